@@ -1,0 +1,1 @@
+"""Learn spoken words or pen-drawn characters from examples."""
