@@ -1,0 +1,16 @@
+"""Reading people's files: recordings, ink and their own sequences, singly or as a corpus."""
+
+from recognizer.corpus.audio import stream_audio
+from recognizer.corpus.loading import load_corpus
+from recognizer.corpus.records import Clip, Corpus
+from recognizer.corpus.samples import fingerprint, load_sample, read_samples
+
+__all__ = [
+    "Clip",
+    "Corpus",
+    "fingerprint",
+    "load_corpus",
+    "load_sample",
+    "read_samples",
+    "stream_audio",
+]

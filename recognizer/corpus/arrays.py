@@ -1,0 +1,33 @@
+"""The user's own sequences, from memory, .npy files and tables of numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from recognizer.corpus import limits
+from recognizer.errors import InputError
+
+
+def as_sequence(values: Any) -> np.ndarray:
+    """(frames,) int64 symbols from a row of integers, or else (frames, dims) floats."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError("the frames of a sequence must all have the same length") from None
+    if array.dtype.kind not in "biuf" or array.ndim not in (1, 2):
+        raise InputError(
+            "a sample must be a path, Audio, Ink, or numbers of shape (frames,) or (frames, dims)"
+        )
+    if not array.size:
+        raise InputError("the sequence is empty")
+    if len(array) > limits.FRAMES:
+        raise InputError(f"the sequence is over the limit of {limits.FRAMES:,} frames")
+    if array.ndim == 1 and array.dtype.kind != "f":
+        symbols = array.astype(np.int64)
+        if symbols.min() < 0:
+            raise InputError("symbols cannot be negative; give measurements as floats")
+        return symbols
+    frames = array.reshape(len(array), -1).astype(np.float64, copy=False)
+    if not (finite := np.isfinite(frames).all(axis=1)).all():
+        raise InputError(f"frame {finite.argmin() + 1} holds a NaN or an infinite value")
+    return frames

@@ -1,0 +1,99 @@
+"""Telling a file's format from its content, and handing it to that format's reader."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from pathlib import Path
+
+from recognizer.corpus import limits
+from recognizer.corpus.ink_json import read_json
+from recognizer.corpus.records import Clip, Entry, Found, clean_name, flipped, naming
+from recognizer.corpus.text import decode, open_file
+from recognizer.corpus.unipen import read_unipen
+from recognizer.errors import InputError, UsageError
+from recognizer_features.samples import Ink
+
+
+class Format(Enum):
+    AUDIO = auto()
+    NPY = auto()
+    JSON = auto()
+    XML = auto()
+    ZINNIA = auto()
+    UNIPEN = auto()
+    TABLE = auto()
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read files. `root` is the corpus folder, within which UNIPEN may include."""
+
+    y_axis: str | None = None
+    raw: bool = False
+    root: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.y_axis not in (None, "up", "down"):
+            raise UsageError(f"the y axis points 'up' or 'down', not {self.y_axis!r}")
+
+
+_OPENINGS = {
+    Format.JSON: re.compile(r'\s*(\{|\[\s*[\[\]{"\d-])'),
+    Format.XML: re.compile(r"\s*<"),
+    Format.ZINNIA: re.compile(r"\s*\(\s*character\b"),
+    Format.UNIPEN: re.compile(r"\s*\.[A-Z][A-Z_]+\s"),
+}
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+
+
+def identify(path: Path) -> Format:
+    """Whatever is not text is left to the audio decoder, which knows its own formats."""
+    with open_file(path) as file:
+        head = file.read(1024)
+    if head.startswith(b"\x93NUMPY"):
+        return Format.NPY
+    text = decode(head, "replace")
+    if head.startswith(b"NIST_1A") or _CONTROL.search(text) or 2 * text.count("\ufffd") > len(text):
+        return Format.AUDIO
+    return next((kind for kind, start in _OPENINGS.items() if start.match(text)), Format.TABLE)
+
+
+def read_file(path: Path, reading: Reading) -> Iterator[Found]:
+    """Each sample in a file, or the error that stands for it. There is always at least one."""
+    points = 0
+    try:
+        with naming(path):
+            found = None
+            for found in _read(path, reading):
+                if isinstance(found, Entry) and isinstance(found.sample, Ink):
+                    points += sum(map(len, found.sample.strokes))
+                    if points > limits.FILE_POINTS:
+                        raise InputError(f"over the limit of {limits.FILE_POINTS:,} points a file")
+                    if reading.y_axis and found.y_up != (reading.y_axis == "up"):
+                        found = replace(found, sample=flipped(found.sample), y_up=not found.y_up)
+                yield found
+            if found is None:
+                raise InputError("the file holds no samples")
+    except InputError as error:
+        yield error
+
+
+def _read(path: Path, reading: Reading) -> Iterable[Found]:
+    match identify(path):
+        case Format.AUDIO:
+            return [Entry(str(path), Clip(path))]
+        case Format.JSON:
+            return read_json(path)
+        case Format.UNIPEN:
+            return read_unipen(path, reading.root)
+    raise InputError("the file is in no format that can be read")
+
+
+def relabelled(items: Iterable[Found], label: str) -> list[Found]:
+    """One file's samples under a label that a manifest or a pattern gives to the whole file."""
+    found = list(items)
+    if len({item.label for item in found if isinstance(item, Entry)}) > 1:
+        raise InputError(f"the file holds several labels, so it cannot all be {label!r}")
+    name = clean_name(label)
+    return [replace(item, label=name) if isinstance(item, Entry) else item for item in found]

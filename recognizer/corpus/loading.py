@@ -1,0 +1,98 @@
+"""Gathering folders, manifests and files of ink into one corpus."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from recognizer.corpus.folders import read_folder
+from recognizer.corpus.formats import Format, Reading, identify, read_file
+from recognizer.corpus.manifest import find_manifest, read_manifest
+from recognizer.corpus.patterns import Pattern
+from recognizer.corpus.records import Clip, Corpus, Entry, Found, naming
+from recognizer.corpus.text import read_text
+from recognizer.errors import InputError, UsageError
+from recognizer_features.samples import Ink
+
+logger = logging.getLogger(__name__)
+
+
+def load_corpus(
+    *paths: str | Path,
+    pattern: str | None = None,
+    y_axis: str | None = None,
+    raw: bool = False,
+    skip_unusable: bool = False,
+) -> Corpus:
+    """Read folders, CSV manifests and files of labelled ink. Recordings are not decoded yet.
+
+    `pattern`, such as '{label}_{speaker}_{take}.wav', takes labels from the paths below a folder.
+    `y_axis` ("up" or "down") overrides the ink format's own. `raw` reads tables as sequences of
+    frames. All problems are listed in one `InputError`, unless `skip_unusable` makes them warnings.
+    """
+    corpus, problems = survey(paths, pattern=pattern, y_axis=y_axis, raw=raw)
+    if problems and not (skip_unusable and len(corpus)):
+        raise InputError("\n".join(problems))
+    for problem in problems:
+        logger.warning("skipped %s", problem)
+    return corpus
+
+
+def survey(
+    paths: Iterable[str | Path], *, pattern: str | None, y_axis: str | None, raw: bool
+) -> tuple[Corpus, list[str]]:
+    """The usable part of a corpus, and one line for each thing that was left out."""
+    reading, matcher = Reading(y_axis, raw), Pattern(pattern) if pattern else None
+    found: list[Found] = []
+    for path in map(Path, paths):
+        try:
+            items = _read(path, matcher, reading)
+        except InputError as error:
+            items = [error]
+        found += items or [InputError(f"{path}: it holds no samples")]
+    if not found:
+        raise UsageError("give at least one folder, manifest or file of ink")
+
+    kinds = Counter(_kind(item) for item in found if isinstance(item, Entry))
+    usual = max(kinds, key=kinds.__getitem__, default="")
+    entries, rejects, problems = [], [], []
+    for item in found:
+        if isinstance(item, InputError):
+            problems.append(str(item))
+        elif _kind(item) != usual:
+            problems.append(f"{item.source}: this is {_kind(item)}, and the rest is {usual}")
+        elif item.reject:
+            rejects.append(item.sample)
+        elif item.label is None:
+            problems.append(
+                f"{item.source}: no label; give it one, put the file directly in its label's "
+                "folder, or use --pattern"
+            )
+        else:
+            entries.append(item)
+    if not entries and not problems:
+        problems.append("the corpus holds only examples to reject, and no class")
+    corpus = Corpus(
+        samples=tuple(entry.sample for entry in entries),
+        labels=tuple(str(entry.label) for entry in entries),
+        speakers=tuple(entry.speaker for entry in entries),
+        sources=tuple(entry.source for entry in entries),
+        rejects=tuple(rejects),
+    )
+    return corpus, problems
+
+
+def _read(path: Path, pattern: Pattern | None, reading: Reading) -> list[Found]:
+    with naming(path):
+        is_folder = path.is_dir()
+        if not is_folder and identify(path) is Format.TABLE:
+            table = find_manifest(read_text(path))
+            if table:
+                return list(read_manifest(path, table, reading))
+    return read_folder(path, pattern, reading) if is_folder else list(read_file(path, reading))
+
+
+def _kind(entry: Entry) -> str:
+    if isinstance(entry.sample, Clip):
+        return "audio"
+    return "ink" if isinstance(entry.sample, Ink) else "feature sequences"

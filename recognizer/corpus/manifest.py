@@ -1,0 +1,95 @@
+"""Manifests: tables that list files, or parts of recordings, with their labels."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from recognizer.corpus.formats import Reading, read_file, relabelled
+from recognizer.corpus.records import Clip, Entry, Found, clean_name, naming
+from recognizer.corpus.tables import Table, find_table, heading, number
+from recognizer.errors import InputError
+
+HEADINGS = {
+    "path": ("path", "filepath", "file", "filename", "audio", "wav"),
+    "label": ("label", "class", "word"),
+    "speaker": ("speaker", "writer", "speakerid", "writerid"),
+    "start": ("start", "starttime", "starts", "startsec", "startseconds", "startms", "begin"),
+    "end": ("end", "endtime", "ends", "endsec", "endseconds", "endms", "stop"),
+}
+_CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
+
+
+def find_manifest(text: str) -> Table | None:
+    return find_table(text, HEADINGS, {"path", "label"})
+
+
+def read_manifest(path: Path, table: Table, reading: Reading) -> Iterator[Found]:
+    mark = table.decimal_mark("start", "end")
+    for line, cells in table.rows():
+        if len(cells) == 1 and cells[0].startswith("#"):
+            continue
+        try:
+            with naming(f"{path}:{line}"):
+                entries = _row_entries(path.parent, table, table.named(cells), mark, reading)
+        except InputError as error:
+            yield error
+        else:
+            yield from entries
+
+
+def _row_entries(
+    folder: Path, table: Table, row: dict[str, str], mark: str | None, reading: Reading
+) -> list[Entry]:
+    for column in ("path", "label"):
+        if not row[column]:
+            raise InputError(f"the row has no {column}")
+    if any("\n" in cell for cell in row.values()):
+        raise InputError("a value runs over several lines; is a quote left open?")
+    file = _locate(folder, row["path"])
+    entries = []
+    for found in relabelled(read_file(file, reading), row["label"]):
+        if isinstance(found, InputError):
+            raise found
+        entries.append(replace(found, speaker=clean_name(row.get("speaker")) or found.speaker))
+
+    start, end = (
+        _seconds(row[name], table.header[table.columns[name]], mark) if row.get(name) else None
+        for name in ("start", "end")
+    )
+    if start is None and end is None:
+        return entries
+    if not isinstance(entries[0].sample, Clip):
+        raise InputError(f"start and end apply to recordings, and {file} is not one")
+    if end is not None and end <= (start or 0):
+        raise InputError(f"the end, {end:g} s, is not after the start, {start or 0:g} s")
+    span = f"{start or 0:.10g}-{'' if end is None else f'{end:.10g}'}"
+    return [replace(entries[0], sample=Clip(file, start, end), source=f"{file}@{span}")]
+
+
+def _locate(folder: Path, name: str) -> Path:
+    """The file that a row names, written on Windows or with its accents composed otherwise."""
+    if "\0" in name:
+        raise InputError("the path holds a null character")
+    slashed = name.replace("\\", "/")
+    spellings = (slashed, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD")), name)
+    for spelling in spellings:
+        if (folder / spelling).exists():
+            return folder / spelling
+    raise InputError(f"{folder / slashed}: no such file (paths are relative to the manifest)")
+
+
+def _seconds(cell: str, title: str, mark: str | None) -> float:
+    """A time in seconds, as [h:]mm:ss, or in milliseconds if the column's title says so."""
+    if clock := _CLOCK.fullmatch(cell):
+        hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
+        return 3600 * hours + 60 * minutes + seconds
+    unit = re.search(r"[(\[](.*)[)\]]", title.casefold())
+    unit_name = heading(unit[1]) if unit else "ms" if heading(title).endswith("ms") else "s"
+    if unit_name not in ("s", "sec", "secs", "seconds", "ms", "milliseconds"):
+        raise InputError(f"the column {title!r} must be in seconds or milliseconds")
+    value = number(cell, mark)
+    if value < 0:
+        raise InputError(f"the time {cell} is negative")
+    return value / 1000 if unit_name.startswith("m") else value

@@ -1,0 +1,122 @@
+"""What the readers return: lazy recordings, single entries, and the corpus made of them."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from recognizer.corpus import limits
+from recognizer.errors import InputError
+from recognizer_features.samples import Ink, Sample
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A recording that has not been decoded yet, or its part from `start` to `end` seconds."""
+
+    path: Path
+    start: float | None = None
+    end: float | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", Path(self.path))
+
+
+@dataclass(frozen=True, repr=False)
+class Corpus:
+    """Labelled samples, as parallel tuples. `sources` say where each came from, for messages.
+
+    `rejects` are examples of what a model should not accept; they belong to no class.
+    """
+
+    samples: tuple[Sample | Clip, ...]
+    labels: tuple[str, ...]
+    speakers: tuple[str | None, ...]
+    sources: tuple[str, ...]
+    rejects: tuple[Sample | Clip, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {len(self)} samples in {len(set(self.labels))} classes>"
+
+    def subset(self, indices: Iterable[int]) -> "Corpus":
+        """The samples at `indices`, in that order, with the same rejects."""
+        chosen = list(indices)
+        return replace(
+            self,
+            samples=tuple(self.samples[i] for i in chosen),
+            labels=tuple(self.labels[i] for i in chosen),
+            speakers=tuple(self.speakers[i] for i in chosen),
+            sources=tuple(self.sources[i] for i in chosen),
+        )
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One sample as a reader found it. `y_up` marks ink that has been turned over."""
+
+    source: str
+    sample: Sample | Clip
+    label: str | None = None
+    speaker: str | None = None
+    y_up: bool = False
+    reject: bool = False
+
+
+# Readers yield a bad sample's error and go on, so that all problems can be listed at once.
+Found = Entry | InputError
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put `source` before the message of an input or system error raised in the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{source}: {(error.strerror or str(error)).lower()}") from None
+
+
+def attempt(source: str, read: Callable[..., Entry], *arguments: Any) -> Found:
+    """`read(source, *arguments)`, or its error with the source named."""
+    try:
+        return read(source, *arguments)
+    except InputError as error:
+        return InputError(f"{source}: {error}")
+
+
+def clean_name(name: object) -> str | None:
+    """A label or a speaker as composed Unicode text, or None if there is none."""
+    if name is None or name == "":
+        return None
+    if isinstance(name, bool) or not isinstance(name, str | int):
+        raise InputError("a label or a writer must be text, in quotes")
+    text = unicodedata.normalize("NFC", str(name))
+    if len(text) > limits.LABEL_CHARACTERS:
+        raise InputError(f"a name is over the limit of {limits.LABEL_CHARACTERS:,} characters")
+    if any("\ud800" <= character <= "\udfff" for character in text):
+        raise InputError(f"the name {text!a} is not UTF-8 text")
+    return text
+
+
+def check_points(count: int) -> None:
+    if count > limits.POINTS:
+        raise InputError(f"the drawing is over the limit of {limits.POINTS:,} points")
+
+
+def ink_entry(
+    source: str, strokes: Any, label: object = None, writer: object = None, y_up: bool = False
+) -> Entry:
+    """The entry for strokes of [x, y] points, in a format whose y axis points up or down."""
+    ink = Ink(strokes)
+    check_points(sum(map(len, ink.strokes)))
+    return Entry(source, flipped(ink) if y_up else ink, clean_name(label), clean_name(writer), y_up)
+
+
+def flipped(ink: Ink) -> Ink:
+    return Ink(tuple(stroke * (1, -1) for stroke in ink.strokes))

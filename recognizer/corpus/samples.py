@@ -1,0 +1,79 @@
+"""Single samples: reading those to recognise, loading lazy ones, and telling them apart."""
+
+import hashlib
+import os
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recognizer.corpus.arrays import as_sequence
+from recognizer.corpus.audio import read_audio
+from recognizer.corpus.formats import Reading, read_file
+from recognizer.corpus.records import Clip, Entry, naming
+from recognizer.corpus.text import open_file
+from recognizer.errors import InputError
+from recognizer_features.samples import Audio, Ink, Sample
+
+
+def read_samples(
+    path: str | Path, *, y_axis: str | None = None, raw: bool = False
+) -> list[tuple[str, Sample | Clip]]:
+    """The source and the sample of all that a file holds. A recording stays a lazy `Clip`."""
+    found = list(read_file(Path(path), Reading(y_axis, raw)))
+    if problems := [str(item) for item in found if isinstance(item, InputError)]:
+        raise InputError("\n".join(problems))
+    return [(item.source, item.sample) for item in found if isinstance(item, Entry)]
+
+
+def load_sample(sample: Any) -> Sample:
+    """Bring a path, a `Clip` or an array into memory. An error about a file starts with its path.
+
+    A row of integers is symbols, (frames,); other numbers are (frames, dims) floats.
+    """
+    if isinstance(sample, str | os.PathLike):
+        found = read_samples(Path(sample))
+        if len(found) > 1:
+            raise InputError(f"{sample}: the file holds {len(found)} samples, not one")
+        sample = found[0][1]
+    if isinstance(sample, Clip):
+        return read_audio(sample)
+    return sample if isinstance(sample, Audio | Ink) else as_sequence(sample)
+
+
+def fingerprint(sample: Any) -> int:
+    """A 64-bit hash of a sample's content, the same on every machine. Audio is not decoded."""
+    if isinstance(sample, str | os.PathLike):
+        found = read_samples(Path(sample))
+        sample = found[0][1] if len(found) == 1 else Clip(Path(sample))
+    if isinstance(sample, Clip):
+        with naming(sample.path):
+            if not sample.start and sample.end is None:
+                return _hash("file", _file_digest(sample.path))
+            status = sample.path.stat()
+            version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            span = np.array([sample.start or 0, sample.end or np.inf], dtype="<f8")
+            return _hash("part", _remembered_digest(sample.path, version), span.tobytes())
+    sample = load_sample(sample)
+    if isinstance(sample, Audio):
+        return _hash(f"audio {sample.rate}", sample.samples.astype("<f4").tobytes())
+    arrays = sample.strokes if isinstance(sample, Ink) else (sample,)
+    shapes = f"{type(sample).__name__} {[array.shape for array in arrays]}"
+    # Adding zero makes -0.0, which turning ink over leaves, equal to 0.0.
+    return _hash(shapes, *((array + 0.0).astype("<f8").tobytes() for array in arrays))
+
+
+def _hash(kind: str, *parts: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(b"".join([kind.encode(), b"\0", *parts])).digest()[:8])
+
+
+def _file_digest(path: Path) -> bytes:
+    with open_file(path) as file:
+        return hashlib.file_digest(file, "sha256").digest()  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=4096)
+def _remembered_digest(path: Path, version: tuple[int, ...]) -> bytes:
+    """A long recording is hashed once, however many clips are cut from it."""
+    return _file_digest(path)
