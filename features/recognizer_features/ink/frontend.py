@@ -1,0 +1,86 @@
+"""Frames from ink: one for each equal step of the pen, on the paper or above it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recognizer_features.errors import UsageError
+from recognizer_features.ink.trace import COS, LIFTED, SIN, Trace, X, Y
+from recognizer_features.ink.variation import distorted, reordered
+from recognizer_features.samples import Ink
+from recognizer_features.stored import stored
+
+DIRECTIONS = 8
+TRAJECTORY = ("x", "y", "cos", "sin", "turn cos", "turn sin", "lifted")
+
+
+@stored("ink-front-end")
+@dataclass(frozen=True)
+class InkFrontEnd:
+    """Turns `Ink` into chain codes or trajectory features.
+
+    `chain` gives one symbol a step: 0 is right, 2 up, 4 left and 6 down, with 8 added while the
+    pen is lifted. `trajectory` gives the columns named in `TRAJECTORY`, with y down and x, y
+    within 0.5 of the centre. `step` is a share of the drawing's longer side. `reorder` is the
+    share of variants whose stroke order or direction is changed.
+
+    >>> InkFrontEnd("chain", step=0.5).extract(Ink([[[0, 0], [0, 9], [9, 9]]])).ravel().tolist()
+    [6, 6, 0, 0]
+    """
+
+    features: str = "trajectory"
+    step: float = 0.08
+    reorder: float = 0.25
+
+    def __post_init__(self) -> None:
+        if self.features not in ("chain", "trajectory"):
+            raise UsageError(f"ink has chain or trajectory features, not {self.features!r}")
+        if not 0 < self.step <= 1:
+            raise UsageError(f"the step must be above 0 and at most 1, not {self.step}")
+
+    @property
+    def streams(self) -> tuple[int, ...]:
+        return (1,) if self.features == "chain" else (len(TRAJECTORY),)
+
+    @property
+    def alphabet(self) -> int:
+        return 2 * DIRECTIONS if self.features == "chain" else 0
+
+    def extract(self, sample: Ink) -> np.ndarray:
+        """(frames, 1) int32 chain codes, or (frames, 7) float32 trajectory features."""
+        return self._frames(Trace.of(sample))
+
+    def variant(self, sample: Ink, rng: np.random.Generator) -> np.ndarray:
+        """Like `extract`, of the drawing as another hand might have made it."""
+        trace = distorted(Trace.of(sample), rng)
+        return self._frames(reordered(trace, rng) if rng.random() < self.reorder else trace)
+
+    def span(self, frames: np.ndarray) -> tuple[int, int]:
+        """Ink has no silence around it."""
+        return 0, len(frames)
+
+    def locate(self, sample: Ink) -> np.ndarray:
+        """(frames, 2): the middle of each frame's step, in the sample's own coordinates."""
+        trace = Trace.of(sample)
+        centre, radius = trace.box()
+        return centre + 2 * trace.path(self.step)[:, [X, Y]] * radius
+
+    def _frames(self, trace: Trace) -> np.ndarray:
+        path = trace.path(self.step)
+        return _chain_codes(path) if self.features == "chain" else _trajectory(path)
+
+
+def _chain_codes(path: np.ndarray) -> np.ndarray:
+    turns = np.arctan2(-path[:, SIN], path[:, COS]) / (2 * np.pi)
+    codes = np.rint(turns * DIRECTIONS) % DIRECTIONS + DIRECTIONS * path[:, LIFTED]
+    return codes.astype(np.int32)[:, None]
+
+
+def _trajectory(path: np.ndarray) -> np.ndarray:
+    heading = path[:, COS] + 1j * path[:, SIN]
+    padded = np.concatenate((heading[:1], heading, heading[-1:]))
+    turn = padded[2:] * padded[:-2].conj()
+    frames = np.empty((len(path), len(TRAJECTORY)), np.float32)
+    frames[:, :4] = path[:, X : SIN + 1]
+    frames[:, 4], frames[:, 5], frames[:, 6] = turn.real, turn.imag, path[:, LIFTED]
+    return frames
