@@ -1,11 +1,24 @@
-"""The user's own sequences, from memory, .npy files and tables of numbers."""
+"""The user's own sequences, from memory and from .npy files."""
 
+from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 
 from recognizer.corpus import limits
+from recognizer.corpus.text import check_size
 from recognizer.errors import InputError
+
+
+def read_npy(path: Path) -> np.ndarray:
+    check_size(path.stat().st_size, limits.FILE_BYTES)
+    try:
+        # Mapping checks the header's shape against the file before anything is allocated.
+        mapped = np.load(path, mmap_mode="r", allow_pickle=False)
+    except (ValueError, TypeError, OverflowError, SyntaxError, TokenError):
+        raise InputError("the .npy file is damaged, or holds objects and not numbers") from None
+    return np.array(as_sequence(mapped))
 
 
 def as_sequence(values: Any) -> np.ndarray:

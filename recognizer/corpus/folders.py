@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from recognizer.corpus.formats import Format, Reading, identify, read_file, relabelled
 from recognizer.corpus.manifest import find_manifest
@@ -13,14 +14,16 @@ from recognizer.corpus.patterns import Pattern
 from recognizer.corpus.records import Entry, Found, clean_name, naming
 from recognizer.corpus.text import read_text
 from recognizer.errors import InputError
+from recognizer.progress import track
 
 logger = logging.getLogger(__name__)
 
 REJECT_FOLDERS = {"_background_noise_", "_silence_", "_unknown_", "_reject_"}
 _SYSTEM_NAMES = {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "Icon\r"}
+_NOTE_SUFFIXES = {".txt", ".csv", ".tsv", ".json", ".xml"}
 # What lies beside samples. A file of any other name that cannot be read is a problem.
 _COMPANION = re.compile(
-    r"(readme|licen[cs]e|copying|notice|changelog)|~\$.*|.*~"
+    r"(readme|licen[cs]e|copying|changelog)(\.txt)?|~\$.*|.*~"
     r"|.*\.(md|rst|pdf|docx?|lex|xlsx?|ods|html?|png|jpe?g|gif|svg|db|ini|toml|ya?ml|log|py|sh"
     r"|ipynb|hmm|zip|gz|bak|lnk|lab|textgrid|phn|wrd|aup3?|pkf?|asd|reapeaks|m3u8?)",
     re.IGNORECASE,
@@ -31,31 +34,34 @@ def read_folder(root: Path, pattern: Pattern | None, reading: Reading) -> list[F
     reading = replace(reading, root=root)
     with naming(root):
         files = list(_walk(root, frozenset()))
+    contents = {
+        file: list(read_file(file, reading)) for file in track(files, "Listing files", len(files))
+    }
     found: list[Found] = []
     unmatched = []
-    for file in files:
+    for file, items in _without_notes(root, contents).items():
         parts = file.relative_to(root).parts
         try:
             with naming(file):
-                if REJECT_FOLDERS.intersection(parts[:-1]):
-                    found += [_with(item, reject=True) for item in _samples(file, reading)]
+                if REJECT_FOLDERS.intersection((root.name, *parts[:-1])):
+                    found += [_with(item, reject=True) for item in items]
                 elif pattern is None:
-                    found += _by_folder(file, parts, reading)
+                    found += _by_folder(items, parts)
                 elif (fields := pattern.match("/".join(parts))) is not None:
-                    found += _by_pattern(file, fields, reading)
-                elif any(isinstance(item, Entry) for item in _samples(file, reading)):
+                    found += _by_pattern(items, fields)
+                elif _has_samples(items):
                     unmatched.append("/".join(parts))
         except InputError as error:
             found.append(error)
 
-    if pattern and unmatched:
-        message = f"{root}: {len(unmatched)} files do not match {pattern.text!r}, such as"
-        if not any(isinstance(item, Entry) and not item.reject for item in found):
-            raise InputError(f"{message} {unmatched[0]}")
-        logger.warning("%s %s; they are left out", message, unmatched[0])
     if pattern is None:
         _check_layout(root, files, found)
         return _without_conflicts(root, found)
+    if unmatched:
+        message = f"{root}: {len(unmatched)} file(s) do not match {pattern.text!r}, such as"
+        if all(isinstance(item, Entry) and item.reject for item in found):
+            raise InputError(f"{message} {unmatched[0]}")
+        logger.warning("%s %s; they are left out", message, unmatched[0])
     return found
 
 
@@ -78,43 +84,48 @@ def _is_unipen_includes(folder: Path) -> bool:
     return folder.name == "include" and any(folder.glob("*/*.doc"))
 
 
-def _with(item: Found, **changes: object) -> Found:
-    return replace(item, **changes) if isinstance(item, Entry) else item  # type: ignore[arg-type]
+def _with(item: Found, **changes: Any) -> Found:
+    return replace(item, **changes) if isinstance(item, Entry) else item
 
 
-def _samples(file: Path, reading: Reading) -> list[Found]:
-    """A file's samples; none if it is a note, a transcript or metadata beside a recording."""
-    found = list(read_file(file, reading))
-    if all(isinstance(item, InputError) for item in found) and _is_note(file, reading):
-        return []
-    return found
+def _has_samples(items: list[Found]) -> bool:
+    return any(isinstance(item, Entry) for item in items)
 
 
-def _is_note(file: Path, reading: Reading) -> bool:
-    if file.suffix.lower() == ".txt":
-        return not reading.raw or file.parent == reading.root
-    if file.suffix.lower() not in (".csv", ".tsv", ".json", ".xml"):
-        return False
-    recordings = (file.with_suffix(suffix) for suffix in (".wav", ".flac", ".mp3", ".m4a", ".ogg"))
-    beside_classes = file.parent == reading.root and any(p.is_dir() for p in file.parent.iterdir())
-    return beside_classes or any(map(Path.exists, recordings))
+def _without_notes(root: Path, contents: dict[Path, list[Found]]) -> dict[Path, list[Found]]:
+    """Drop transcripts and metadata: text that holds no sample, beside samples of another type.
+
+    An unreadable file whose like are samples stays, to be reported.
+    """
+    usable = [file for file, items in contents.items() if _has_samples(items)]
+    types = {(file.suffix.lower(), file.parent == root) for file in usable}
+    folders = {root, *(file.parent for file in usable)} if usable else set()
+    notes = {
+        file
+        for file in contents
+        if file.suffix.lower() in _NOTE_SUFFIXES
+        and (file.suffix.lower(), file.parent == root) not in types
+        and file.parent in folders
+    }
+    if inside := sorted(file for file in notes if file.parent != root):
+        logger.warning("left out %d file(s) with no sample, such as %s", len(inside), inside[0])
+    return {file: items for file, items in contents.items() if file not in notes}
 
 
-def _by_folder(file: Path, parts: tuple[str, ...], reading: Reading) -> list[Found]:
+def _by_folder(items: list[Found], parts: tuple[str, ...]) -> list[Found]:
     folder = clean_name(parts[0]) if len(parts) == 2 else None
     return [
         replace(item, label=folder) if isinstance(item, Entry) and item.label is None else item
-        for item in _samples(file, reading)
+        for item in items
     ]
 
 
-def _by_pattern(file: Path, fields: dict[str, str], reading: Reading) -> list[Found]:
-    found = _samples(file, reading)
+def _by_pattern(items: list[Found], fields: dict[str, str]) -> list[Found]:
     if "label" in fields:
-        found = relabelled(found, fields["label"])
+        items = relabelled(items, fields["label"])
     if "speaker" in fields:
-        found = [_with(item, speaker=clean_name(fields["speaker"])) for item in found]
-    return found
+        items = [_with(item, speaker=clean_name(fields["speaker"])) for item in items]
+    return items
 
 
 def _check_layout(root: Path, files: list[Path], found: list[Found]) -> None:

@@ -7,10 +7,13 @@ from enum import Enum, auto
 from pathlib import Path
 
 from recognizer.corpus import limits
+from recognizer.corpus.arrays import read_npy
 from recognizer.corpus.ink_json import read_json
+from recognizer.corpus.point_tables import read_frame_table, read_ink_table
 from recognizer.corpus.records import Clip, Entry, Found, clean_name, flipped, naming
 from recognizer.corpus.text import decode, open_file
 from recognizer.corpus.unipen import read_unipen
+from recognizer.corpus.zinnia import read_zinnia
 from recognizer.errors import InputError, UsageError
 from recognizer_features.samples import Ink
 
@@ -41,7 +44,7 @@ class Reading:
 _OPENINGS = {
     Format.JSON: re.compile(r'\s*(\{|\[\s*[\[\]{"\d-])'),
     Format.XML: re.compile(r"\s*<"),
-    Format.ZINNIA: re.compile(r"\s*\(\s*character\b"),
+    Format.ZINNIA: re.compile(r"(\s|;.*)*+\(\s*character\b"),
     Format.UNIPEN: re.compile(r"\s*\.[A-Z][A-Z_]+\s"),
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
@@ -87,7 +90,16 @@ def _read(path: Path, reading: Reading) -> Iterable[Found]:
             return read_json(path)
         case Format.UNIPEN:
             return read_unipen(path, reading.root)
-    raise InputError("the file is in no format that can be read")
+        case Format.NPY:
+            return [Entry(str(path), read_npy(path))]
+        case Format.ZINNIA:
+            return read_zinnia(path)
+        case Format.XML:
+            from recognizer.corpus.ink_xml import read_xml
+
+            return read_xml(path)
+        case Format.TABLE:
+            return read_frame_table(path) if reading.raw else read_ink_table(path)
 
 
 def relabelled(items: Iterable[Found], label: str) -> list[Found]:

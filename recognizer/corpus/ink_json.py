@@ -18,7 +18,7 @@ def read_json(path: Path) -> Iterator[Found]:
     text = read_text(path)
     lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
     # An indented document has a line that opens an object or a list and leaves it open.
-    if len(lines) > 1 and all(_looks_whole(line) for _, line in lines[:1]):
+    if len(lines) > 1 and (_looks_whole(lines[0][1]) or _looks_like_lines(lines)):
         for line_number, line in lines:
             yield from _document(f"{path}:{line_number}", line.lstrip("\ufeff"))
     else:
@@ -28,6 +28,11 @@ def read_json(path: Path) -> Iterator[Found]:
 def _looks_whole(line: str) -> bool:
     bare = re.sub(r'"(?:[^"\\]|\\.)*+"?', "", line)
     return bare.count("{") + bare.count("[") <= bare.count("}") + bare.count("]")
+
+
+def _looks_like_lines(lines: list[tuple[int, str]]) -> bool:
+    """JSON Lines whose first line is broken, so that the others can still be read."""
+    return all(line.startswith("{") for _, line in lines[:2])
 
 
 def _document(source: str, text: str) -> Iterator[Found]:

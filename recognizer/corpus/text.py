@@ -26,12 +26,6 @@ def check_size(size: int, limit: int) -> None:
         raise InputError(f"{size / 2**20:,.1f} MB is over the limit of {limit // 2**20} MB")
 
 
-def read_bytes(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
-    with open_file(path) as file:
-        check_size(path.stat().st_size, limit)
-        return file.read()
-
-
 def decode(data: bytes, errors: str = "strict") -> str:
     """UTF-8, -16 or -32, with or without a byte order mark."""
     try:
@@ -43,6 +37,8 @@ def decode(data: bytes, errors: str = "strict") -> str:
         ) from None
 
 
-def read_text(path: Path, errors: str = "strict") -> str:
+def read_text(path: Path, errors: str = "strict", limit: int = limits.FILE_BYTES) -> str:
     """The file's text, with every kind of line end as a newline."""
-    return decode(read_bytes(path), errors).replace("\r\n", "\n").replace("\r", "\n")
+    with open_file(path) as file:
+        check_size(path.stat().st_size, limit)
+        return decode(file.read(), errors).replace("\r\n", "\n").replace("\r", "\n")

@@ -12,7 +12,7 @@ from recognizer.corpus.records import Entry, Found, attempt, check_points, ink_e
 from recognizer.corpus.text import check_size, read_text
 from recognizer.errors import InputError
 
-_STATEMENT = re.compile(r"^[ \t]*\.([A-Z][A-Z_0-9]*)", re.MULTILINE)
+_STATEMENT = re.compile(r"^\.([A-Z][A-Z_0-9]*)", re.MULTILINE)
 _SEGMENT = re.compile(r'\s*(\S+)(?:\s+(\d[\d:,-]*|\?))?[^"]*+(?:"((?:[^\\]|\\.)*)")?', re.DOTALL)
 _SPAN = re.compile(r"(\d{1,9})(?::(\d{1,9}))?(?:-(\d{1,9})(?::(\d{1,9}))?)?")
 _ESCAPES = {"t": "\t", "n": "\n"}

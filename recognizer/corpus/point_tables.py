@@ -1,0 +1,163 @@
+"""Tables with a row for each point of a drawing, or for each frame of the user's own features."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from recognizer.corpus.arrays import as_sequence
+from recognizer.corpus.records import Entry, Found, attempt, check_points, clean_name, ink_entry
+from recognizer.corpus.tables import (
+    HEADER_WITHIN_ROWS,
+    Table,
+    decimal_mark,
+    find_table,
+    heading,
+    number,
+    split_rows,
+)
+from recognizer.corpus.text import read_text
+from recognizer.errors import InputError
+
+Rows = list[tuple[int, list[str]]]
+
+_IDENTITY = {
+    "sample": ("sample", "sampleid", "drawing", "drawingid", "sequence", "sequenceid", "take"),
+    "label": ("label", "class"),
+    "writer": ("writer", "speaker", "subject", "writerid"),
+}
+_INK = {
+    "x": ("x", "splinex", "posx", "xpos", "clientx"),
+    "y": ("y", "spliney", "posy", "ypos", "clienty"),
+    "z": ("z",),
+    "stroke": ("stroke", "strokeid", "strokeindex", "strokeno", "strokenumber"),
+    "index": ("idx", "index", "id"),
+    "pen": ("pendown", "pen", "down"),
+    **_IDENTITY,
+}
+_PEN_DOWN = {"1": True, "true": True, "down": True, "0": False, "false": False, "up": False}
+# Columns that count frames. As features, they would only tell when a sample was recorded.
+_COUNTERS = ("", "t", "time", "timestamp", "index", "idx", "frame")
+_NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,eE+-]*|[-+]?(nan|inf)", re.IGNORECASE)
+
+
+def read_ink_table(path: Path) -> Iterator[Found]:
+    table = find_table(read_text(path), _INK, {"x", "y"})
+    if table is None:
+        raise InputError(
+            "this is not audio or ink, and no header row names the columns 'x' and 'y' (ink) or "
+            "'path' and 'label' (a manifest); for your own features, give --features raw"
+        )
+    if "z" in table.columns and not {"stroke", "pen"} & table.columns.keys():
+        raise InputError("x, y and z look like a sensor; give --features raw, or drop z for ink")
+    mark = table.decimal_mark("x", "y")
+    for source, rows in _samples(path, table):
+        yield attempt(source, _drawing, table, rows, mark)
+
+
+def _samples(path: Path, table: Table) -> list[tuple[str, Rows]]:
+    """Rows with the same sample, label and writer are one sample, as far as they are adjacent."""
+    places = [table.columns[name] for name in _IDENTITY if name in table.columns]
+
+    def identity(row: tuple[int, list[str]]) -> list[list[str]]:
+        return [row[1][place : place + 1] for place in places]
+
+    runs = [list(run) for _, run in itertools.groupby(table.rows(), identity)]
+    for rows in runs if len(runs) > 1 else ():
+        if len(rows) == 1 and "stroke" not in table.columns:
+            raise InputError(
+                f"line {rows[0][0]} would be a sample by itself; each row of a sample must repeat "
+                "its label, and a column named 'sample' must number samples, not rows"
+            )
+    return [(f"{path}:{rows[0][0]}" if len(runs) > 1 else str(path), rows) for rows in runs]
+
+
+def _drawing(source: str, table: Table, rows: Rows, mark: str | None) -> Entry:
+    check_points(len(rows))
+    points, keys = [], []
+    for line, cells in rows:
+        try:
+            row = table.named(cells)
+            points.append((number(row["x"], mark), number(row["y"], mark)))
+            down = _PEN_DOWN.get(row.get("pen", "1").lower())
+            if down is None:
+                raise InputError(f"the pen must be 1 (down) or 0 (up), not {row['pen']!r}")
+        except InputError as error:
+            raise InputError(f"line {line}: {error}") from None
+        keys.append((row.get("stroke", row.get("index")), down))
+
+    counters = [counter for counter, _ in keys]
+    runs = [counter for counter, _ in itertools.groupby(counters)]
+    if len(runs) != len(set(runs)):
+        raise InputError(
+            "the numbering starts again within one drawing; add a column named 'sample' to tell "
+            "drawings apart, and one named 'stroke' for their strokes"
+        )
+    if "stroke" not in table.columns and len(runs) == len(counters):
+        keys = [(None, down) for _, down in keys]  # The index numbers points, not strokes.
+    strokes = [
+        [point for _, point in run]
+        for (_, down), run in itertools.groupby(zip(keys, points, strict=True), lambda p: p[0])
+        if down
+    ]
+    return ink_entry(source, strokes, row.get("label"), row.get("writer"))
+
+
+def read_frame_table(path: Path) -> Iterator[Found]:
+    table = _frame_table(read_text(path))
+    features = [
+        place
+        for place, title in enumerate(table.header)
+        if place not in table.columns.values() and heading(title) not in _COUNTERS
+    ]
+    cells = (row[place] for _, row in table.rows() for place in features if place < len(row))
+    mark = decimal_mark(cells, table.delimiter)
+    for source, rows in _samples(path, table):
+        yield attempt(source, _sequence, table, rows, features, mark)
+
+
+def _frame_table(text: str) -> Table:
+    """The header is optional, so the table is told by its last row and its first numbers."""
+    last = text.rstrip().rpartition("\n")[2]
+    delimiter = next((mark for mark in ";\t|," if mark in last), " ")
+    width = max((len(cells) for _, cells in split_rows(last, delimiter)), default=0)
+    header: tuple[int, list[str]] = (0, [])
+    for line, cells in itertools.islice(split_rows(text, delimiter), HEADER_WITHIN_ROWS):
+        # pandas titles unnamed columns 0, 1, 2, after an empty cell if it writes the index.
+        counting = [str(i) for i in range(len(cells))]
+        numbered = cells == ["", *counting[:-1]] or (cells == counting and "." in last)
+        is_title = len(cells) < width and not all(map(_NUMERIC.fullmatch, cells))
+        if numbered or is_title or not any(map(_NUMERIC.fullmatch, cells)):
+            header = (line, cells)
+            continue
+        line, titles = header
+        if len(titles) < len(cells) or titles[0].startswith("#"):
+            titles = [f"column {place + 1}" for place in range(len(cells))]
+        names = [heading(title) for title in titles]
+        columns = {
+            column: names.index(name)
+            for column, choices in _IDENTITY.items()
+            for name in reversed(choices)
+            if name in names
+        }
+        return Table(text, delimiter, titles, line, columns)
+    raise InputError("the file holds no rows of numbers")
+
+
+def _sequence(
+    source: str, table: Table, rows: Rows, features: list[int], mark: str | None
+) -> Entry:
+    frames = np.empty((len(rows), len(features)))
+    for frame, (line, cells) in zip(frames, rows, strict=True):
+        try:
+            row = table.named(cells)
+            frame[:] = [number(cells[i] if i < len(cells) else "", mark) for i in features]
+        except InputError as error:
+            raise InputError(f"line {line}: {error}") from None
+    symbols = len(features) == 1 and all(
+        re.fullmatch(r"\d{1,9}", cells[features[0]]) for _, cells in rows
+    )
+    sequence = as_sequence(frames[:, 0].astype(np.int64) if symbols else frames)
+    return Entry(source, sequence, clean_name(row.get("label")), clean_name(row.get("writer")))
