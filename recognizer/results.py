@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 
 class Alternative(NamedTuple):
     label: str
@@ -31,3 +33,14 @@ class Word:
     start: float
     end: float
     confidence: float
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    """A sample's best path through one class."""
+
+    label: str
+    confidence: float
+    positions: np.ndarray  # (frames,) seconds or frame numbers, or (frames, 2) points on the ink
+    states: np.ndarray  # (frames,) numbered from 0 within the class; -1 in silence
+    units: tuple[tuple[str, int, int], ...]  # name, first frame and stop of each unit, if spelled

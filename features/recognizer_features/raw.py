@@ -1,0 +1,51 @@
+"""The front end for frames or symbols that the user made."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recognizer_features.errors import InputError
+from recognizer_features.stored import stored
+
+MOST_SYMBOLS = 65_536
+LARGEST_VALUE = 1e18
+
+
+@stored("raw-front-end")
+@dataclass(frozen=True)
+class RawFrontEnd:
+    """Passes on frames of `dims` columns, or symbols if there is an `alphabet`.
+
+    The last symbol of the alphabet stands for every symbol above those that training saw.
+    """
+
+    dims: int
+    alphabet: int = 0
+
+    @property
+    def streams(self) -> tuple[int, ...]:
+        return (self.dims,)
+
+    def extract(self, sample: np.ndarray) -> np.ndarray:
+        frames = sample.reshape(len(sample), -1)
+        if frames.shape[1] != self.dims:
+            raise InputError(f"frames have {frames.shape[1]} columns, not {self.dims}")
+        if not self.alphabet:
+            if np.abs(frames).max() > LARGEST_VALUE:
+                raise InputError(f"frames hold a value beyond {LARGEST_VALUE:g}")
+            return frames.astype(np.float32)
+        if (frames < 0).any() or (frames % 1).any():
+            raise InputError("the model reads symbols, which are whole numbers from 0")
+        return np.minimum(frames.astype(np.float64), self.alphabet - 1).astype(np.int32)
+
+    def variant(self, sample: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """The same frames at another pace, which is all that can be assumed of them."""
+        frames = self.extract(sample)
+        length = max(1, round(len(frames) * rng.uniform(0.8, 1.25)))
+        return frames[np.linspace(0, len(frames) - 1, length).round().astype(int)]
+
+    def span(self, frames: np.ndarray) -> tuple[int, int]:
+        return 0, len(frames)
+
+    def locate(self, sample: np.ndarray) -> np.ndarray:
+        return np.arange(len(sample), dtype=np.float64)

@@ -1,0 +1,44 @@
+"""The command line. Each command has a module, and imports heavy libraries only when it runs."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from recognizer.cli.console import complain, reporting
+from recognizer.errors import RecognizerError, UsageError
+
+app = typer.Typer(
+    help="Learn your own spoken words or pen-drawn characters, and recognise new ones.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for _name in (
+    *("demo", "train", "recognize", "evaluate", "crossval", "compare"),
+    *("adapt", "check", "inspect", "studio", "datasets"),
+):
+    try:
+        _command = getattr(import_module(f"recognizer.cli.{_name}"), _name)
+    except ModuleNotFoundError:
+        continue
+    if isinstance(_command, typer.Typer):
+        app.add_typer(_command, name=_name)
+    else:
+        app.command()(_command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit with 0 when done, 1 if an input could not be used, and 2 on wrong usage."""
+    try:
+        with reporting():
+            app(arguments, prog_name="recognizer")
+    except RecognizerError as error:
+        complain(str(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        cause = (error.strerror or str(error)).lower()
+        complain(f"{error.filename}: {cause}" if error.filename else cause)
+        sys.exit(1)

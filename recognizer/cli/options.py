@@ -1,0 +1,78 @@
+"""Arguments and options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from recognizer.recipe import OPTIONS, Option, Recipe, spelled
+
+Corpora = Annotated[
+    list[Path], typer.Argument(metavar="CORPUS...", help="Folders, CSV manifests or files of ink.")
+]
+ModelName = Annotated[
+    str,
+    typer.Argument(metavar="MODEL", help="A model file, or commands, pen-digits or hangul."),
+]
+Output = Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write.")]
+Pattern = Annotated[
+    str | None,
+    typer.Option(help="Take labels from paths, as in '{label}_{speaker}_{take}.wav'."),
+]
+YAxis = Annotated[
+    str | None, typer.Option(metavar="up|down", help="Override the ink format's y direction.")
+]
+SkipUnusable = Annotated[
+    bool, typer.Option("--skip-unusable", help="Go on without the files that cannot be used.")
+]
+Rejects = Annotated[
+    list[Path] | None,
+    typer.Option("--reject", metavar="PATH", help="A file or folder of things to reject."),
+]
+Threshold = Annotated[
+    float | None, typer.Option(min=0, max=1, help="Reject answers of lower confidence.")
+]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Threads; by default one for each core.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Use the Dask cluster at this address.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Report = Annotated[Path | None, typer.Option(metavar="DIR", help="Write a report to this folder.")]
+
+_RECIPE = Annotated[
+    str, typer.Option(metavar="auto|classic|FILE", help="A preset, or a TOML file of options.")
+]
+_KINDS = {int: "N", float: "X", bool: "yes|no", str: "FILE"}
+
+
+def _parameter(name: str, option: Option) -> inspect.Parameter:
+    metavar = "|".join([*option.words, *([_KINDS[option.kind]] if option.kind else [])])
+    declared = typer.Option(spelled(name), metavar=metavar, help=option.help)
+    annotation = Annotated[str | None, declared]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
+
+
+def with_recipe(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn a command's `recipe: Recipe` parameter into `--recipe` and an option for each field."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        options = {name: arguments.pop(name) for name in OPTIONS}
+        command(recipe=Recipe.of(arguments.pop("recipe"), **options), **arguments)
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    own = inspect.signature(command).parameters.values()
+    parameters = [
+        *(parameter.replace(kind=keyword) for parameter in own if parameter.name != "recipe"),
+        inspect.Parameter("recipe", keyword, default="auto", annotation=_RECIPE),
+        *(_parameter(name, option) for name, option in OPTIONS.items()),
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

@@ -1,0 +1,1 @@
+"""From frames to decisions. Importing this package makes its parts known to the model file."""

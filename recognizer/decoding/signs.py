@@ -1,0 +1,42 @@
+"""Signs that a sample is none of the classes, read off its best path through the best of them.
+
+Each compares scores of the same frames, so it means much the same in any model.
+"""
+
+import numpy as np
+
+from recognizer.decoding.habits import Habits, word_path
+from recognizer.hmm.hmm_set import HmmSet
+from recognizer.hmm.inference import Scores
+
+SIGNS = ("misfit", "worst states", "timing", "haste", "silence")
+
+
+def fit_signs(hmms: HmmSet, habits: Habits, scores: Scores, occupancy: np.ndarray) -> np.ndarray:
+    """(sequences, signs), named in `SIGNS`. The higher, the worse the fit."""
+    values, starts = scores.values, scores.offsets[:-1]
+
+    def per_sequence(array: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(array, starts, axis=-1)
+
+    spoken = word_path(hmms, scores, occupancy)
+    in_word = spoken.sum(axis=0)
+    stays = per_sequence(spoken)
+    visited = stays > 0
+    best = values.max(axis=0)
+    # How far a state picked at random falls short of the best: the unit for the other gaps.
+    scale = per_sequence(in_word * (best - values.mean(axis=0))) + 1e-6
+    unit = scale / stays.sum(axis=0)
+    gaps = best - values
+    misfit = per_sequence((gaps * occupancy).sum(axis=0)) / scale
+    # Every state counts alike here, so the missing half of a word cannot be hurried through.
+    by_state = per_sequence(gaps * spoken) / stays.clip(1e-6) / unit
+    worst_states = np.sqrt(np.square(by_state).sum(axis=0) / visited.sum(axis=0))
+    haste = -np.log(stays.sum(axis=0) / visited.sum(axis=0))
+    quiet = hmms.graphs.is_silence(scores.densities)
+    silence = np.zeros(len(starts))
+    if quiet.any():
+        lead = (values * spoken).sum(axis=0) - in_word * values[quiet].max(axis=0)
+        silence = -per_sequence(lead) / scale
+    signs = [misfit, worst_states, -habits.score(spoken, scores), haste, silence]
+    return np.stack(signs, axis=1).astype(np.float64)

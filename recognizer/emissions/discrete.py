@@ -1,0 +1,93 @@
+"""Densities over symbols: codewords, chain codes or the user's own."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from recognizer.emissions import mixture
+from recognizer.emissions.bank import Counts
+from recognizer.errors import InputError
+from recognizer.hmm.inference import Scores
+from recognizer.hmm.sequences import Sequences
+from recognizer_features.compiled import kernel
+from recognizer_features.stored import stored
+
+# Keeps scores finite whatever the counts are, even the negative ones of discriminative training.
+_FLOOR = 1e-30
+
+
+@kernel
+def _tally(symbols: np.ndarray, occupancy: np.ndarray, alphabet: int) -> np.ndarray:
+    counts = np.zeros((len(occupancy), symbols.shape[1], alphabet))
+    for density in range(len(occupancy)):
+        for stream in range(symbols.shape[1]):
+            tally = counts[density, stream]
+            for frame in range(len(symbols)):
+                tally[np.uint32(symbols[frame, stream])] += occupancy[density, frame]
+    return counts
+
+
+@stored("categoricals")
+@dataclass(frozen=True, eq=False)
+class Categoricals:
+    """`probabilities` is (densities, streams, alphabet), as are the statistics.
+
+    Streams are independent. Each density is drawn toward the corpus frequencies `background`
+    (streams, alphabet) as if by `shrinkage` frames, so a symbol that it never saw stays possible.
+    """
+
+    probabilities: np.ndarray
+    background: np.ndarray
+    shrinkage: float
+
+    @classmethod
+    def flat(cls, symbols: np.ndarray, count: int, *, alphabet: int, shrinkage: float) -> Self:
+        """`count` densities, each with the frequencies of `symbols` (frames, streams)."""
+        tallies = np.stack([np.bincount(stream, minlength=alphabet) for stream in symbols.T]) + 1.0
+        background = tallies / tallies.sum(axis=1, keepdims=True)
+        return cls(np.tile(background, (count, 1, 1)), background, shrinkage)
+
+    def __len__(self) -> int:
+        return len(self.probabilities)
+
+    @cached_property
+    def _log_probabilities(self) -> np.ndarray:
+        return np.log(self.probabilities.clip(_FLOOR)).astype(np.float32)
+
+    def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
+        symbols, alphabet = sequences.frames, self.background.shape[1]
+        if symbols.min() < 0 or symbols.max() >= alphabet:
+            raise InputError(f"symbols must be between 0 and {alphabet - 1}")
+        tables = self._log_probabilities[densities]
+        values = tables[:, 0].take(symbols[:, 0], axis=1)
+        for stream in range(1, symbols.shape[1]):
+            values += tables[:, stream].take(symbols[:, stream], axis=1)
+        return Scores(values, densities, sequences.offsets, symbols)
+
+    def collect(self, scores: Scores, occupancy: np.ndarray) -> Counts:
+        return Counts(_tally(scores.detail, occupancy, self.background.shape[1]))
+
+    def reestimate(self, counts: Counts, *, smooth: bool = True) -> Self:
+        seen = counts.rows.sum(axis=2, keepdims=True) > mixture.UNSEEN
+        tallies = counts.rows.clip(_FLOOR) + (self.shrinkage * self.background if smooth else 0.0)
+        shares = tallies / tallies.sum(axis=2, keepdims=True)
+        return replace(self, probabilities=np.where(seen, shares, self.probabilities))
+
+    def log_prior(self) -> float:
+        ratios = self.probabilities.clip(_FLOOR) / self.background
+        return self.shrinkage * float((self.background * np.log(ratios)).sum())
+
+    def expected_counts(self) -> Counts:
+        return Counts(self.probabilities)
+
+    def split(self, counts: Counts, most: int, fewest_frames: float) -> Self:
+        """A mixture of tables is only another table."""
+        return self
+
+    def select(self, densities: np.ndarray) -> Self:
+        return replace(self, probabilities=self.probabilities[densities])
+
+    def sample(self, densities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return mixture.draw(self.probabilities[densities], rng).astype(np.int32)

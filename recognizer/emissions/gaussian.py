@@ -1,0 +1,134 @@
+"""Mixtures of Gaussians with diagonal covariance."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from recognizer.emissions import mixture
+from recognizer.emissions.bank import Counts
+from recognizer.hmm.inference import Scores
+from recognizer.hmm.sequences import Sequences
+from recognizer_features.compiled import kernel
+from recognizer_features.scaling import moments
+from recognizer_features.stored import stored
+
+# How far the two halves of a split component move apart, in standard deviations.
+_SPLIT_OFFSET = 0.2
+
+
+@kernel
+def _powers(frames: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """`[x, x * x, 1]` of the leading columns of `frames`, less `centre`: (frames, 2 dims + 1)."""
+    dims = len(centre)
+    powers = np.empty((len(frames), 2 * dims + 1), np.float32)
+    for index in range(len(frames)):
+        frame, first, second = frames[index], powers[index], powers[index, dims:]
+        for dim in range(dims):
+            value = frame[dim] - centre[dim]
+            first[dim] = value
+            second[dim] = value * value
+        second[dims] = 1.0
+    return powers
+
+
+@stored("gaussian-mixtures")
+@dataclass(frozen=True, eq=False)
+class GaussianMixtures:
+    """`weights` (densities, components); `means` and `variances` (densities, components, dims).
+
+    A log density is linear in `[x, x * x, 1]`, so a batch is scored by one matrix product and its
+    statistics (densities, components, 2 dims + 1) by one more. Frames are first moved to the
+    corpus mean `centre` (dims,), or float32 would cancel. Variances are drawn toward the corpus
+    variance `spread` (dims,) as if by `shrinkage` frames, and stay above `floor` times it.
+    """
+
+    weights: np.ndarray
+    means: np.ndarray
+    variances: np.ndarray
+    centre: np.ndarray
+    spread: np.ndarray
+    shrinkage: float
+    floor: float
+
+    @classmethod
+    def flat(cls, frames: np.ndarray, count: int, *, shrinkage: float, floor: float) -> Self:
+        """`count` densities, each the one Gaussian that fits `frames` (frames, dims)."""
+        centre, spread = moments(frames)
+        spread = np.where(spread > 0, spread, 1.0)
+        means, variances = np.tile(centre, (count, 1, 1)), np.tile(spread, (count, 1, 1))
+        centre = centre.astype(np.float32)
+        return cls(np.ones((count, 1)), means, variances, centre, spread, shrinkage, floor)
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @cached_property
+    def _coefficients(self) -> np.ndarray:
+        means, precisions = self.means - self.centre, 1 / self.variances
+        constants = -0.5 * (np.log(2 * np.pi * self.variances) + means**2 * precisions).sum(axis=2)
+        constants += mixture.log_weights(self.weights)
+        parts = [means * precisions, -0.5 * precisions, constants[..., None]]
+        return np.concatenate(parts, axis=2, dtype=np.float32)
+
+    def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
+        if sequences.frames.shape[1] < len(self.centre):
+            raise ValueError("the frames have fewer columns than the densities")
+        powers = _powers(sequences.frames, self.centre)
+        components = self._coefficients[densities].reshape(-1, powers.shape[1]) @ powers.T
+        components = components.reshape(len(densities), -1, len(powers))
+        return Scores(mixture.mix(components), densities, sequences.offsets, (powers, components))
+
+    def collect(self, scores: Scores, occupancy: np.ndarray) -> Counts:
+        powers, shares = scores.detail
+        rows = (shares * occupancy[:, None]).reshape(-1, len(powers)) @ powers
+        return Counts(rows.reshape(*shares.shape[:2], -1).astype(np.float64))
+
+    def reestimate(self, counts: Counts, *, smooth: bool = True) -> Self:
+        dims = len(self.centre)
+        sums, squares, frames = np.split(counts.rows, [dims, 2 * dims], axis=2)
+        seen = frames > mixture.UNSEEN
+        divisor = np.where(seen, frames, 1.0)
+        means = sums / divisor
+        prior = self.shrinkage if smooth else 0.0
+        variances = (squares - sums * means + prior * self.spread) / (divisor + prior)
+        weights = mixture.reestimate_weights(self.weights, frames[..., 0], smooth)
+        return replace(
+            self,
+            weights=np.where(seen.any(axis=1), weights, self.weights),
+            means=np.where(seen, means + self.centre, self.means),
+            variances=np.where(seen, variances.clip(self.floor * self.spread), self.variances),
+        )
+
+    def log_prior(self) -> float:
+        ratios = self.spread / self.variances[self.weights > 0]
+        closeness = float((np.log(ratios) - ratios + 1).sum())
+        return 0.5 * self.shrinkage * closeness + mixture.weight_log_prior(self.weights)
+
+    def expected_counts(self) -> Counts:
+        means = self.means - self.centre
+        parts = [means, means**2 + self.variances, np.ones_like(means[..., :1])]
+        return Counts(self.weights[..., None] * np.concatenate(parts, axis=2))
+
+    def split(self, counts: Counts, most: int, fewest_frames: float) -> Self:
+        frames = counts.rows[..., -1]
+        parents, weights, sides = mixture.plan_split(self.weights, frames, most, fewest_frames)
+        if not sides.any():
+            return self
+        parent = np.arange(len(self))[:, None], parents
+        variances = self.variances[parent]
+        means = self.means[parent] + _SPLIT_OFFSET * sides[..., None] * np.sqrt(variances)
+        return replace(self, weights=weights, means=means, variances=variances)
+
+    def select(self, densities: np.ndarray) -> Self:
+        return replace(
+            self,
+            weights=self.weights[densities],
+            means=self.means[densities],
+            variances=self.variances[densities],
+        )
+
+    def sample(self, densities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        chosen = densities, mixture.draw(self.weights[densities], rng)
+        return rng.normal(self.means[chosen], np.sqrt(self.variances[chosen]))

@@ -1,0 +1,85 @@
+"""The models of all classes: their graphs, and the parameters that the graphs share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Protocol
+
+import numpy as np
+
+from recognizer.emissions.bank import Emissions
+from recognizer.hmm.compose import chain, optional
+from recognizer.hmm.graph import Graph
+from recognizer.hmm.transitions import Transitions
+from recognizer_features.stored import stored
+
+
+class Words(Protocol):
+    """One graph for each class: a `GraphPack`, or spellings in shared units."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int) -> Graph: ...
+
+    def unit_names(self, index: int) -> Sequence[str]:
+        """The unit that each state of a class belongs to; empty if classes are not spelled."""
+
+
+@stored("class-graphs")
+@dataclass(frozen=True, eq=False)
+class ClassGraphs:
+    """Indexing gives a class's word, between optional copies of `silence` if there is one."""
+
+    words: Words
+    silence: Graph | None = None
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __getitem__(self, index: int) -> Graph:
+        if index not in self._built:
+            word = self.words[index]
+            pause = None if self.silence is None else optional(self.silence)
+            self._built[index] = word if pause is None else chain([pause, word, pause])
+        return self._built[index]
+
+    @cached_property
+    def _built(self) -> dict[int, Graph]:
+        return {}
+
+    def __reduce__(self) -> tuple[type, tuple[Words, Graph | None]]:
+        # What was built is cheaper to build again than to send to a worker.
+        return type(self), (self.words, self.silence)
+
+    def is_silence(self, densities: np.ndarray) -> np.ndarray:
+        return np.isin(densities, () if self.silence is None else self.silence.densities)
+
+    def describe(
+        self, index: int, states: np.ndarray
+    ) -> tuple[np.ndarray, tuple[tuple[str, int, int], ...]]:
+        """For a path `states` (frames,) of a class: the word's own states, and its units' frames.
+
+        States that share a density, as the steps of a duration do, get one number; silence gets -1.
+        """
+        densities = self[index].densities[states]
+        spoken = ~self.is_silence(densities)
+        own = list(dict.fromkeys(self.words[index].densities.tolist()))
+        numbers = np.full(len(states), -1)
+        numbers[spoken] = [own.index(density) for density in densities[spoken]]
+        units = []
+        if names := self.words.unit_names(index):
+            first = 0 if self.silence is None else len(self.silence)
+            frames = np.flatnonzero(spoken).tolist()
+            for name, run in groupby(frames, lambda frame: names[states[frame] - first]):
+                stay = list(run)
+                units.append((name, stay[0], stay[-1] + 1))
+        return numbers, tuple(units)
+
+
+@stored("hmm-set")
+@dataclass(frozen=True, eq=False)
+class HmmSet:
+    graphs: ClassGraphs
+    transitions: Transitions
+    emissions: Emissions

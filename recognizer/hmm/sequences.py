@@ -1,0 +1,61 @@
+"""Many sequences of different lengths, packed end to end."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+# A batch's scores stay in the processor's cache, yet Python's overhead is small beside its work.
+BATCH_FRAMES = 3072
+
+
+@dataclass(frozen=True, eq=False)
+class Sequences:
+    """Sequence `i` is `frames[offsets[i]:offsets[i + 1]]`.
+
+    `frames` is (total, dims) float32, or (total, streams) int32 symbols; `offsets` is (n + 1,).
+    """
+
+    frames: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def pack(cls, arrays: Iterable[np.ndarray]) -> Self:
+        """Join at least one (frames, dims) array, holding no more than one of them at a time."""
+        buffer, offsets = bytearray(), [0]
+        for array in arrays:
+            dtype = np.float32 if array.dtype.kind == "f" else np.int32
+            buffer += np.ascontiguousarray(array, dtype).data
+            offsets.append(offsets[-1] + len(array))
+        return cls(np.frombuffer(buffer, dtype).reshape(offsets[-1], -1), np.array(offsets))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        return self.frames[self.offsets[index] : self.offsets[index + 1]]
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return (self[index] for index in range(len(self)))
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def part(self, start: int, stop: int) -> Self:
+        """Sequences `start` to `stop`, without copying their frames."""
+        offsets = self.offsets[start : stop + 1]
+        return type(self)(self.frames[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    def take(self, indices: Iterable[int]) -> Self:
+        return self.pack(self[index] for index in indices)
+
+    def batches(self, frames: int = BATCH_FRAMES) -> Iterator[tuple[int, int]]:
+        """Start and stop of runs of sequences, each with about `frames` frames."""
+        start = 0
+        while start < len(self):
+            stop = int(np.searchsorted(self.offsets, self.offsets[start] + frames))
+            stop = min(stop, len(self))
+            yield start, stop
+            start = stop

@@ -1,0 +1,42 @@
+"""The basic shapes of a model."""
+
+import numpy as np
+
+from recognizer.hmm.graph import OUTSIDE, Graph
+from recognizer.hmm.transitions import TransitionBuilder
+
+
+def tied_graph(
+    densities: np.ndarray,
+    sources: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    table: TransitionBuilder,
+) -> Graph:
+    """A graph whose arcs out of each state form a new distribution, in proportion to `weights`."""
+    ties = table.add(weights, sources - OUTSIDE)
+    return Graph(densities, sources, targets, ties[:, None], np.zeros(len(ties)))
+
+
+def left_right(densities: np.ndarray, table: TransitionBuilder, *, skips: bool = False) -> Graph:
+    """Start in the first state, stay or advance, and end in the last.
+
+    With `skips` it is Bakis's model, which may also jump over one state.
+    """
+    count = len(densities)
+    states = np.arange(count)
+    jumpers = states[:-2] if skips else states[:0]
+    sources = np.concatenate([[OUTSIDE], states, states, jumpers])
+    targets = np.concatenate([[0], states, states[1:], [OUTSIDE], jumpers + 2])
+    # Staying and advancing start equal, as in Kim, Sin and Kim, so the densities decide the path.
+    weights = np.concatenate([np.ones(2 * count + 1), np.full(len(jumpers), 0.1)])
+    return tied_graph(densities, sources, targets, weights, table)
+
+
+def ergodic(densities: np.ndarray, table: TransitionBuilder) -> Graph:
+    """Any state may begin, follow any other, and end."""
+    nodes = np.arange(OUTSIDE, len(densities))
+    # The first pair would lead from start to end with no frame.
+    sources, targets = np.repeat(nodes, len(nodes))[1:], np.tile(nodes, len(nodes))[1:]
+    weights = np.where(sources == targets, float(len(nodes)), 1.0)
+    return tied_graph(densities, sources, targets, weights, table)

@@ -1,0 +1,32 @@
+"""The policy for users' own sequences, of which nothing is known but their size."""
+
+import numpy as np
+
+from recognizer.errors import InputError, UsageError
+from recognizer.policy.survey import Survey
+from recognizer.recipe import Recipe
+from recognizer_features.frontend import FrontEnd
+from recognizer_features.raw import MOST_SYMBOLS, RawFrontEnd
+
+_MOST_STATES = 16
+
+
+def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
+    symbolic = all(sample.ndim == 1 for sample in survey.samples)
+    length = np.median([len(sample) for sample in survey.samples])
+    recipe = recipe.filled(
+        features="raw",
+        emission="discrete" if symbolic else "gmm",
+        frames_per_state=min(max(2.0, length / _MOST_STATES), 1000.0),
+        mixtures=4,
+        codebook=64,
+    )
+    if recipe.emission == "autoregressive":
+        raise UsageError("--emission autoregressive models a waveform, so it needs recordings")
+    if symbolic and recipe.emission == "discrete":
+        highest = max(int(sample.max()) for sample in survey.samples)
+        if highest >= MOST_SYMBOLS:
+            raise InputError(f"symbols must be below {MOST_SYMBOLS:,}; one is {highest:,}")
+        return recipe, RawFrontEnd(1, alphabet=highest + 2)
+    widths = [sample[0].size for sample in survey.samples]
+    return recipe, RawFrontEnd(int(np.bincount(widths).argmax()))

@@ -1,0 +1,17 @@
+"""What a policy may know about a corpus."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    kind: str  # "audio", "ink" or "frames"
+    samples: Sequence[Any]  # recordings may be lazy; ink and frames are in memory
+    counts: np.ndarray  # (classes,) samples of each class that has any
+    speakers: int  # different speakers or writers; 0 if they are not known
+    rates: np.ndarray  # (samples,) hertz; 0 for all but audio
+    seconds: np.ndarray  # (samples,); 0 for all but audio

@@ -1,0 +1,131 @@
+"""Frames of recordings, kept between runs so that nothing is decoded twice.
+
+An entry's key covers the file's content, the front end and the code that made it, so none can be
+stale. SQLite writes an entry whole or not at all, and a checksum guards against a failing disk.
+"""
+
+import hashlib
+import json
+import logging
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from platformdirs import user_cache_dir
+
+import recognizer.corpus
+import recognizer_features
+from recognizer.storage.codec import encode
+
+logger = logging.getLogger(__name__)
+
+MOST_BYTES = 4 << 30
+_ENTRIES_A_COMMIT = 512
+_SCHEMA = """CREATE TABLE IF NOT EXISTS frames
+    (key TEXT UNIQUE, columns INTEGER, checksum INTEGER, data BLOB)"""
+
+
+@cache
+def _code_digest() -> bytes:
+    digest = hashlib.sha256(" ".join(map(version, ("av", "numpy", "soxr"))).encode())
+    for package in (recognizer_features, recognizer.corpus):
+        for source in sorted(Path(package.__path__[0]).rglob("*.py")):
+            digest.update(source.read_bytes())
+    return digest.digest()
+
+
+def maker_key(maker: Any) -> str:
+    """Names a stored object, such as a front end, along with the code that runs it."""
+    arrays: list[np.ndarray] = []
+    parts = [_code_digest(), json.dumps(encode(maker, arrays)).encode()]
+    return hashlib.sha256(b"".join([*parts, *(a.tobytes() for a in arrays)])).hexdigest()[:32]
+
+
+class FeatureCache:
+    """(frames, columns) float32 arrays by key. One that cannot be used acts as if it were empty."""
+
+    def __init__(self, database: sqlite3.Connection | None = None) -> None:
+        self._database = database
+        self._waiting: list[tuple[str, int, int, bytes]] = []
+
+    def __contains__(self, key: str) -> bool:
+        return bool(self._run("SELECT 1 FROM frames WHERE key = ?", key))
+
+    def get(self, key: str) -> np.ndarray | None:
+        query = "SELECT columns, checksum, data FROM frames WHERE key = ?"
+        for columns, checksum, data in self._run(query, key):
+            if zlib.crc32(data, columns) == checksum:
+                return np.frombuffer(data, np.float32).reshape(-1, columns).copy()
+        return None
+
+    def put(self, key: str, frames: np.ndarray) -> None:
+        if self._database is not None:
+            data, columns = frames.astype(np.float32).tobytes(), frames.shape[1]
+            self._waiting.append((key, columns, zlib.crc32(data, columns), data))
+            if len(self._waiting) >= _ENTRIES_A_COMMIT:
+                self.commit()
+
+    def commit(self) -> None:
+        """Write what is waiting, and drop the oldest quarter if the cache is full."""
+        if not self._waiting:
+            return
+        self._run("BEGIN IMMEDIATE")
+        for entry in self._waiting:
+            self._run("INSERT OR REPLACE INTO frames VALUES (?, ?, ?, ?)", *entry)
+        self._waiting.clear()
+        used = self._run(
+            "SELECT (page_count - freelist_count) * page_size "
+            "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+        )
+        if used and used[0][0] > MOST_BYTES:
+            oldest = "SELECT rowid FROM frames ORDER BY rowid"
+            quarter = "SELECT count(*) / 4 + 1 FROM frames"
+            self._run(f"DELETE FROM frames WHERE rowid IN ({oldest} LIMIT ({quarter}))")
+        self._run("COMMIT")
+
+    def close(self) -> None:
+        if self._database is not None:
+            self._database.close()
+            self._database = None
+
+    def _run(self, query: str, *parameters: object) -> list[Any]:
+        try:
+            return self._database.execute(query, parameters).fetchall() if self._database else []
+        except sqlite3.Error as error:
+            logger.warning("going on without the feature cache in %s: %s", cache_folder(), error)
+            self.close()
+            return []
+
+
+def cache_folder() -> Path | None:
+    """RECOGNIZER_CACHE, or the user's cache folder; None if the variable is "off"."""
+    folder = os.environ.get("RECOGNIZER_CACHE") or user_cache_dir("hmm-recognizer")
+    return None if folder == "off" else Path(folder)
+
+
+@contextmanager
+def feature_cache(wanted: bool = True) -> Iterator[FeatureCache]:
+    folder, database = cache_folder(), None
+    if wanted and folder is not None:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            path = folder / "features.sqlite"
+            path.touch(mode=0o600)  # frames of a voice are personal
+            database = sqlite3.connect(path, timeout=10, isolation_level=None)
+            database.executescript(f"PRAGMA page_size = 16384; PRAGMA synchronous = OFF; {_SCHEMA}")
+        except (OSError, sqlite3.Error) as error:
+            logger.info("going on without the feature cache in %s: %s", folder, error)
+            database = None
+    entries = FeatureCache(database)
+    try:
+        yield entries
+        entries.commit()
+    finally:
+        entries.close()

@@ -1,0 +1,5 @@
+"""From labelled samples to a model. `pipeline` gives the order of the stages."""
+
+from recognizer.training.pipeline import train
+
+__all__ = ["train"]

@@ -1,0 +1,48 @@
+"""Fitting the weights of the opinions on held-out samples."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from recognizer.decoding.batch import Batch
+from recognizer.decoding.classifier import DEFAULT_WEIGHTS, Classifier, Evidence, softmax
+from recognizer.training.examples import Examples
+from recognizer.workers import Workers
+
+# How far, in natural log, a weight is expected to lie from its default.
+_LOG_WEIGHT_SPREAD = 0.7
+_SAMPLES_A_TASK = 32
+
+
+def weigh_all(classifier: Classifier, batch: Batch, workers: Workers) -> Evidence:
+    starts = range(0, len(batch), _SAMPLES_A_TASK)
+    parts = (batch.part(start, start + _SAMPLES_A_TASK) for start in starts)
+    return Evidence.join(list(workers.map(classifier.weigh, parts)))
+
+
+def fit_weights(classifier: Classifier, held: Examples, workers: Workers) -> Classifier:
+    """The weights that make the held-out labels most probable, drawn toward the defaults."""
+    from scipy.optimize import minimize
+
+    evidence = weigh_all(classifier, held.batch(held.originals), workers)
+    truth = evidence.candidates == held.targets[held.originals, None]
+    names = sorted(evidence.opinions)
+    listed = truth.any(axis=1)
+    opinions = np.stack([evidence.opinions[name] for name in names], axis=2)[listed]
+    priors, truth = classifier.log_priors[evidence.candidates[listed]], truth[listed]
+    defaults = np.log([DEFAULT_WEIGHTS[name] for name in names])
+    # A few labels in any corpus are wrong; without this, one of them would flatten every weight.
+    noise = 1e-3 / truth.shape[1]
+
+    def cost(log_weights: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = np.exp(log_weights)
+        posteriors = softmax(priors + opinions @ weights)
+        right = posteriors[truth]
+        pull = np.einsum("nk,nkf->nf", posteriors - truth, opinions)
+        drift = (log_weights - defaults) / _LOG_WEIGHT_SPREAD
+        value = -np.log(right + noise).sum() + 0.5 * drift @ drift
+        return value, (right / (right + noise)) @ pull * weights + drift / _LOG_WEIGHT_SPREAD
+
+    best = minimize(cost, defaults, jac=True, bounds=[(d - 6, d + 6) for d in defaults]).x
+    fitted = dict(zip(names, np.exp(best).tolist(), strict=True))
+    return replace(classifier, weights=classifier.weights | fitted)

@@ -1,0 +1,176 @@
+"""One training run, from the user's samples to a model."""
+
+import logging
+import os
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recognizer.corpus import Clip
+from recognizer.errors import InputError, UsageError
+from recognizer.model import Model
+from recognizer.policy import Survey, plan
+from recognizer.policy.combinations import check_combination
+from recognizer.recipe import Recipe
+from recognizer.training.boundaries import as_shares
+from recognizer.training.calibration import fit_weights
+from recognizer.training.examples import make_examples
+from recognizer.training.holdout import hold_out
+from recognizer.training.job import Job
+from recognizer.training.rejection import fit_rejection
+from recognizer.training.screening import Screened, screen
+from recognizer.training.stages import Units, fit_classifier
+from recognizer.workers import Workers, working
+
+logger = logging.getLogger(__name__)
+
+
+def train(
+    samples: Sequence[Any],
+    labels: Sequence[Any],
+    recipe: Recipe | str | Path = "auto",
+    *,
+    speakers: Sequence[Any] | None = None,
+    sources: Sequence[str] | None = None,
+    boundaries: Sequence[Sequence[float] | None] | None = None,
+    rejects: Sequence[Any] = (),
+    skip_unusable: bool = False,
+    jobs: int | None = None,
+    seed: int = 0,
+    scheduler: str | None = None,
+) -> Model:
+    """Learn `labels` from `samples`: paths, `Audio`, `Ink` or arrays of frames.
+
+    `speakers` let choices be settled on people that the models have not heard. `sources` name
+    the samples in messages. `boundaries` are the user's own cuts for the segment-wise start.
+    `rejects` are examples of what not to accept. The model does not depend on `jobs`.
+    """
+    recipe = Recipe.of(recipe)
+    check_combination(recipe)
+    for name, column in {"labels": labels, "speakers": speakers, "boundaries": boundaries}.items():
+        if column is not None and len(column) != len(samples):
+            raise UsageError(f"there are {len(samples)} samples and {len(column)} {name}")
+    if seed < 0:
+        raise UsageError(f"the seed must not be negative, as {seed} is")
+
+    with working(jobs, scheduler) as workers:
+        usable, unwanted = usable_samples(samples, sources, rejects, skip_unusable, workers)
+        screened = list(usable.values())
+        names = [label_text(labels[index]) for index in usable]
+        voices = [None if speakers is None else _text(speakers[index]) for index in usable]
+        survey = Survey(
+            kind=screened[0].kind,
+            samples=[each.source.sample for each in screened],
+            counts=np.unique(np.array(names, object), return_counts=True)[1],
+            speakers=len(set(voices) - {None}),
+            rates=np.array([each.rate for each in screened]),
+            seconds=np.array([each.seconds for each in screened]),
+        )
+        recipe, frontend = plan(recipe, survey)
+        units = _units(recipe)
+        classes = units.labels if units else tuple(sorted(set(names)))
+        targets = _targets(names, classes, recipe)
+        cuts = {
+            each.source.fingerprint: as_shares(each.source, marks, frontend)
+            for index, each in usable.items()
+            if boundaries and (marks := boundaries[index]) is not None
+        }
+
+        held = hold_out(targets, voices, recipe.held_out, seed)
+        order = np.lexsort((targets, held))
+        ordered = [screened[index].source for index in order]
+        examples, encoder = make_examples(
+            ordered, targets[order], survey.kind, frontend, recipe, workers, seed
+        )
+        job = Job(recipe, classes, encoder, workers, seed, cuts)
+        reject_sources = [each.source for each in unwanted]
+        if held.any():
+            kept = len(held) - int(held.sum())
+            aside = examples.part(kept, len(held))
+            trial = fit_classifier(job, examples.part(0, kept), units, held=aside)
+            tuned = fit_weights(trial.classifier, aside, workers)
+            rejection = fit_rejection(job, tuned, aside, True, reject_sources)
+            final = fit_classifier(job, examples, units, trial=trial)
+            classifier = replace(final.classifier, weights=tuned.weights)
+        else:
+            classifier = fit_classifier(job, examples, units).classifier
+            rejection = fit_rejection(job, classifier, examples, False, reject_sources)
+
+    if recipe.units not in ("whole", "hangul"):
+        # The spellings are in the model; where they were on this machine is nobody's business.
+        recipe = replace(recipe, units=Path(recipe.units).name)
+    return Model(
+        labels=classes,
+        kind=survey.kind,
+        recipe=recipe,
+        encoder=encoder,
+        classifier=classifier,
+        rejection=rejection,
+        counts=np.bincount(targets, minlength=len(classes)),
+        fingerprints=np.unique(np.array([source.fingerprint for source in ordered], np.uint64)),
+        history=tuple(job.history),
+    )
+
+
+def usable_samples(
+    samples: Sequence[Any],
+    sources: Sequence[str] | None,
+    rejects: Sequence[Any],
+    skip_unusable: bool,
+    workers: Workers,
+) -> tuple[dict[int, Screened], list[Screened]]:
+    """The samples that can be used, by their index, and the rejects that can."""
+    names = [*(sources or _names(samples, "sample")), *_names(rejects, "reject")]
+    results = screen([*samples, *rejects], names, workers)
+    problems = [str(result) for result in results if isinstance(result, InputError)]
+    good = {index: each for index, each in enumerate(results) if isinstance(each, Screened)}
+    usable = {index: each for index, each in good.items() if index < len(samples)}
+    if not usable or (problems and not skip_unusable):
+        raise InputError("\n".join(problems) or "there are no samples to train on")
+    for line in problems:
+        logger.warning("skipped %s", line)
+    return usable, [each for index, each in good.items() if index >= len(samples)]
+
+
+def label_text(label: Any) -> str:
+    """A label as the model holds it: composed Unicode text."""
+    text = _text(label)
+    if not text:
+        raise InputError("every sample needs a label, and one has none")
+    return text
+
+
+def _text(name: Any) -> str | None:
+    return None if name is None else unicodedata.normalize("NFC", str(name))
+
+
+def _names(samples: Sequence[Any], what: str) -> list[str]:
+    paths = (sample.path if isinstance(sample, Clip) else sample for sample in samples)
+    return [
+        str(path) if isinstance(path, str | os.PathLike) else f"{what} {index}"
+        for index, path in enumerate(paths)
+    ]
+
+
+def _units(recipe: Recipe) -> Units | None:
+    if recipe.units == "whole":
+        return None
+    if recipe.units == "hangul":
+        from recognizer.hangul.units import HangulUnits
+
+        return HangulUnits()
+    from recognizer.training.lexicon import LexiconUnits
+
+    return LexiconUnits.read(Path(recipe.units))
+
+
+def _targets(names: Sequence[str], classes: tuple[str, ...], recipe: Recipe) -> np.ndarray:
+    index = {label: target for target, label in enumerate(classes)}
+    if unspelled := sorted(set(names) - index.keys()):
+        listed = ", ".join(map(repr, unspelled[:10])) + (", ..." if unspelled[10:] else "")
+        raise InputError(f"--units {recipe.units} cannot spell the labels {listed}")
+    return np.array([index[name] for name in names])

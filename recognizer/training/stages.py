@@ -1,0 +1,96 @@
+"""Fitting a classifier: likelihood first, then whatever the recipe adds to it."""
+
+from dataclasses import replace
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from recognizer.decoding.classifier import Classifier, Search
+from recognizer.hmm.hmm_set import HmmSet
+from recognizer.training.examples import Examples
+from recognizer.training.habits import learn_habits
+from recognizer.training.job import Job
+from recognizer.training.reestimation import grow, iterate
+from recognizer.training.start import start_words
+
+# Models that fit most of the corpus need only a few iterations to take in the rest.
+_ITERATIONS_TO_CATCH_UP = 4
+
+
+class Units(Protocol):
+    """Classes spelled in shared units. Some may have no examples."""
+
+    @property
+    def labels(self) -> tuple[str, ...]: ...
+
+    @property
+    def search(self) -> Search | None:
+        """How to find the likely classes, if they are too many to score one by one."""
+
+    def start(self, job: Job, examples: Examples) -> HmmSet: ...
+
+
+class Fitted(NamedTuple):
+    classifier: Classifier
+    likelihood_models: HmmSet  # before refinement and the network
+    refinements: int  # discriminative iterations that held-out data favoured
+
+
+def fit_likelihood(job: Job, examples: Examples, units: Units | None = None) -> HmmSet:
+    recipe = job.recipe
+    shards = job.workers.hold(examples.shards())
+    hmms = grow(job, units.start(job, examples) if units else start_words(job, examples), shards)
+    plain = recipe.order == 1 and recipe.emit_on == "states"
+    if not (plain and recipe.duration in ("none", "rescore")):
+        from recognizer.training.structure import elaborate
+
+        hmms = elaborate(job, hmms, shards)
+    return hmms
+
+
+def fit_classifier(
+    job: Job,
+    examples: Examples,
+    units: Units | None,
+    *,
+    held: Examples | None = None,
+    trial: Fitted | None = None,
+) -> Fitted:
+    """Fit to `examples`, making choices on `held`; or carry a `trial` and its choices over."""
+    recipe = job.recipe
+    if trial:
+        shards = job.workers.hold(examples.shards())
+        hmms = trial.likelihood_models
+        hmms, _ = iterate(job, hmms, shards, "with the held-out samples", _ITERATIONS_TO_CATCH_UP)
+    else:
+        hmms = fit_likelihood(job, examples, units)
+    likelihood_models = hmms
+    if recipe.smoothing == "deleted":
+        from recognizer.training.interpolation import interpolate
+
+        hmms = interpolate(job, hmms, examples)
+
+    # Among spelled classes, how often each was written says little about the others.
+    counts = np.ones(len(job.labels)) if units else np.bincount(examples.targets)
+    classifier = Classifier(
+        hmms,
+        log_priors=np.log(counts / counts.sum()),
+        habits=learn_habits(job, hmms, examples),
+        best_path=recipe.best_path,
+        durations=recipe.duration == "rescore",
+        search=units.search if units else None,
+    )
+    if recipe.shapes:
+        from recognizer.training.shapes import fit_shapes
+
+        classifier = replace(classifier, judge=fit_shapes(job, examples))
+    refinements = trial.refinements if trial else 0
+    if recipe.refine != "none":
+        from recognizer.training.refine import refine
+
+        hmms, refinements = refine(job, classifier, examples, held, refinements)
+    if recipe.emission == "hybrid":
+        from recognizer.training.hybrid import add_network
+
+        hmms = add_network(job, hmms, examples, held, trial.classifier.hmms if trial else None)
+    return Fitted(replace(classifier, hmms=hmms), likelihood_models, refinements)

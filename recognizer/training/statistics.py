@@ -1,0 +1,63 @@
+"""The expectation step: a map over shards, and a sum in a fixed order."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizer.emissions import Counts
+from recognizer.hmm.hmm_set import HmmSet
+from recognizer.hmm.inference import align
+from recognizer.training.examples import Shard
+
+
+class Share(NamedTuple):
+    """One shard's statistics, for just the parameters that it touched."""
+
+    log_likelihood: float
+    frames: int
+    densities: np.ndarray  # (densities,) which rows `counts` holds
+    counts: Counts
+    ties: np.ndarray  # (arcs, width)
+    arc_counts: np.ndarray  # (arcs,)
+
+
+@dataclass(frozen=True, eq=False)
+class Statistics:
+    log_likelihood: float
+    frames: int
+    emissions: Counts
+    transitions: np.ndarray  # (entries,)
+
+
+def expect(shard: Shard, hmms: HmmSet, best_path: bool) -> Share:
+    """Align a shard with its own class."""
+    graph = hmms.graphs[shard.target]
+    scores = hmms.emissions.score(shard.sequences, graph.used_densities)
+    alignment = align(graph, hmms.transitions, scores, best_path=best_path)
+    return Share(
+        float(alignment.log_likelihoods.sum()),
+        len(shard.sequences.frames),
+        scores.densities,
+        hmms.emissions.collect(scores, alignment.occupancy),
+        graph.ties,
+        alignment.arc_counts,
+    )
+
+
+def total(shares: Iterable[Share], hmms: HmmSet) -> Statistics:
+    """The sum of at least one share, over all the parameters of `hmms`."""
+    log_likelihood, frames = 0.0, 0
+    rows = np.zeros(0)
+    shared: np.ndarray | float = 0.0
+    transitions = np.zeros(len(hmms.transitions.groups))
+    for share in shares:
+        if not rows.size:
+            rows = np.zeros((len(hmms.emissions), *share.counts.rows.shape[1:]))
+        log_likelihood += share.log_likelihood
+        frames += share.frames
+        rows[share.densities] += share.counts.rows
+        shared = shared + share.counts.shared
+        np.add.at(transitions, share.ties, share.arc_counts[:, None])
+    return Statistics(log_likelihood, frames, Counts(rows, shared), transitions)
