@@ -1,0 +1,59 @@
+"""Classes spelled in shared units, such as syllables in jamo or words in phones."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from recognizer.hmm.compose import chain
+from recognizer.hmm.graph import Graph, GraphPack
+from recognizer_features.stored import stored
+
+NO_UNIT = -1
+
+
+@stored("spellings")
+@dataclass(frozen=True, eq=False)
+class Spellings:
+    """Indexing gives a class's graph: its units' graphs, one after another.
+
+    `names` go with `units` and may repeat. Each row of `table` (classes, longest) lists a class's
+    units, and is padded at its end with `NO_UNIT`.
+    """
+
+    names: tuple[str, ...]
+    units: GraphPack
+    table: np.ndarray
+
+    @classmethod
+    def of(
+        cls, names: Sequence[str], units: Sequence[Graph], spellings: Sequence[Sequence[int]]
+    ) -> Self:
+        """`spellings` has the indices into `units` of each class."""
+        table = np.full((len(spellings), max(map(len, spellings))), NO_UNIT, np.int32)
+        for row, spelling in zip(table, spellings, strict=True):
+            row[: len(spelling)] = spelling
+        return cls(tuple(names), GraphPack.of(units), table)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __getitem__(self, index: int) -> Graph:
+        return chain([self.unit_graphs[unit] for unit in self.spelling(index)])
+
+    def spelling(self, index: int) -> list[int]:
+        return [unit for unit in self.table[index].tolist() if unit != NO_UNIT]
+
+    def unit_names(self, index: int) -> Sequence[str]:
+        units = self.spelling(index)
+        return [self.names[unit] for unit in units for _ in range(len(self.unit_graphs[unit]))]
+
+    @cached_property
+    def unit_graphs(self) -> list[Graph]:
+        return [self.units[unit] for unit in range(len(self.units))]
+
+    def transformed(self, transform: Callable[[Graph], Graph]) -> Self:
+        """The same spellings, with each unit's graph replaced by `transform` of it."""
+        return replace(self, units=GraphPack.of([transform(unit) for unit in self.unit_graphs]))
