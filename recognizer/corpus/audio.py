@@ -1,8 +1,8 @@
 """Decoding recordings of any common format, whole or block by block, into one channel."""
 
-import itertools
 import math
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,6 +47,8 @@ def _blocks(clip: Clip, max_seconds: float) -> Iterator[Audio]:
     import av
 
     with naming(clip.path), open_file(clip.path) as file:
+        _check_complete(file.read(8), clip.path.stat().st_size)
+        file.seek(0)
         try:
             with av.open(
                 file, "r", container_options=_FFMPEG_OPTIONS, metadata_errors="replace"
@@ -54,6 +56,16 @@ def _blocks(clip: Clip, max_seconds: float) -> Iterator[Audio]:
                 yield from _mixed(_limited(_pieces(container, clip), max_seconds))
         except av.FFmpegError:
             raise InputError("the file is damaged, or is in no format that can be read") from None
+
+
+def _check_complete(head: bytes, size: int) -> None:
+    """Refuse a WAV file that lost its end, which FFmpeg would read as a shorter word.
+
+    A file written to a pipe declares gigabytes in place of its length, and is whole.
+    """
+    declared = int.from_bytes(head[4:], "little")
+    if head.startswith(b"RIFF") and 1.05 * size + 64 < declared < 2**30:
+        raise InputError(f"the file is cut short: it has {size:,} of {declared + 8:,} bytes")
 
 
 def _pieces(container: "InputContainer", clip: Clip) -> Iterator[tuple[np.ndarray, int]]:
@@ -83,7 +95,7 @@ def _pieces(container: "InputContainer", clip: Clip) -> Iterator[tuple[np.ndarra
         position = round((frame.time - origin) * rate)
 
     first, last = round(start * rate), round(min(end, 2 * limits.STREAM_SECONDS) * rate)
-    for frame in itertools.chain([frame], frames):  # noqa: B020
+    for frame in chain([frame], frames):  # noqa: B020
         if (frame.sample_rate, frame.layout.nb_channels) != (rate, channels):
             raise InputError("the sample rate or the channels change within the recording")
         if position + frame.samples > first:

@@ -11,14 +11,13 @@ from typing import Any
 from recognizer.corpus.formats import Format, Reading, identify, read_file, relabelled
 from recognizer.corpus.manifest import find_manifest
 from recognizer.corpus.patterns import Pattern
-from recognizer.corpus.records import Entry, Found, clean_name, naming
+from recognizer.corpus.records import REJECT_LABELS, Entry, Found, clean_name, naming
 from recognizer.corpus.text import read_text
 from recognizer.errors import InputError
 from recognizer.progress import track
 
 logger = logging.getLogger(__name__)
 
-REJECT_FOLDERS = {"_background_noise_", "_silence_", "_unknown_", "_reject_"}
 _SYSTEM_NAMES = {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "Icon\r"}
 _NOTE_SUFFIXES = {".txt", ".csv", ".tsv", ".json", ".xml"}
 # What lies beside samples. A file of any other name that cannot be read is a problem.
@@ -43,8 +42,8 @@ def read_folder(root: Path, pattern: Pattern | None, reading: Reading) -> list[F
         parts = file.relative_to(root).parts
         try:
             with naming(file):
-                if REJECT_FOLDERS.intersection((root.name, *parts[:-1])):
-                    found += [_with(item, reject=True) for item in items]
+                if REJECT_LABELS.intersection((root.name, *parts[:-1])):
+                    found += [_with(item, label="_reject_") for item in items]
                 elif pattern is None:
                     found += _by_folder(items, parts)
                 elif (fields := pattern.match("/".join(parts))) is not None:

@@ -42,7 +42,7 @@ class Reading:
 
 
 _OPENINGS = {
-    Format.JSON: re.compile(r'\s*(\{|\[\s*[\[\]{"\d-])'),
+    Format.JSON: re.compile(r'(\s|(#|//).*)*+(\{|\[\s*[\[\]{"\d-])'),
     Format.XML: re.compile(r"\s*<"),
     Format.ZINNIA: re.compile(r"(\s|;.*)*+\(\s*character\b"),
     Format.UNIPEN: re.compile(r"\s*\.[A-Z][A-Z_]+\s"),
@@ -57,7 +57,8 @@ def identify(path: Path) -> Format:
     if head.startswith(b"\x93NUMPY"):
         return Format.NPY
     text = decode(head, "replace")
-    if head.startswith(b"NIST_1A") or _CONTROL.search(text) or 2 * text.count("\ufffd") > len(text):
+    binary = len(_CONTROL.findall(text)) > 4 or 2 * text.count("\ufffd") > len(text)
+    if binary or head.startswith(b"NIST_1A"):  # SPHERE audio starts with a page of text.
         return Format.AUDIO
     return next((kind for kind, start in _OPENINGS.items() if start.match(text)), Format.TABLE)
 

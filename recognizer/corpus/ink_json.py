@@ -15,7 +15,7 @@ _SHAPE = 'expected {"label": "a", "strokes": [[[x, y], ...], ...]}'
 
 
 def read_json(path: Path) -> Iterator[Found]:
-    text = read_text(path)
+    text = re.sub(r"(?m)^(#|//).*", "", read_text(path))
     lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
     # An indented document has a line that opens an object or a list and leaves it open.
     if len(lines) > 1 and (_looks_whole(lines[0][1]) or _looks_like_lines(lines)):

@@ -2,8 +2,11 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from recognizer.corpus.folders import read_folder
 from recognizer.corpus.formats import Format, Reading, identify, read_file
@@ -12,7 +15,6 @@ from recognizer.corpus.patterns import Pattern
 from recognizer.corpus.records import Clip, Corpus, Entry, Found, naming
 from recognizer.corpus.text import read_text
 from recognizer.errors import InputError, UsageError
-from recognizer_features.samples import Ink
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +58,7 @@ def survey(
     kinds = Counter(_kind(item) for item in found if isinstance(item, Entry))
     usual = max(kinds, key=kinds.__getitem__, default="")
     entries, rejects, problems = [], [], []
-    for item in found:
+    for item in _with_columns_alike(found):
         if isinstance(item, InputError):
             problems.append(str(item))
         elif _kind(item) != usual:
@@ -95,4 +97,18 @@ def _read(path: Path, pattern: Pattern | None, reading: Reading) -> list[Found]:
 def _kind(entry: Entry) -> str:
     if isinstance(entry.sample, Clip):
         return "audio"
-    return "ink" if isinstance(entry.sample, Ink) else "feature sequences"
+    if isinstance(entry.sample, np.ndarray):
+        return "symbols" if entry.sample.ndim == 1 else f"{entry.sample.shape[1]}-value frames"
+    return "ink"
+
+
+def _with_columns_alike(found: list[Found]) -> Iterator[Found]:
+    """Tables that name the same features in another order are put in the first one's."""
+    orders: dict[frozenset[str], tuple[str, ...]] = {}
+    for item in found:
+        if isinstance(item, Entry) and isinstance(item.sample, np.ndarray):
+            order = orders.setdefault(frozenset(item.columns), item.columns)
+            if order != item.columns and len(set(order)) == len(order) == len(item.columns):
+                places = [item.columns.index(title) for title in order]
+                item = replace(item, sample=item.sample[:, places])
+        yield item

@@ -47,8 +47,8 @@ def read_ink_table(path: Path) -> Iterator[Found]:
     table = find_table(read_text(path), _INK, {"x", "y"})
     if table is None:
         raise InputError(
-            "this is not audio or ink, and no header row names the columns 'x' and 'y' (ink) or "
-            "'path' and 'label' (a manifest); for your own features, give --features raw"
+            "expected audio, ink, or a table with the columns 'x' and 'y' (or, as a corpus, "
+            "'path' and 'label'); for your own features, give --features raw"
         )
     if "z" in table.columns and not {"stroke", "pen"} & table.columns.keys():
         raise InputError("x, y and z look like a sensor; give --features raw, or drop z for ink")
@@ -107,34 +107,38 @@ def _drawing(source: str, table: Table, rows: Rows, mark: str | None) -> Entry:
 
 def read_frame_table(path: Path) -> Iterator[Found]:
     table = _frame_table(read_text(path))
+    numeric, other = set(), set()
+    for _, cells in table.rows():
+        for place, cell in enumerate(cells):
+            (numeric if _NUMERIC.fullmatch(cell) else other).add(place)
     features = [
         place
         for place, title in enumerate(table.header)
         if place not in table.columns.values() and heading(title) not in _COUNTERS
+        if place in numeric or place not in other  # A column of notes is not a feature.
     ]
-    cells = (row[place] for _, row in table.rows() for place in features if place < len(row))
-    mark = decimal_mark(cells, table.delimiter)
+    values = (row[place] for _, row in table.rows() for place in features if place < len(row))
+    mark = decimal_mark(values, table.delimiter)
     for source, rows in _samples(path, table):
         yield attempt(source, _sequence, table, rows, features, mark)
 
 
 def _frame_table(text: str) -> Table:
     """The header is optional, so the table is told by its last row and its first numbers."""
-    last = text.rstrip().rpartition("\n")[2]
+    lines = reversed(text[-(2**20) :].split("\n"))
+    last = next((line for line in lines if re.search(r"\d", line)), "")
     delimiter = next((mark for mark in ";\t|," if mark in last), " ")
     width = max((len(cells) for _, cells in split_rows(last, delimiter)), default=0)
-    header: tuple[int, list[str]] = (0, [])
+    above: Rows = []
     for line, cells in itertools.islice(split_rows(text, delimiter), HEADER_WITHIN_ROWS):
         # pandas titles unnamed columns 0, 1, 2, after an empty cell if it writes the index.
         counting = [str(i) for i in range(len(cells))]
         numbered = cells == ["", *counting[:-1]] or (cells == counting and "." in last)
         is_title = len(cells) < width and not all(map(_NUMERIC.fullmatch, cells))
         if numbered or is_title or not any(map(_NUMERIC.fullmatch, cells)):
-            header = (line, cells)
+            above.append((line, cells))
             continue
-        line, titles = header
-        if len(titles) < len(cells) or titles[0].startswith("#"):
-            titles = [f"column {place + 1}" for place in range(len(cells))]
+        titles = _titles([row for _, row in above if len(row) >= len(cells)], len(cells))
         names = [heading(title) for title in titles]
         columns = {
             column: names.index(name)
@@ -142,8 +146,16 @@ def _frame_table(text: str) -> Table:
             for name in reversed(choices)
             if name in names
         }
-        return Table(text, delimiter, titles, line, columns)
+        return Table(text, delimiter, titles, line - 1, columns)
     raise InputError("the file holds no rows of numbers")
+
+
+def _titles(candidates: list[list[str]], width: int) -> list[str]:
+    """The header among the rows above the numbers, where there may be a row of units too."""
+    known = {*_COUNTERS, *itertools.chain(*_IDENTITY.values())} - {""}
+    telling = [row for row in candidates if known.intersection(map(heading, row))]
+    named = [row for row in candidates if all(map(heading, row[1:]))]
+    return (telling or named or [[f"column {place + 1}" for place in range(width)]])[-1]
 
 
 def _sequence(
@@ -160,4 +172,6 @@ def _sequence(
         re.fullmatch(r"\d{1,9}", cells[features[0]]) for _, cells in rows
     )
     sequence = as_sequence(frames[:, 0].astype(np.int64) if symbols else frames)
-    return Entry(source, sequence, clean_name(row.get("label")), clean_name(row.get("writer")))
+    label, writer = clean_name(row.get("label")), clean_name(row.get("writer"))
+    titles = tuple(table.header[place].casefold() for place in features)
+    return Entry(source, sequence, label, writer, columns=titles)

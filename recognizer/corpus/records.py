@@ -11,6 +11,9 @@ from recognizer.corpus import limits
 from recognizer.errors import InputError
 from recognizer_features.samples import Ink, Sample
 
+# Samples with these labels, or in folders of these names, are examples of what to reject.
+REJECT_LABELS = frozenset({"_background_noise_", "_silence_", "_unknown_", "_reject_"})
+
 
 @dataclass(frozen=True)
 class Clip:
@@ -57,14 +60,20 @@ class Corpus:
 
 @dataclass(frozen=True)
 class Entry:
-    """One sample as a reader found it. `y_up` marks ink that has been turned over."""
+    """One sample as a reader found it. `y_up` marks ink that has been turned over, and
+    `columns` are the titles of a table's features.
+    """
 
     source: str
     sample: Sample | Clip
     label: str | None = None
     speaker: str | None = None
     y_up: bool = False
-    reject: bool = False
+    columns: tuple[str, ...] = ()
+
+    @property
+    def reject(self) -> bool:
+        return self.label in REJECT_LABELS
 
 
 # Readers yield a bad sample's error and go on, so that all problems can be listed at once.

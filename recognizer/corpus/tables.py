@@ -5,6 +5,7 @@ import io
 import itertools
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -22,7 +23,7 @@ _GROUPED = {
 }
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _DECIMAL = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
-_PLAIN = str.maketrans("−", "-", " \xa0\u202f'’")
+_PLAIN = str.maketrans("−", "-", " '’")
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
 
 def number(cell: str, mark: str | None) -> float:
     """The finite number in a cell of a table with that decimal mark."""
-    text = cell.translate(_PLAIN)
+    text = unicodedata.normalize("NFKC", cell).translate(_PLAIN)
     if mark is None and _EITHER_WAY.fullmatch(text):
         raise InputError(
             f"{cell!r} could be a decimal or thousands; add a decimal place, or drop the separator"

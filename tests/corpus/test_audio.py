@@ -1,0 +1,170 @@
+import itertools
+import os
+import tracemalloc
+
+import av
+import numpy as np
+import pytest
+import soxr
+
+from recognizer.corpus import Clip, audio, fingerprint, limits, load_sample, stream_audio
+from recognizer.errors import InputError
+from tests.corpus.making import tone, wav_bytes, write
+
+
+def encode(path, samples, container, codec, rate=48000):
+    with av.open(path, "w", format=container) as output:
+        stream = output.add_stream(codec, rate=rate, layout="mono")
+        frame = av.AudioFrame.from_ndarray(samples[None].astype("f4"), "flt", "mono")
+        frame.sample_rate, frame.pts = rate, 0
+        output.mux(stream.encode(frame))
+        output.mux(stream.encode(None))
+    return path
+
+
+def test_wav_is_read_exactly_whatever_its_path(tmp_path):
+    sound = load_sample(write(tmp_path / "数据" / "하나" / "http:01.txt", tone()))
+    assert sound.rate == 16000
+    np.testing.assert_allclose(sound.samples, tone(), atol=2**-16 + 1e-7)
+
+
+@pytest.mark.parametrize("name", ["clip.mp3", "clip.wav", "clip"])
+def test_content_decides_the_format(tmp_path, name):
+    sound = load_sample(encode(tmp_path / name, tone(rate=48000), "ipod", "aac"))
+    assert np.corrcoef(sound.samples[:12000], tone(rate=48000))[0, 1] > 0.99
+
+
+@pytest.mark.parametrize("gains", [(1, 1), (1, 0), (0, 1), (1, -1), (0, 0, 1, 0, 0, 0)])
+def test_channels_are_mixed_without_losing_the_voice(tmp_path, gains):
+    sound = load_sample(write(tmp_path / "a.wav", np.outer(tone(), gains)))
+    np.testing.assert_allclose(sound.samples, tone(), atol=1e-4)
+
+
+def test_silent_stereo_is_silence(tmp_path):
+    assert not load_sample(write(tmp_path / "a.wav", np.zeros((1, 2)))).samples.any()
+
+
+@pytest.mark.parametrize(
+    ("container", "codec", "tolerance"),
+    [
+        ("wav", "pcm_s16le", 0),
+        ("flac", "flac", 0),
+        ("ipod", "aac", 0.02),
+        ("mp3", "libmp3lame", 0.02),
+        ("ogg", "libopus", 0.02),
+    ],
+)
+def test_a_clip_is_that_part_of_the_whole_and_little_else_is_decoded(
+    tmp_path, monkeypatch, container, codec, tolerance
+):
+    sweep = 0.3 * np.sin(300 * np.linspace(0, 8, 8 * 48000) ** 2)
+    path = encode(tmp_path / "long", sweep, container, codec)
+    whole = load_sample(path).samples
+    decoded, chain = [], itertools.chain
+
+    def counting(*frames):
+        for frame in chain(*frames):
+            decoded.append(frame.samples)
+            yield frame
+
+    monkeypatch.setattr(audio, "chain", counting)
+    part = load_sample(Clip(path, 6.25, 6.75)).samples
+    np.testing.assert_allclose(part, whole[300_000:324_000], atol=tolerance)
+    assert 24_000 <= sum(decoded) < 3 * 48000
+
+
+@pytest.mark.parametrize(("start", "end"), [(0, 250), (0.5, None), (90, 91), (0.2, 0.1)])
+def test_a_clip_outside_its_recording_is_refused(tmp_path, start, end):
+    with pytest.raises(InputError, match=r"a\.wav: .*(ends|cannot run)"):
+        load_sample(Clip(write(tmp_path / "a.wav", tone()), start, end))
+
+
+def test_a_long_recording_streams_in_bounded_memory_but_is_not_loaded_whole(tmp_path):
+    count = (limits.CLIP_SECONDS + 1) * 4000
+    path = write(tmp_path / "long.wav", wav_bytes(np.zeros(count), 4000))
+    tracemalloc.start()
+    total = sum(len(block.samples) for block in stream_audio(path))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert total == count
+    assert peak < count  # A quarter of the floats' size.
+    with pytest.raises(InputError, match="limit of 10 minutes"):
+        load_sample(path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ffconcat version 1.0\nfile other.wav\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nother.wav\n#EXT-X-ENDLIST\n",
+    ],
+)
+def test_a_playlist_is_not_followed(tmp_path, monkeypatch, text):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "other.wav", tone())
+    with pytest.raises(InputError, match="no format"):
+        load_sample(Clip(write(tmp_path / "list.m3u8", text)))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "no such file"),
+        (b"", "empty"),
+        (np.random.default_rng(0).bytes(500), "no format"),
+        (wav_bytes(np.zeros(0)), "no sound"),
+        (wav_bytes(tone(), rate=10), "sample rate"),
+        (wav_bytes(tone())[:3000], "cut short"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_unusable_file_is_named_with_its_cause(tmp_path, content, cause):
+    path = tmp_path / "bad.wav" if content is None else write(tmp_path / "bad.wav", content)
+    with pytest.raises(InputError, match=rf"bad\.wav: .*{cause}"):
+        load_sample(path)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_refused_and_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "pipe.wav")
+    with pytest.raises(InputError, match="pipe or a device"):
+        load_sample(tmp_path / "pipe.wav")
+
+
+def test_fingerprints_follow_content_and_span_but_not_names(tmp_path):
+    a, b = write(tmp_path / "a.wav", tone()), write(tmp_path / "b.wav", tone())
+    assert fingerprint(a) == fingerprint(Clip(b)) == fingerprint(str(b))
+    before = {fingerprint(Clip(a, *span)) for span in [(), (0, 0.1), (0.1, 0.2)]}
+    write(a, tone(seconds=0.3))
+    after = {fingerprint(Clip(a, *span)) for span in [(), (0, 0.1), (0.1, 0.2)]}
+    assert len(before | after) == 6
+
+
+def test_every_transcoding_holds_the_same_sound(shared):
+    def at_8k(path):
+        sound = load_sample(path)
+        samples = soxr.resample(sound.samples, sound.rate, 8000)[:8000]
+        return samples / np.linalg.norm(samples)
+
+    folder = shared / "formats" / "audio" / "transcoded"
+    reference = at_8k(folder / "yes.wav")
+    # Lossy formats may shift the sound by a few milliseconds.
+    likeness = {p.name: np.correlate(at_8k(p), reference[80:-80]).max() for p in folder.iterdir()}
+    assert len(likeness) >= 18
+    assert min(likeness.values()) > 0.9, likeness
+
+
+def test_other_programs_recordings_are_read(shared):
+    audio_files = shared / "formats" / "audio"
+    levels = [load_sample(p).samples.std() for p in audio_files.glob("speech_recognition/audio*")]
+    np.testing.assert_allclose(levels, 0.0663, atol=2e-4)
+    seconds = {
+        "lhotse/stereo.sph": 1,
+        "lhotse/stereo.mp3": 1,
+        "lhotse/stereo.opus": 1,
+        "lhotse/mono_c0.opus": 0.5,
+        "pydub/format_test.m4a": 9.66,
+        "pydub/test5.webm": 1.48,
+    }
+    read = {name: load_sample(audio_files / name).seconds for name in seconds}
+    assert read == pytest.approx(seconds, abs=0.02)

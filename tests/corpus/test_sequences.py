@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+from recognizer.corpus import load_corpus, load_sample, read_samples
+from recognizer.errors import InputError
+from tests.corpus.making import write
+
+FRAMES = [[1.5, -2], [3, 4.25], [5, 6]]
+
+
+def test_integers_are_symbols_and_other_numbers_are_frames():
+    assert load_sample([3, 0, 1]).tolist() == [3, 0, 1]
+    assert load_sample([3.0, 0.5]).tolist() == [[3], [0.5]]
+    assert load_sample([[1, 2], [3, 4]]).dtype == np.float64
+
+
+@pytest.mark.parametrize(
+    "bad", [[], [1, -1], [[1.0], [np.nan]], [[1, 2], [3]], ["a"], None, np.zeros((2, 2, 2))]
+)
+def test_other_arrays_are_refused(bad):
+    with pytest.raises(InputError):
+        load_sample(bad)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1.5,-2\n3,4.25\n5,6\n",
+        "1.5 -2\n3   4.25\n5e0 6\n",
+        "Run 7\n1,5;-2\n3;4,25\n5;6\n",
+        "Time (s),x,y,note\ns,m,kg,\n0,1.5,-2,ok\n1,3,4.25,\n2,5,6,fine\n",
+        ",0,1\n0,1.5,-2\n1,3,4.25\n2,5,6\n",
+        "0,1\n1.5,-2\n3,4.25\n5.0,6\n",
+    ],
+)
+def test_tables_of_frames(tmp_path, text):
+    [(_, frames)] = read_samples(write(tmp_path / "a.csv", text), raw=True)
+    assert frames.tolist() == FRAMES
+
+
+def test_one_table_can_hold_labelled_sequences_of_symbols(tmp_path):
+    path = write(tmp_path / "a.csv", "sample,label,key\n1,a,0\n1,a,2\n2,a,1\n2,a,1\n")
+    corpus = load_corpus(path, raw=True)
+    assert [sample.tolist() for sample in corpus.samples] == [[0, 2], [1, 1]]
+    assert corpus.labels == ("a", "a")
+
+
+def test_a_corpus_of_npy_files_and_tables_with_columns_in_any_order(tmp_path):
+    write(tmp_path / "a" / "1.csv", "p,q\n1.5,-2\n3,4.25\n5,6\n")
+    write(tmp_path / "a" / "2.csv", "Q,P\n-2,1.5\n4.25,3\n6,5\n")
+    np.save(tmp_path / "a" / "3.npy", np.array(FRAMES, dtype=">f4"))
+    assert [frames.tolist() for frames in load_corpus(tmp_path, raw=True).samples] == [FRAMES] * 3
+
+
+@pytest.mark.parametrize(
+    ("array", "cause"),
+    [
+        (np.array([[1, 2], [np.nan, 0]]), "frame 2 holds a NaN"),
+        (np.array([{}], dtype=object), "objects"),
+        (np.ones((2, 3)), "3-value frames, and the rest is 2-value"),
+    ],
+)
+def test_one_bad_array_in_a_corpus_is_named(tmp_path, array, cause):
+    (tmp_path / "a").mkdir()
+    for name, content in {"1": FRAMES, "2": FRAMES, "bad": array}.items():
+        np.save(tmp_path / "a" / name, content)
+    with pytest.raises(InputError, match=rf"bad\.npy: .*{cause}"):
+        load_corpus(tmp_path, raw=True)
