@@ -1,7 +1,7 @@
 """Reading people's files: recordings, ink and their own sequences, singly or as a corpus."""
 
 from recognizer.corpus.audio import stream_audio
-from recognizer.corpus.loading import load_corpus
+from recognizer.corpus.loading import load_corpus, load_rejects
 from recognizer.corpus.records import Clip, Corpus
 from recognizer.corpus.samples import fingerprint, load_sample, read_samples
 
@@ -10,6 +10,7 @@ __all__ = [
     "Corpus",
     "fingerprint",
     "load_corpus",
+    "load_rejects",
     "load_sample",
     "read_samples",
     "stream_audio",

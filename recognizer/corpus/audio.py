@@ -90,7 +90,7 @@ def _pieces(container: "InputContainer", clip: Clip) -> Iterator[tuple[np.ndarra
         container.seek(int((origin + start - RUN_UP_SECONDS) / stream.time_base), stream=stream)
         frames = container.decode(stream)
         frame = next(frames, None)
-        if frame is None:
+        if frame is None or frame.time is None:
             raise InputError(f"the recording ends before the start, {start:g} s")
         position = round((frame.time - origin) * rate)
 

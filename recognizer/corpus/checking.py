@@ -74,14 +74,13 @@ def examine(corpus: Corpus, unusable: Sequence[str] = ()) -> tuple[Findings, Cor
 
     kept = corpus.subset(usable)
     classes = dict(sorted(Counter(kept.labels).items()))
-    summaries = {"least": np.min, "median": np.median, "most": np.max, "total": np.sum}
     findings = Findings(
         samples=len(kept),
         classes=classes,
         speakers=dict(sorted(Counter(filter(None, kept.speakers)).items())),
         rejects=len(corpus.rejects),
         unit=unit,
-        lengths={name: float(summary(lengths)) for name, summary in summaries.items() if lengths},
+        lengths=_spread(lengths) if lengths else {},
         rates=dict(sorted(rates.items())),
         problems=[*problems, *_class_problems(classes)],
     )
@@ -94,6 +93,11 @@ def _length(sample: Sample) -> tuple[float, str]:
     if isinstance(sample, Ink):
         return sum(map(len, sample.strokes)), "points"
     return len(sample), "frames"
+
+
+def _spread(lengths: list[float]) -> dict[str, float]:
+    least, median, most = np.quantile(lengths, [0, 0.5, 1]).tolist()
+    return {"least": least, "median": median, "most": most, "total": sum(lengths)}
 
 
 def _level_problem(source: str, audio: Audio) -> Problem | None:

@@ -29,16 +29,19 @@ _COMPANION = re.compile(
 )
 
 
-def read_folder(root: Path, pattern: Pattern | None, reading: Reading) -> list[Found]:
+def folder_contents(root: Path, reading: Reading) -> dict[Path, list[Found]]:
+    """What each file below `root` holds, with the labels that are in it and no others."""
     reading = replace(reading, root=root)
     with naming(root):
         files = list(_walk(root, frozenset()))
-    contents = {
-        file: list(read_file(file, reading)) for file in track(files, "Listing files", len(files))
-    }
+    listing = track(files, "Listing files", len(files))
+    return _without_notes(root, {file: list(read_file(file, reading)) for file in listing})
+
+
+def read_folder(root: Path, pattern: Pattern | None, reading: Reading) -> list[Found]:
     found: list[Found] = []
     unmatched = []
-    for file, items in _without_notes(root, contents).items():
+    for file, items in folder_contents(root, reading).items():
         parts = file.relative_to(root).parts
         try:
             with naming(file):
@@ -54,7 +57,7 @@ def read_folder(root: Path, pattern: Pattern | None, reading: Reading) -> list[F
             found.append(error)
 
     if pattern is None:
-        _check_layout(root, files, found)
+        _check_layout(root, found)
         return _without_conflicts(root, found)
     if unmatched:
         message = f"{root}: {len(unmatched)} file(s) do not match {pattern.text!r}, such as"
@@ -127,12 +130,12 @@ def _by_pattern(items: list[Found], fields: dict[str, str]) -> list[Found]:
     return items
 
 
-def _check_layout(root: Path, files: list[Path], found: list[Found]) -> None:
+def _check_layout(root: Path, found: list[Found]) -> None:
     """Refuse, in one line, a folder that is not laid out as one subfolder a label."""
     entries = [item for item in found if isinstance(item, Entry) and not item.reject]
     labels = {entry.label for entry in entries} - {None}
     if len(labels) < 2:
-        manifests = [file for file in files if file.parent == root and _is_manifest(file)]
+        manifests = sorted(filter(_is_manifest, root.iterdir()))
         if manifests:
             names = ", ".join(map(str, manifests))
             raise InputError(f"{root}: give the manifest in place of the folder: {names}")

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from recognizer.corpus import limits
-from recognizer.corpus.records import Entry, Found, attempt, ink_entry
+from recognizer.corpus.records import Entry, Found, attempt, clean_boundaries, ink_entry
 from recognizer.corpus.text import check_size, read_text
 from recognizer.errors import InputError
 
@@ -76,7 +77,8 @@ def _entry(source: str, record: Any) -> Entry:
     except (TypeError, KeyError, ValueError):
         raise InputError(f"the strokes are malformed; {_SHAPE}") from None
     label = record.get("label", record.get("word"))
-    return ink_entry(source, strokes, label, record.get("writer", record.get("speaker")))
+    entry = ink_entry(source, strokes, label, record.get("writer", record.get("speaker")))
+    return replace(entry, boundaries=clean_boundaries(record.get("boundaries")))
 
 
 def _points(stroke: Any) -> list[Any]:

@@ -219,7 +219,8 @@ def _values(point: str, count: int) -> list[tuple[str, str]]:
 
 def _channel(values: list[tuple[str, str]]) -> list[float]:
     """A prefix says whether values are positions, first or second differences, until the next."""
-    order, positions = 0, []
+    order = 0
+    positions: list[float] = []
     position = velocity = acceleration = 0.0
     for prefix, text in values:
         order = _ORDERS.get(prefix, order)

@@ -4,17 +4,19 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from recognizer.corpus.folders import read_folder
+from recognizer.corpus.folders import folder_contents, read_folder
 from recognizer.corpus.formats import Format, Reading, identify, read_file
 from recognizer.corpus.manifest import find_manifest, read_manifest
 from recognizer.corpus.patterns import Pattern
-from recognizer.corpus.records import Clip, Corpus, Entry, Found, naming
+from recognizer.corpus.records import Clip, Corpus, Entry, Found, entries_of, naming
 from recognizer.corpus.text import read_text
 from recognizer.errors import InputError, UsageError
+from recognizer_features.samples import Sample
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +40,21 @@ def load_corpus(
     for problem in problems:
         logger.warning("skipped %s", problem)
     return corpus
+
+
+def load_rejects(
+    *paths: str | Path, y_axis: str | None = None, raw: bool = False
+) -> tuple[Sample | Clip, ...]:
+    """Every sample in files, manifests and folders, labelled or not, as examples to reject."""
+    reading = Reading(y_axis, raw)
+    found: list[Found] = []
+    for path in map(Path, paths):
+        if path.is_dir():
+            items = list(chain.from_iterable(folder_contents(path, reading).values()))
+        else:
+            items = _read(path, None, reading)
+        found += items or [InputError(f"{path}: it holds no samples")]
+    return tuple(entry.sample for entry in entries_of(found))
 
 
 def survey(
@@ -74,12 +91,14 @@ def survey(
             entries.append(item)
     if not entries and not problems:
         problems.append("the corpus holds only examples to reject, and no class")
+    boundaries = tuple(entry.boundaries for entry in entries)
     corpus = Corpus(
         samples=tuple(entry.sample for entry in entries),
         labels=tuple(str(entry.label) for entry in entries),
         speakers=tuple(entry.speaker for entry in entries),
         sources=tuple(entry.source for entry in entries),
         rejects=tuple(rejects),
+        boundaries=boundaries if any(boundaries) else (),
     )
     return corpus, problems
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from recognizer.corpus.formats import Reading, read_file, relabelled
-from recognizer.corpus.records import Clip, Entry, Found, clean_name, naming
+from recognizer.corpus.records import Clip, Entry, Found, clean_boundaries, clean_name, naming
 from recognizer.corpus.tables import Table, find_table, heading, number
 from recognizer.errors import InputError
 
@@ -17,6 +17,7 @@ HEADINGS = {
     "speaker": ("speaker", "writer", "speakerid", "writerid"),
     "start": ("start", "starttime", "starts", "startsec", "startseconds", "startms", "begin"),
     "end": ("end", "endtime", "ends", "endsec", "endseconds", "endms", "stop"),
+    "boundaries": ("boundaries",),
 }
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
 
@@ -48,11 +49,15 @@ def _row_entries(
     if any("\n" in cell for cell in row.values()):
         raise InputError("a value runs over several lines; is a quote left open?")
     file = _locate(folder, row["path"])
+    cuts = clean_boundaries(
+        [number(cut, "," if "," in cut else ".") for cut in row.get("boundaries", "").split()]
+    )
     entries = []
     for found in relabelled(read_file(file, reading), row["label"]):
         if isinstance(found, InputError):
             raise found
-        entries.append(replace(found, speaker=clean_name(row.get("speaker")) or found.speaker))
+        speaker = clean_name(row.get("speaker")) or found.speaker
+        entries.append(replace(found, speaker=speaker, boundaries=cuts or found.boundaries))
 
     start, end = (
         _seconds(row[name], table.header[table.columns[name]], mark) if row.get(name) else None

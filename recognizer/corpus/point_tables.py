@@ -107,7 +107,8 @@ def _drawing(source: str, table: Table, rows: Rows, mark: str | None) -> Entry:
 
 def read_frame_table(path: Path) -> Iterator[Found]:
     table = _frame_table(read_text(path))
-    numeric, other = set(), set()
+    numeric: set[int] = set()
+    other: set[int] = set()
     for _, cells in table.rows():
         for place, cell in enumerate(cells):
             (numeric if _NUMERIC.fullmatch(cell) else other).add(place)

@@ -32,6 +32,7 @@ class Corpus:
     """Labelled samples, as parallel tuples. `sources` say where each came from, for messages.
 
     `rejects` are examples of what a model should not accept; they belong to no class.
+    `boundaries` is empty, or has for each sample the user's own segment cuts or None.
     """
 
     samples: tuple[Sample | Clip, ...]
@@ -39,6 +40,7 @@ class Corpus:
     speakers: tuple[str | None, ...]
     sources: tuple[str, ...]
     rejects: tuple[Sample | Clip, ...] = ()
+    boundaries: tuple[tuple[float, ...] | None, ...] = ()
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -55,6 +57,7 @@ class Corpus:
             labels=tuple(self.labels[i] for i in chosen),
             speakers=tuple(self.speakers[i] for i in chosen),
             sources=tuple(self.sources[i] for i in chosen),
+            boundaries=tuple(self.boundaries[i] for i in chosen if self.boundaries),
         )
 
 
@@ -70,6 +73,7 @@ class Entry:
     speaker: str | None = None
     y_up: bool = False
     columns: tuple[str, ...] = ()
+    boundaries: tuple[float, ...] | None = None
 
     @property
     def reject(self) -> bool:
@@ -99,6 +103,13 @@ def attempt(source: str, read: Callable[..., Entry], *arguments: Any) -> Found:
         return InputError(f"{source}: {error}")
 
 
+def entries_of(found: list[Found]) -> list[Entry]:
+    """The entries, or one error with a line for each problem."""
+    if problems := [str(item) for item in found if isinstance(item, InputError)]:
+        raise InputError("\n".join(problems))
+    return [item for item in found if isinstance(item, Entry)]
+
+
 def clean_name(name: object) -> str | None:
     """A label or a speaker as composed Unicode text, or None if there is none."""
     if name is None or name == "":
@@ -111,6 +122,15 @@ def clean_name(name: object) -> str | None:
     if any("\ud800" <= character <= "\udfff" for character in text):
         raise InputError(f"the name {text!a} is not UTF-8 text")
     return text
+
+
+def clean_boundaries(cuts: object) -> tuple[float, ...] | None:
+    if cuts is None or cuts == []:
+        return None
+    if isinstance(cuts, list) and all(type(cut) in (int, float) and 0 <= cut < 1e9 for cut in cuts):
+        if cuts == sorted(set(cuts)):
+            return tuple(map(float, cuts))
+    raise InputError("boundaries must be a list of rising numbers, none negative")
 
 
 def check_points(count: int) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from recognizer.corpus.arrays import as_sequence
 from recognizer.corpus.audio import read_audio
 from recognizer.corpus.formats import Reading, read_file
-from recognizer.corpus.records import Clip, Entry, naming
+from recognizer.corpus.records import Clip, entries_of, naming
 from recognizer.corpus.text import open_file
 from recognizer.errors import InputError
 from recognizer_features.samples import Audio, Ink, Sample
@@ -22,9 +22,7 @@ def read_samples(
 ) -> list[tuple[str, Sample | Clip]]:
     """The source and the sample of all that a file holds. A recording stays a lazy `Clip`."""
     found = list(read_file(Path(path), Reading(y_axis, raw)))
-    if problems := [str(item) for item in found if isinstance(item, InputError)]:
-        raise InputError("\n".join(problems))
-    return [(item.source, item.sample) for item in found if isinstance(item, Entry)]
+    return [(entry.source, entry.sample) for entry in entries_of(found)]
 
 
 def load_sample(sample: Any) -> Sample:
@@ -70,7 +68,7 @@ def _hash(kind: str, *parts: bytes) -> int:
 
 def _file_digest(path: Path) -> bytes:
     with open_file(path) as file:
-        return hashlib.file_digest(file, "sha256").digest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 @lru_cache(maxsize=4096)

@@ -2,14 +2,14 @@
 
 import json
 import stat
+from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO
 
 from recognizer.corpus import limits
 from recognizer.errors import InputError
 
 
-def open_file(path: Path) -> BinaryIO:
+def open_file(path: Path) -> BufferedReader:
     """Open a regular file that holds something. A pipe or a device could block for ever."""
     status = path.stat()
     if stat.S_ISDIR(status.st_mode):

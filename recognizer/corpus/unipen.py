@@ -159,9 +159,7 @@ def _entry(source: str, segment: _Segment, parser: _Parser) -> Entry:
     for span in (segment.spans or "?").split(","):
         if not (match := _SPAN.fullmatch(span)):
             raise InputError(f"the segment must name its components, as in 3-5, not {span!r}")
-        first, first_point, last, last_point = (g and int(g) for g in match.groups())
-        if last is None:
-            last, last_point = first, first_point
+        first, last = int(match[1]), int(match[3] or match[1])
         if not first <= last < len(segment.components):
             hint = "".join(f"; .INCLUDE {name} is not in the corpus" for name in parser.missing)
             raise InputError(
@@ -169,8 +167,8 @@ def _entry(source: str, segment: _Segment, parser: _Parser) -> Entry:
             )
         for index in range(first, last + 1):
             component = segment.components[index]
-            start = first_point if index == first else None
-            stop = last_point + 1 if index == last and last_point is not None else None
+            start = int(match[2]) if match[2] and index == first else None
+            stop = int(match[4]) + 1 if match[4] and index == last else None
             count += len(component.points[start:stop]) or 1
             check_points(count)
             if component.down:

@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from recognizer.corpus import Clip, load_corpus
+from recognizer.corpus import Clip, load_corpus, load_rejects
 from recognizer.errors import InputError, UsageError
 from tests.corpus.making import tone, wav_bytes, write
 
@@ -150,3 +150,21 @@ def test_a_korean_label_is_one_class_composed_or_not(tmp_path):
     fill(tmp_path, unicodedata.normalize("NFD", "words/하나/1.wav"))
     manifest = write(tmp_path / "m.csv", "path,label\nwords/하나/1.wav,하나\n")
     assert load_corpus(tmp_path / "words", manifest).labels == ("하나", "하나")
+
+
+def test_rejects_are_every_sample_whatever_the_layout(tmp_path):
+    fill(tmp_path, "noise/a.wav", "noise/deep/er/b.wav", "c.wav")
+    rejects = load_rejects(tmp_path / "noise", tmp_path / "c.wav")
+    assert [clip.path.name for clip in rejects] == ["a.wav", "b.wav", "c.wav"]
+    with pytest.raises(InputError, match="absent: no such file"):
+        load_rejects(tmp_path / "absent")
+
+
+def test_boundaries_come_from_manifests_and_json(tmp_path):
+    text = "path;label;boundaries\na.wav;x;0,05 0,125\na.wav;y\n"
+    corpus = load_corpus(write(fill(tmp_path, "a.wav") / "m.csv", text))
+    assert corpus.subset([1, 0]).boundaries == (None, (0.05, 0.125))
+    record = '{"label": "a", "strokes": [[[0, 0], [1, 1], [2, 0]]], "boundaries": %s}'
+    assert load_corpus(write(tmp_path / "ink", record % "[1]")).boundaries == ((1,),)
+    with pytest.raises(InputError, match="rising numbers"):
+        load_corpus(write(tmp_path / "ink", record % "[2, 1]"))
