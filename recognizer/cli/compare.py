@@ -1,0 +1,78 @@
+"""`recognizer compare`."""
+
+from itertools import product
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recognizer.cli import options
+from recognizer.errors import UsageError
+from recognizer.recipe import Recipe
+
+_Test = Annotated[list[Path], typer.Option(metavar="CORPUS", help="What to test on; may repeat.")]
+_Vary = Annotated[
+    list[str],
+    typer.Option(
+        metavar="OPTION=A,B,...",
+        help="A recipe option, or 'recipe', and its values. Repeat it for every combination.",
+    ),
+]
+
+
+@options.with_recipe
+def compare(
+    corpora: options.Corpora,
+    test: _Test,
+    vary: _Vary,
+    recipe: Recipe,
+    report: options.Report = None,
+    as_json: options.Json = False,
+    pattern: options.Pattern = None,
+    y_axis: options.YAxis = None,
+    skip_unusable: options.SkipUnusable = False,
+    jobs: options.Jobs = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Train variants of a recipe and test them side by side.
+
+    Each is set against the first with a paired significance test.
+    """
+    from recognizer import evaluation
+    from recognizer.cli import figures
+    from recognizer.cli.corpora import read_corpus
+
+    recipes = variants(recipe, vary)
+    figures.check_report(report)
+    raw = any(each.features == "raw" for each in recipes.values())
+    corpus = read_corpus(corpora, pattern, y_axis, raw, skip_unusable)
+    held_out = read_corpus(test, pattern, y_axis, raw, skip_unusable)
+    corpus = figures.trainable(corpus, skip_unusable, jobs)
+    result = evaluation.compare(corpus, held_out, recipes, jobs=jobs, seed=seed)
+    title = f"Variants trained on {figures.names(corpora)} and tested on {figures.names(test)}"
+    figures.show(result, title, report, as_json)
+
+
+def variants(base: Recipe, varied: list[str]) -> dict[str, Recipe]:
+    """A named recipe for each combination of the `varied` options, each "OPTION=A,B,..."."""
+    from recognizer.policy.combinations import check_combination
+
+    axes: dict[str, list[str]] = {}
+    for text in varied:
+        option, _, listed = text.partition("=")
+        option = option.strip().lstrip("-").replace("_", "-")
+        values = [value.strip() for value in listed.split(",")]
+        if not all(values):
+            raise UsageError(f"--vary takes OPTION=A,B,... such as mixtures=2,8, not {text!r}")
+        axes.setdefault(option, []).extend(values)
+    if "recipe" in axes and base.preset != "auto":
+        raise UsageError("give --recipe or --vary recipe=..., not both")
+
+    recipes = {}
+    for values in product(*axes.values()):
+        chosen = dict(zip(axes, values, strict=True))
+        name = " ".join(f"{option}={value}" for option, value in chosen.items())
+        start = Recipe.of(chosen.pop("recipe"), **base.choices()) if "recipe" in chosen else base
+        recipes[name] = Recipe.of(start, **chosen)
+        check_combination(recipes[name])
+    return recipes

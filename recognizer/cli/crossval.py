@@ -1,0 +1,46 @@
+"""`recognizer crossval`."""
+
+from typing import Annotated
+
+import typer
+
+from recognizer.cli import options
+from recognizer.recipe import Recipe
+
+_By = Annotated[
+    str | None, typer.Option(metavar="speaker|writer", help="Test on people left out of training.")
+]
+_Folds = Annotated[
+    int | None, typer.Option(min=2, metavar="K", help="By default 5, or with --by one a person.")
+]
+
+
+@options.with_recipe
+def crossval(
+    corpora: options.Corpora,
+    recipe: Recipe,
+    by: _By = None,
+    folds: _Folds = None,
+    report: options.Report = None,
+    as_json: options.Json = False,
+    pattern: options.Pattern = None,
+    y_axis: options.YAxis = None,
+    reject: options.Rejects = None,
+    skip_unusable: options.SkipUnusable = False,
+    jobs: options.Jobs = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Measure a recipe by holding out each part of a corpus in turn."""
+    from recognizer import evaluation
+    from recognizer.cli import figures
+    from recognizer.cli.corpora import read_corpus
+    from recognizer.policy.combinations import check_combination
+
+    check_combination(recipe)
+    figures.check_report(report)
+    raw = recipe.features == "raw"
+    corpus = read_corpus(corpora, pattern, y_axis, raw, skip_unusable, reject or [])
+    corpus = figures.trainable(corpus, skip_unusable, jobs)
+    result = evaluation.crossval(corpus, recipe, by=by, folds=folds, jobs=jobs, seed=seed)
+    title = f"Cross-validation of {figures.names(corpora)}" + (f" by {by}" if by else "")
+    figures.show(result, title, report, as_json)

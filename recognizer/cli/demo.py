@@ -1,0 +1,95 @@
+"""`recognizer demo`."""
+
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from recognizer.cli import options
+from recognizer.errors import InputError
+from recognizer.text import printable
+
+if TYPE_CHECKING:
+    from recognizer.corpus import Corpus
+
+_TRAINED, _UNSEEN, _TAKES = 6, 3, 3
+_NOTICE = "SYNTHETIC.txt"
+
+_Folder = Annotated[
+    Path, typer.Option("--output", "-o", metavar="DIR", help="Where to put what it makes.")
+]
+
+
+def demo(output: _Folder = Path("demo"), jobs: options.Jobs = None) -> None:
+    """Generate synthetic speech and ink, train on them, and test.
+
+    It needs no network and no data of yours.
+    """
+    from recognizer.corpus import load_corpus
+    from recognizer.demo import synthetic_ink, synthetic_speech, write_ink, write_speech
+
+    speech, ink = output / "speech", output / "ink"
+    _claim(speech, ink)
+    print(
+        "All data here is synthetic and easy: it shows how things work, not how accurate they are."
+    )
+
+    parts = _split(synthetic_speech(_TRAINED + _UNSEEN, _TAKES))
+    paths = [write_speech(part, speech / name) for name, part in parts.items()]
+    train, test = (load_corpus(path, pattern="{label}/{speaker}_{take}.wav") for path in paths)
+    _run("Synthetic speech", "speakers", train, test, speech, jobs)
+    example = test.sources[0]
+
+    parts = _split(synthetic_ink(_TRAINED + _UNSEEN, _TAKES))
+    paths = [write_ink(part, ink / f"{name}.jsonl") for name, part in parts.items()]
+    train, test = map(load_corpus, paths)
+    _run("Synthetic ink", "writers", train, test, ink, jobs)
+
+    print("\nNext, try")
+    _suggest("recognize", speech / "model.hmm", example)
+    _suggest("inspect", ink / "model.hmm", paths[1])
+
+
+def _claim(*folders: Path) -> None:
+    """Mark `folders` as the demo's, unless they hold files that it might overwrite."""
+    for folder in folders:
+        if folder.exists() and any(folder.iterdir()) and not (folder / _NOTICE).exists():
+            raise InputError(f"{folder}: the demo did not make this; choose another place with -o")
+    for folder in folders:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / _NOTICE).write_text(
+            "`recognizer demo` generated these files, and replaces them.\n"
+        )
+
+
+def _split(corpus: "Corpus") -> dict[str, "Corpus"]:
+    """The corpus runs person by person, so this cut leaves nobody on both sides."""
+    cut = len(corpus) * _TRAINED // (_TRAINED + _UNSEEN)
+    return {"train": corpus.subset(range(cut)), "test": corpus.subset(range(cut, len(corpus)))}
+
+
+def _run(
+    title: str, people: str, train: "Corpus", test: "Corpus", folder: Path, jobs: int | None
+) -> None:
+    from recognizer.cli.figures import show
+    from recognizer.evaluation import evaluate
+    from recognizer.evaluation.testing import train_on
+    from recognizer.recipe import Recipe
+
+    print(f"\n{title}: {', '.join(sorted(set(train.labels)))}")
+    print(f"Training on {_TRAINED} {people}, testing on {_UNSEEN} others\n", flush=True)
+    model = train_on(train, Recipe.of("auto"), jobs=jobs)
+    model.save(folder / "model.hmm")
+    show(evaluate(model, test, jobs=jobs), f"{title}, unseen {people}", folder / "report", False)
+    print(f"Model:  {printable(str(folder / 'model.hmm'))}")
+
+
+def _suggest(*arguments: str | Path) -> None:
+    # Through scripts/run.py, the command is in an environment that is not on the PATH.
+    program = "recognizer" if shutil.which("recognizer") else sys.argv[0]
+    quoted = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    print(printable(f"  {quoted([program, *map(str, arguments)])}"))

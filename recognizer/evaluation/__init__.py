@@ -1,0 +1,8 @@
+"""Measuring recognisers. `recognizer.evaluation.report` turns the results into pages and plots."""
+
+from recognizer.evaluation.comparison import Comparison, compare
+from recognizer.evaluation.cross_validation import crossval
+from recognizer.evaluation.evaluation import Evaluation, Outcome
+from recognizer.evaluation.testing import evaluate
+
+__all__ = ["Comparison", "Evaluation", "Outcome", "compare", "crossval", "evaluate"]

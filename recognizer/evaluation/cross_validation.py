@@ -1,0 +1,102 @@
+"""Testing a recipe on one corpus, by holding out each part of it in turn."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from recognizer.corpus import Corpus
+from recognizer.errors import InputError, UsageError
+from recognizer.evaluation.evaluation import Evaluation, Outcome
+from recognizer.evaluation.testing import check_outcome, measure, train_on
+from recognizer.progress import track
+from recognizer.recipe import Recipe
+from recognizer.results import Recognition
+
+logger = logging.getLogger(__name__)
+
+_DEFAULT_FOLDS = 5
+_MANY_FOLDS = 50
+
+
+def crossval(
+    corpus: Corpus,
+    recipe: Recipe,
+    *,
+    by: str | None = None,
+    folds: int | None = None,
+    jobs: int | None = None,
+    seed: int = 0,
+) -> Evaluation:
+    """Recognise each sample with a model that was trained without its fold. See `assign_folds`."""
+    assigned = assign_folds(corpus, by=by, folds=folds, seed=seed)
+    count = int(assigned.max()) + 1
+    if count > _MANY_FOLDS and folds is None:
+        logger.warning("this trains %d models, one a %s; --folds 5 is quicker", count, by)
+    outcomes: dict[int, Outcome] = {}
+    refusals: dict[str, list[Recognition]] = {}
+    seen = 0
+    for fold in track(range(count), "Folds", count):
+        held_out = np.flatnonzero(assigned == fold).tolist()
+        test = replace(corpus.subset(held_out), rejects=corpus.rejects[fold::count])
+        rest = replace(
+            corpus.subset(np.flatnonzero(assigned != fold)),
+            rejects=tuple(x for i, x in enumerate(corpus.rejects) if i % count != fold),
+        )
+        part = measure(train_on(rest, recipe, jobs=jobs, seed=seed), test, jobs=jobs, cache=True)
+        outcomes.update(zip(held_out, part.outcomes, strict=True))
+        seen += part.seen_in_training
+        for name, answers in part.rejects.items():
+            refusals.setdefault(name, []).extend(answers)
+    evaluation = Evaluation([outcomes[index] for index in range(len(corpus))], refusals, seen)
+    check_outcome(evaluation)
+    return evaluation
+
+
+def assign_folds(
+    corpus: Corpus, *, by: str | None = None, folds: int | None = None, seed: int = 0
+) -> np.ndarray:
+    """The fold of each sample, (samples,).
+
+    With `by`, "speaker" or "writer", nobody is in two folds, and each person is a fold unless
+    `folds` says otherwise. Without it, each class is spread evenly over five folds.
+    """
+    if by not in (None, "speaker", "writer"):
+        raise UsageError(f"--by takes speaker or writer, not {by!r}")
+    if folds is not None and folds < 2:
+        raise UsageError(f"--folds must be at least 2, not {folds}")
+    if by is None:
+        return _by_class(corpus, folds, seed)
+    if None in corpus.speakers:
+        raise InputError(
+            f"{corpus.sources[corpus.speakers.index(None)]}: no {by} is named; "
+            f"give a {by} column or key, or put {{{by}}} in --pattern"
+        )
+    people = _numbered(corpus.speakers)
+    count = int(people.max()) + 1
+    if count < (folds or 2):
+        raise InputError(f"{folds or 2} folds need as many {by}s, and the corpus has {count}")
+    if folds is None:
+        return people
+    # The person with the most samples goes first, each to the fold that is smallest so far.
+    sizes, fold_sizes, homes = np.bincount(people), np.zeros(folds), np.zeros(count, dtype=int)
+    for person in np.lexsort((np.random.default_rng(seed).random(count), -sizes)):
+        homes[person] = fold_sizes.argmin()
+        fold_sizes[homes[person]] += sizes[person]
+    return homes[people]
+
+
+def _by_class(corpus: Corpus, folds: int | None, seed: int) -> np.ndarray:
+    classes = _numbered(corpus.labels)
+    if len(set(corpus.labels)) == len(corpus):
+        raise InputError("cross-validation needs classes with at least two samples")
+    if folds is not None and folds > len(corpus):
+        raise InputError(f"{folds} folds need as many samples, and the corpus has {len(corpus)}")
+    # Dealing the samples out like cards, class after class, also copes with very small classes.
+    order = np.lexsort((np.random.default_rng(seed).random(len(corpus)), classes))
+    return np.argsort(order) % (folds or _DEFAULT_FOLDS)
+
+
+def _numbered(names: tuple[str | None, ...]) -> np.ndarray:
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    return np.array([numbers[name] for name in names])

@@ -1,0 +1,89 @@
+"""Testing a model on a corpus."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from recognizer.corpus import Corpus, fingerprint
+from recognizer.errors import InputError
+from recognizer.evaluation.evaluation import TOP, Evaluation, Outcome
+from recognizer.model import Model
+from recognizer.recipe import Recipe
+from recognizer.training import train
+
+logger = logging.getLogger(__name__)
+
+CORPUS_REJECTS = "examples to reject"
+
+
+def evaluate(
+    model: Model,
+    corpus: Corpus,
+    *,
+    rejects: Mapping[str, Sequence[Any]] | None = None,
+    threshold: float | None = None,
+    jobs: int | None = None,
+) -> Evaluation:
+    """Recognise every sample of `corpus`, and warn of anything that makes the figures misleading.
+
+    `rejects` are named sets of samples that the model should refuse, besides the corpus's own.
+    """
+    evaluation = measure(model, corpus, rejects=rejects, threshold=threshold, jobs=jobs)
+    check_outcome(evaluation)
+    return evaluation
+
+
+def measure(
+    model: Model,
+    corpus: Corpus,
+    *,
+    rejects: Mapping[str, Sequence[Any]] | None = None,
+    threshold: float | None = None,
+    jobs: int | None = None,
+    cache: bool = False,
+) -> Evaluation:
+    """`evaluate` without the warnings, for one part of a larger test."""
+    if not len(corpus):
+        raise InputError("there are no samples to test on")
+    answers = model.recognize(corpus.samples, TOP, threshold, jobs, cache=cache)
+    known = set(model.labels)
+    rows = zip(corpus.samples, corpus.sources, corpus.labels, corpus.speakers, answers, strict=True)
+    outcomes = [
+        Outcome(sample, source, truth, speaker, answer, truth in known)
+        for sample, source, truth, speaker, answer in rows
+    ]
+    scored = [outcome.sample for outcome in outcomes if outcome.answer is not None]
+    seen = np.isin(np.fromiter(map(fingerprint, scored), np.uint64), model.fingerprints)
+
+    refusals = {}
+    for name, samples in {CORPUS_REJECTS: corpus.rejects, **(rejects or {})}.items():
+        answers = model.recognize(samples, 1, threshold, jobs, cache=cache)
+        # An unreadable file is not a rejection to the model's credit.
+        if errors := [answer.error for answer in answers if answer.error]:
+            logger.warning("%s: %d left out, such as: %s", name, len(errors), errors[0])
+        if usable := [answer for answer in answers if not answer.error]:
+            refusals[name] = usable
+    return Evaluation(outcomes, refusals, int(seen.sum()))
+
+
+def check_outcome(evaluation: Evaluation) -> None:
+    """Refuse a test that measured nothing, and warn of what makes another misleading."""
+    if evaluation.unscored == len(evaluation.outcomes):
+        raise InputError(f"{evaluation.outcomes[0].problem}; no sample could be scored")
+    for caveat in evaluation.caveats:
+        logger.warning("%s", caveat)
+
+
+def train_on(corpus: Corpus, recipe: Recipe, *, jobs: int | None = None, seed: int = 0) -> Model:
+    return train(
+        corpus.samples,
+        corpus.labels,
+        recipe,
+        speakers=corpus.speakers,
+        sources=corpus.sources,
+        rejects=corpus.rejects,
+        jobs=jobs,
+        seed=seed,
+    )
