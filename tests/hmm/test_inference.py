@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import gammaln, logsumexp
+
+from recognizer.errors import InputError
+from recognizer.hmm.compose import chain, either, optional
+from recognizer.hmm.graph import OUTSIDE, Graph, GraphPack
+from recognizer.hmm.inference import Scores, align, log_likelihoods
+from recognizer.hmm.sampling import sample_path
+from recognizer.hmm.topology import ergodic, left_right
+from recognizer.hmm.transitions import TransitionBuilder
+from tests.oracles import every_path, random_graph, random_model, random_scores, total_of_paths
+
+seeds = st.integers(0, 2**32)
+
+
+@given(seeds, st.integers(1, 4), st.sampled_from([0.5, 5.0, 500.0]), st.booleans())
+def test_alignment_equals_enumeration_of_every_path(seed, states, spread, best_path):
+    rng = np.random.default_rng(seed)
+    graph, transitions = random_model(rng, states, 3)
+    scores = random_scores(rng, 3, rng.integers(1, 6, 3), spread)
+    importance = rng.normal(size=3)
+    options = {"best_path": best_path, "stretch": False}
+
+    totals, occupancy = [], np.zeros(scores.values.shape)
+    arc_counts = np.zeros(len(graph.bias))
+    for weight, start, stop in zip(importance, scores.offsets, scores.offsets[1:], strict=False):
+        paths = sorted(every_path(graph, transitions, scores.values[:, start:stop]), reverse=True)
+        if best_path and len(paths) > 1 and np.isclose(paths[0][0], paths[1][0], rtol=1e-12):
+            return  # two best paths: either answer is right
+        paths = paths[:1] if best_path else paths
+        totals.append(logsumexp([-np.inf, *(path[0] for path in paths)]))
+        for log_probability, visited, arcs in paths:
+            share = weight * np.exp(log_probability - totals[-1])
+            occupancy[graph.densities[list(visited)], range(start, stop)] += share
+            np.add.at(arc_counts, list(arcs), share)
+
+    alignment = align(graph, transitions, scores, weights=importance, **options)
+    np.testing.assert_allclose(alignment.log_likelihoods, totals, rtol=1e-10)
+    np.testing.assert_allclose(
+        log_likelihoods(graph, transitions, scores, **options), totals, 1e-10
+    )
+    np.testing.assert_allclose(alignment.occupancy, occupancy, atol=1e-6)
+    np.testing.assert_allclose(alignment.arc_counts, arc_counts, atol=1e-8)
+
+
+def test_a_long_sequence_with_countless_equal_paths_has_the_closed_form_score():
+    table = TransitionBuilder()
+    graph, frames = left_right(np.arange(60), table), 5000
+    scores = Scores(np.full((60, frames), -700, np.float32), np.arange(60), np.array([0, frames]))
+    paths = gammaln(frames) - gammaln(60) - gammaln(frames - 59)
+    alignment = align(graph, table.build(), scores)
+    assert alignment.log_likelihoods[0] == pytest.approx(
+        paths + frames * (np.log(0.5) - 700), 1e-12
+    )
+    np.testing.assert_allclose(alignment.occupancy.sum(axis=0), 1, atol=1e-5)
+
+
+def test_the_final_state_is_reached_however_badly_it_fits():
+    table = TransitionBuilder()
+    graph = left_right(np.arange(3), table)
+    values = np.repeat(np.float32([[0], [-1e4], [-1e6]]), 8, axis=1)
+    alignment = align(graph, table.build(), Scores(values, np.arange(3), np.array([0, 8])))
+    assert alignment.states.tolist() == [0, 0, 0, 0, 0, 0, 1, 2]
+    assert alignment.log_likelihoods[0] == pytest.approx(-1e4 - 1e6 + 8 * np.log(0.5))
+
+
+def test_a_short_sequence_is_stretched_and_keeps_its_own_weight():
+    table = TransitionBuilder()
+    graph, transitions = left_right(np.arange(4), table), table.build()
+    scores = random_scores(np.random.default_rng(0), 4, [2])
+    assert log_likelihoods(graph, transitions, scores, stretch=False)[0] == -np.inf
+    alignment = align(graph, transitions, scores)
+    emitted = scores.values[[0, 1, 2, 3], [0, 0, 1, 1]].sum() / 2
+    assert alignment.log_likelihoods[0] == pytest.approx(emitted + 4 * np.log(0.5))
+    assert alignment.occupancy.tolist() == [[0.5, 0], [0.5, 0], [0, 0.5], [0, 0.5]]
+
+
+@given(seeds)
+def test_composed_graphs_score_as_their_parts_do(seed):
+    rng, table = np.random.default_rng(seed), TransitionBuilder()
+    first, second, third = (random_graph(rng, 2, 3, table) for _ in range(3))
+    choices = table.add(np.array([1.0, 3.0]))
+    transitions, scores = table.build(), random_scores(rng, 3, [5])
+
+    def part(graph, start, stop):
+        return total_of_paths(graph, transitions, scores.values[:, start:stop])
+
+    def choice(start):
+        return np.logaddexp(*np.log([0.25, 0.75]) + [part(g, start, 5) for g in (second, third)])
+
+    ways = [choice(0), *(part(first, 0, cut) + choice(cut) for cut in range(1, 5))]
+    whole = chain([optional(first), either([second, third], choices)])
+    unpacked = GraphPack.of([first, whole])[1]
+    for graph in (whole, unpacked):
+        score = log_likelihoods(graph, transitions, scores, stretch=False)[0]
+        assert score == pytest.approx(logsumexp(ways) + np.log(0.5))
+
+
+@pytest.mark.parametrize(
+    ("build", "shortest"),
+    [(left_right, 7), (lambda d, t: left_right(d, t, skips=True), 4), (ergodic, 1)],
+)
+def test_topologies_are_distributions(build, shortest):
+    table = TransitionBuilder()
+    graph = build(np.arange(7), table)
+    leaving = np.bincount(graph.sources - OUTSIDE, np.exp(graph.weights(table.build())))
+    np.testing.assert_allclose(leaving, 1)
+    assert graph.shortest == shortest
+
+
+def test_walks_of_a_given_length_are_drawn_with_their_true_probabilities():
+    rng = np.random.default_rng(3)
+    graph, transitions = random_model(rng, 3, 1)
+    paths = {p[1]: np.exp(p[0]) for p in every_path(graph, transitions, np.zeros((1, 4)))}
+    drawn = [tuple(sample_path(graph, transitions, rng, 4)) for _ in range(1500)]
+    assert len(paths) > 2
+    assert set(drawn) <= set(paths)
+    for path, probability in paths.items():
+        share = probability / sum(paths.values())
+        assert drawn.count(path) / len(drawn) == pytest.approx(share, abs=0.04)
+
+
+def test_an_arc_to_a_missing_state_never_reaches_the_kernel():
+    graph = Graph(np.arange(1), np.array([OUTSIDE]), np.array([9]), np.zeros((1, 1), int), [0.0])
+    with pytest.raises(InputError, match="names a state"):
+        _ = graph.layout

@@ -1,0 +1,74 @@
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from recognizer import Recipe, load_corpus, train
+from recognizer.corpus import samples as sample_reading
+from recognizer.demo import synthetic_speech, write_speech
+from recognizer.storage import cache
+
+RECIPE = Recipe.of("classic", emission="gmm", copies=1, iterations=2)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("RECOGNIZER_CACHE", str(tmp_path / "cache"))
+    return write_speech(synthetic_speech(speakers=2, takes=1), tmp_path / "words")
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    clips, read_audio = [], sample_reading.read_audio
+    monkeypatch.setattr(sample_reading, "read_audio", lambda c: clips.append(c) or read_audio(c))
+    return clips
+
+
+def trained(folder, recipe=RECIPE, seed=0):
+    corpus, path = load_corpus(folder), folder.parent / "model.hmm"
+    train(corpus.samples, corpus.labels, recipe, seed=seed, jobs=1).save(path)
+    return path.read_bytes()
+
+
+def test_a_second_run_decodes_nothing_and_gives_the_same_model(folder, decoded):
+    first = trained(folder)
+    assert decoded
+    decoded.clear()
+    assert trained(folder) == first
+    assert not decoded
+
+
+@pytest.mark.parametrize("change", ["file", "recipe", "seed", "entry", "database"])
+def test_nothing_stale_or_damaged_is_used(folder, monkeypatch, change):
+    trained(folder)
+    database = folder.parent / "cache" / "features.sqlite"
+    if change == "file":
+        one, other = sorted(folder.rglob("*.wav"))[::7]
+        one.write_bytes(other.read_bytes())
+    elif change == "entry":
+        with closing(sqlite3.connect(database)) as connection, connection:
+            connection.execute("UPDATE frames SET data = zeroblob(length(data))")
+    elif change == "database":
+        database.write_bytes(database.read_bytes()[:40_000])
+    recipe = Recipe.of(RECIPE, features="lpc") if change == "recipe" else RECIPE
+    through_cache = trained(folder, recipe, seed=int(change == "seed"))
+    monkeypatch.setenv("RECOGNIZER_CACHE", "off")
+    assert through_cache == trained(folder, recipe, seed=int(change == "seed"))
+
+
+def test_a_full_cache_drops_its_oldest_entries(folder, monkeypatch):
+    monkeypatch.setattr(cache, "MOST_BYTES", 1 << 20)
+    with cache.feature_cache() as entries:
+        for number in range(40):
+            entries.put(str(number), np.ones((2500, 10)))
+            entries.commit()
+        kept = [number for number in range(40) if str(number) in entries]
+    assert 5 <= len(kept) <= 11
+    assert kept == list(range(40 - len(kept), 40))
+
+
+def test_training_goes_on_where_no_cache_can_be_made(folder, monkeypatch):
+    expected = trained(folder)
+    monkeypatch.setenv("RECOGNIZER_CACHE", str(folder.parent / "model.hmm" / "cache"))
+    assert trained(folder) == expected

@@ -1,0 +1,133 @@
+import inspect
+import unicodedata
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+
+from recognizer import InputError, Recipe, Recognizer, UsageError
+from recognizer.demo import synthetic_ink
+from recognizer.recipe import OPTIONS
+
+
+def ramps(rng, slope, count, frames=12):
+    return [
+        slope * np.linspace(-1, 1, frames)[:, None] + rng.normal(0, 0.1, (frames, 2))
+        for _ in range(count)
+    ]
+
+
+def test_every_recipe_option_is_a_parameter():
+    assert OPTIONS.keys() <= inspect.signature(Recognizer).parameters.keys()
+    values = {name: object() for name in inspect.signature(Recognizer).parameters}
+    assert Recognizer(**values).get_params() == values
+
+
+def test_model_selection_works_unchanged():
+    ink = synthetic_ink(writers=4, takes=2)
+    model = clone(Recognizer("classic", jobs=1))
+    folds = GroupKFold(2)
+    scores = cross_val_score(model, ink.samples, ink.labels, groups=ink.speakers, cv=folds)
+    assert scores.min() > 0.8
+    rng = np.random.default_rng(0)
+    search = GridSearchCV(Recognizer(), {"states": [1, 4]}, cv=2, scoring="neg_log_loss")
+    search.fit(ramps(rng, 1, 6) + ramps(rng, -1, 6), ["up"] * 6 + ["down"] * 6)
+    assert search.best_params_ == {"states": 4}
+
+
+def test_sequences_of_different_lengths():
+    model = Recognizer().fit([[1, 2, 3], [3, 6, 3, 1]], ["a", "b"])
+    assert model.predict([[1, 2, 3], [3, 6, 3, 1]]).tolist() == ["a", "b"]
+    np.testing.assert_allclose(model.predict_proba([[1], [9, 9]]).sum(axis=1), 1)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["01", "1", "NA", "a", "A", *(f"class {n}" for n in range(295))],
+        [10, 2, 1],
+        [True, False],
+        [unicodedata.normalize("NFD", "하나"), "둘"],
+    ],
+)
+def test_labels_come_back_as_given_even_from_a_file(labels, tmp_path):
+    samples = [[n, n, n + 1, n + 1] for n in range(len(labels))]
+    Recognizer().fit(samples, labels).save(tmp_path / "model.hmm")
+    model = Recognizer.load(tmp_path / "model.hmm")
+    assert model.predict(samples).tolist() == labels
+    assert model.classes_.tolist() == sorted(labels)
+    assert model.classes_[model.predict_proba(samples).argmax(axis=1)].tolist() == labels
+
+
+def test_composed_and_decomposed_labels_are_one_class():
+    labels = ["하나", unicodedata.normalize("NFD", "하나"), "둘"]
+    assert Recognizer().fit([[0, 1], [0, 1], [2, 2]], labels).classes_.tolist() == ["둘", "하나"]
+
+
+@pytest.mark.parametrize(
+    ("samples", "options"),
+    [
+        ([np.ones((10, 3))], {"states": 8}),
+        ([np.ones((10, 3)), np.zeros((4, 3))], {"mixtures": 16}),
+        ([np.full((1, 2), 1e15), np.full((1, 2), -1e-15)], {}),
+    ],
+)
+def test_too_little_data_gives_a_finite_usable_model(samples, options):
+    labels = list(range(len(samples)))
+    model = Recognizer(**options).fit(samples, labels)
+    assert np.isfinite(model.predict_proba([*samples, samples[0] + 5])).all()
+    assert model.predict(samples).tolist() == labels
+    assert model.model_.classifier.hmms.emissions.weights.shape[1] == 1
+
+
+def test_a_class_of_short_samples_gets_fewer_states_and_training_says_so(caplog):
+    rng = np.random.default_rng(0)
+    model = Recognizer(states=5).fit(ramps(rng, 1, 4, 3) + ramps(rng, -1, 4), list("aaaabbbb"))
+    assert [len(model.model_.classifier.hmms.graphs[c]) for c in (0, 1)] == [3, 5]
+    assert "class 'a' gets 3 states, not 5" in caplog.text
+
+
+def test_a_column_that_was_constant_in_training_is_ignored():
+    rng = np.random.default_rng(0)
+    samples = ramps(rng, 1, 3) + ramps(rng, -1, 3)
+    flat, varied = ([np.c_[s, gain * rng.random(12)] for s in samples] for gain in (0, 1e6))
+    model = Recognizer().fit(flat, list("aaabbb"))
+    np.testing.assert_array_equal(model.predict_proba(varied), model.predict_proba(flat))
+    assert model.predict(varied).tolist() == list("aaabbb")
+
+
+def test_the_commoner_class_wins_a_tie():
+    model = Recognizer(held_out=0, shrinkage=0).fit([[0, 0]] * 400, ["a"] * 100 + ["b"] * 300)
+    np.testing.assert_allclose(model.predict_proba([[0, 0]]), [[0.25, 0.75]], atol=0.01)
+
+
+def test_bad_samples_are_all_named():
+    samples = [np.ones((4, 2)), np.full((4, 2), np.nan), np.ones((4, 2)), "missing.wav"]
+    with pytest.raises(InputError, match=r"(?s)sample 1: .*NaN.*\nmissing.wav: no such file"):
+        Recognizer().fit(samples, list("abab"))
+
+
+def test_wrong_usage_names_its_cause():
+    with pytest.raises(NotFittedError):
+        Recognizer().predict([[1]])
+    with pytest.raises(UsageError, match="2 samples and 1 labels"):
+        Recognizer().fit([[1], [2]], ["a"])
+    with pytest.raises(UsageError, match="--states cannot be 0"):
+        Recognizer(states=0).fit([[1]], ["a"])
+    with pytest.raises(UsageError, match="--features mfcc does not read frames"):
+        Recognizer(features="mfcc").fit([[1]], ["a"])
+
+
+def test_a_recipe_file_is_a_preset_with_overrides(tmp_path):
+    path = tmp_path / "recipe.toml"
+    path.write_text('\ufeffPreset = "classic"\r\nemission = "GMM"\r\nframes-per-state = 3\r\n')
+    expected = Recipe.of("classic", emission="gmm", frames_per_state=3.0, mixtures=2)
+    assert Recipe.of(path, mixtures="2") == expected
+    path.write_text("mixture = 2")
+    with pytest.raises(UsageError, match=r"recipe\.toml: a recipe has no option 'mixture'"):
+        Recipe.of(path)
+    path.write_text("\nstates = ")
+    with pytest.raises(InputError, match=r"recipe\.toml: not TOML"):
+        Recipe.of(path)
