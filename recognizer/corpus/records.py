@@ -127,10 +127,11 @@ def clean_name(name: object) -> str | None:
 def clean_boundaries(cuts: object) -> tuple[float, ...] | None:
     if cuts is None or cuts == []:
         return None
-    if isinstance(cuts, list) and all(type(cut) in (int, float) and 0 <= cut < 1e9 for cut in cuts):
-        if cuts == sorted(set(cuts)):
-            return tuple(map(float, cuts))
-    raise InputError("boundaries must be a list of rising numbers, none negative")
+    numbers = cuts if isinstance(cuts, list) else [None]
+    valid = all(type(cut) in (int, float) and 0 <= cut < 1e9 for cut in numbers)
+    if not valid or numbers != sorted(set(numbers)):
+        raise InputError("boundaries must be a list of rising numbers, none negative")
+    return tuple(map(float, numbers))
 
 
 def check_points(count: int) -> None:

@@ -1,0 +1,103 @@
+"""`recognizer check`."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from recognizer.cli import options
+from recognizer.errors import UsageError
+from recognizer.text import printable
+
+if TYPE_CHECKING:
+    from recognizer.corpus.checking import Findings
+
+_MOST_NAMES = 100
+_MOST_LINES = 20
+_HEADINGS = {
+    "unusable": "Cannot be used",
+    "silent": "Silent",
+    "clipped": "Clipped",
+    "duplicate": "Duplicates",
+    "too-few": "Classes with too few samples",
+    "similar-labels": "Labels that look alike",
+    "mislabelled": "Possibly mislabelled, worst first",
+}
+
+
+def check(
+    corpora: options.Corpora,
+    pattern: options.Pattern = None,
+    y_axis: options.YAxis = None,
+    features: Annotated[
+        str | None, typer.Option(metavar="raw", help="Read tables as your own features.")
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Do not look for wrong labels.")] = False,
+    jobs: options.Jobs = None,
+    as_json: options.Json = False,
+) -> None:
+    """Count what a corpus holds and list its problems.
+
+    The exit status is 1 if a file cannot be used.
+    """
+    from recognizer.corpus.checking import Problem, examine
+    from recognizer.corpus.loading import survey
+
+    if features not in (None, "raw"):
+        raise UsageError(f"check takes only --features raw, not {features!r}")
+    findings, sound = examine(*survey(corpora, pattern=pattern, y_axis=y_axis, raw=bool(features)))
+    if not quick:
+        from recognizer.evaluation.suspects import find_suspects
+
+        for _, source, label, resembles in find_suspects(sound, jobs):
+            message = f"{source}: labelled {label!r}, but more like {resembles!r}"
+            findings.problems.append(Problem("mislabelled", message))
+    if as_json:
+        print(json.dumps(asdict(findings)))
+    else:
+        _show_counts(findings)
+        _show_problems(findings)
+    if any(problem.kind == "unusable" for problem in findings.problems):
+        raise typer.Exit(1)
+
+
+def _show_counts(findings: "Findings") -> None:
+    print(f"Samples   {findings.samples:,}")
+    if findings.rejects:
+        print(f"To reject {findings.rejects:,}")
+    if findings.lengths:
+        least, median, most, total = (f"{round(x, 2):,.12g}" for x in findings.lengths.values())
+        print(f"Length    {least} to {most} {findings.unit}, median {median}, {total} in all")
+    if findings.rates:
+        rates = (f"{rate:,} Hz ({count:,})" for rate, count in findings.rates.items())
+        print(f"Rates     {', '.join(rates)}")
+    for title, counts in (("Classes", findings.classes), ("People", findings.speakers)):
+        if len(counts) > _MOST_NAMES:
+            fewest, largest = min(counts.values()), max(counts.values())
+            print(f"{title:10}{len(counts):,}, with {fewest:,} to {largest:,} samples each")
+        elif counts:
+            print(f"{title:10}{len(counts)}")
+            _print_columns(f"{count:>6,} {printable(name, 40)}" for name, count in counts.items())
+
+
+def _print_columns(cells: Iterable[str]) -> None:
+    from rich.columns import Columns
+    from rich.console import Console
+    from rich.text import Text
+
+    Console().print(Columns(map(Text, cells), padding=(0, 2), column_first=True))
+
+
+def _show_problems(findings: "Findings") -> None:
+    for kind, heading in _HEADINGS.items():
+        messages = [problem.message for problem in findings.problems if problem.kind == kind]
+        if messages:
+            print(f"\n{heading}: {len(messages):,}")
+            shown = messages if kind == "unusable" else messages[:_MOST_LINES]
+            print("\n".join(f"  {printable(message)}" for message in shown))
+            if len(shown) < len(messages):
+                print(f"  and {len(messages) - len(shown):,} more, which --json lists")
+    if not findings.problems:
+        print("\nNo problems found")

@@ -1,0 +1,56 @@
+import json
+
+import numpy as np
+import pytest
+
+from recognizer.cli import main
+from tests.corpus.making import tone, wav_bytes, write
+
+
+def run(capsys, *arguments):
+    with pytest.raises(SystemExit) as stopped:
+        main(["check", *map(str, arguments)])
+    return stopped.value.code, capsys.readouterr().out
+
+
+def test_each_kind_of_problem_is_found_and_good_files_are_not_blamed(tmp_path, capsys):
+    files = {f"yes/{n}.wav": tone(300 + 37 * n) for n in range(3)} | {
+        "yes/slow.wav": wav_bytes(tone(rate=8000, seconds=1), 8000),
+        "yes/silent.wav": np.full(4000, 0.2),
+        "yes/clipped.wav": 0.5 * tone(level=3).clip(-1, 1),
+        "yes/broken.wav": wav_bytes(tone())[:30],
+        "yes/z-copy.wav": np.outer(tone(300), [1, 1]),
+        "Yes!/a.wav": tone(999),
+    }
+    for name, content in files.items():
+        write(tmp_path / name, content)
+    status, output = run(capsys, tmp_path, "--json", "--quick")
+    report = json.loads(output)
+    assert status == 1
+    assert (report["classes"], report["rates"]) == ({"Yes!": 1, "yes": 7}, {"8000": 1, "16000": 7})
+    assert report["lengths"] == {"least": 0.25, "median": 0.25, "most": 1, "total": 2.75}
+    blamed = {
+        "unusable": "broken.wav",
+        "clipped": "clipped.wav",
+        "silent": "silent.wav",
+        "duplicate": "z-copy.wav: the same as",
+        "too-few": "'Yes!'",
+        "similar-labels": "'Yes!' and 'yes'",
+    }
+    assert [problem["kind"] for problem in report["problems"]] == list(blamed)
+    assert all(blamed[problem["kind"]] in problem["message"] for problem in report["problems"])
+
+
+def test_a_wrong_label_is_found_and_labels_stay_text(tmp_path, capsys):
+    rng = np.random.default_rng(0)
+    shapes = {"[red]L": [[0, 0], [0, 9], [6, 9]], "\x1b[2JZ": [[0, 0], [9, 0], [0, 9], [9, 9]]}
+    records = [
+        {"label": label, "strokes": [rng.normal(shape, 0.4).tolist()]}
+        for label, shape in shapes.items()
+        for _ in range(12)
+    ]
+    records[20]["label"] = "[red]L"
+    status, output = run(capsys, write(tmp_path / "ink", "\n".join(map(json.dumps, records))))
+    assert status == 0
+    assert "13 [red]L" in output and "\x1b" not in output
+    assert "worst first: 1\n" in output and "ink:21: labelled '[red]L'" in output
