@@ -28,7 +28,8 @@ def mix(components: np.ndarray) -> np.ndarray:
         return values
     best = components.max(axis=1, keepdims=True)
     components -= best
-    np.maximum(components, _LOWEST_LOG_SHARE, out=components)
+    # numpy vectorises a maximum with a row, but not with a scalar.
+    np.maximum(components, np.full_like(best[0], _LOWEST_LOG_SHARE), out=components)
     np.exp(components, out=components)
     totals = components.sum(axis=1, keepdims=True)
     components *= 1 / totals

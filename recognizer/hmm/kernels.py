@@ -14,9 +14,22 @@ from recognizer_features.compiled import kernel
 
 _LARGEST_MASS = 1e6
 # exp(-50) times the largest mass is below the precision of float64.
-_NEGLIGIBLE_GAP = -50.0
+_NEGLIGIBLE_GAP = 50.0
+_DECAY_STEPS = 32
+_DECAY = np.append(np.exp(-np.arange(_NEGLIGIBLE_GAP * _DECAY_STEPS) / _DECAY_STEPS), 0.0)
 # Smaller posteriors change no sum, but turn subnormal in float32 and slow the matrix product.
 _NEGLIGIBLE_POSTERIOR = 1e-18
+# Indices are unsigned throughout, which spares numba's test for negative ones.
+_ONE = np.uint64(1)
+
+
+@kernel
+def _decay(gap: float) -> float:
+    """exp(-gap) to 13 digits, or 0 if negligible or NaN. Having no branch, it halves the pass."""
+    gap = gap if gap < _NEGLIGIBLE_GAP else _NEGLIGIBLE_GAP
+    nearest = np.uint32(gap * _DECAY_STEPS + 0.5)
+    x = nearest / _DECAY_STEPS - gap
+    return _DECAY[nearest] * (1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x / 120)))))
 
 
 @kernel
@@ -58,38 +71,34 @@ def forward(
 
     Fills `brought` (steps + 1, arcs); given a single row, it uses that row for every step.
     """
-    outside = len(rows)
-    level, next_level = np.full(outside + 1, -np.inf), np.full(outside + 1, -np.inf)
-    mass, next_mass = np.ones(outside + 1), np.ones(outside + 1)
-    level[outside] = 0.0
+    outside = np.uint64(len(rows))
+    level, mass = np.full((2, len(rows) + 1), -np.inf), np.ones((2, len(rows) + 1))
+    level[0, outside] = 0.0
     frame_share = frames / steps
     for step in range(steps + 1):
         ending = step == steps
         frame = np.uint64(begin + (step if frames == steps else step * frames // steps))
         row = np.uint64(min(step, len(brought) - 1))
-        next_level[outside] = -np.inf
-        for node in range(np.uint64(outside if ending else 0), np.uint64(outside + ending)):
-            arcs = range(first_arc[node], first_arc[node + np.uint64(1)])
-            best, best_arc = -np.inf, first_arc[node]
+        then, now = np.uint64(step % 2), np.uint64(1 - step % 2)
+        level[now, outside] = -np.inf
+        for node in range(outside if ending else np.uint64(0), outside + np.uint64(ending)):
+            arcs = range(first_arc[node], first_arc[node + _ONE])
+            best, total = -np.inf, 0.0
             for arc in arcs:
-                offer = level[sources[arc]] + weights[arc]
-                best_arc = arc if offer > best else best_arc
-                best = max(best, offer)
-            total = 0.0
+                best = max(best, level[then, sources[arc]] + weights[arc])
             for arc in arcs:
-                gap = level[sources[arc]] + weights[arc] - best
+                offer = level[then, sources[arc]] + weights[arc]
                 if best_only:
-                    part = 1.0 if arc == best_arc else 0.0
+                    part = (1.0 - total) * (offer == best)  # all to the first of the best arcs
                 else:
-                    part = mass[sources[arc]] * math.exp(gap) if gap > _NEGLIGIBLE_GAP else 0.0
+                    part = mass[then, sources[arc]] * _decay(best - offer)
                 brought[row, arc] = part
                 total += part
-            if total > _LARGEST_MASS or (ending and total > 0.0):
+            if total > _LARGEST_MASS:
                 best, total = best + math.log(total), 1.0
-            next_level[node] = best if ending else best + frame_share * scores[rows[node], frame]
-            next_mass[node] = total
-        level, next_level, mass, next_mass = next_level, level, next_mass, mass
-    return level[outside]
+            level[now, node] = best if ending else best + frame_share * scores[rows[node], frame]
+            mass[now, node] = total
+    return level[now, outside] + np.log(mass[now, outside])
 
 
 @kernel
@@ -140,7 +149,7 @@ def align_batch(
     for index in range(len(totals)):
         longest = max(longest, offsets[index + 1] - offsets[index])
     brought = np.empty((longest + 1, len(sources)))
-    posterior, earlier = np.zeros(outside + 1), np.zeros(outside + 1)
+    posterior = np.zeros((2, outside + 1))
     for index in range(len(totals)):
         weight = importance[index]
         if weight == 0.0:
@@ -153,26 +162,27 @@ def align_batch(
         if totals[index] == -np.inf:
             continue
         frame_weight = weight * frames / steps
-        posterior[outside] = 1.0
+        posterior[:] = 0.0
+        posterior[steps % 2, outside] = 1.0
         for step in range(steps, -1, -1):
             frame = np.uint64(begin + (step if frames == steps else step * frames // steps))
             row, highest = np.uint64(step), 0.0
+            now, then = np.uint64(step % 2), np.uint64(1 - step % 2)
             for node in range(np.uint64(outside + 1)):
-                here = posterior[node]
-                posterior[node] = 0.0
+                here = posterior[now, node]
+                posterior[now, node] = 0.0
                 if here < _NEGLIGIBLE_POSTERIOR:
                     continue
                 if step < steps:
                     occupancy[rows[node], frame] += frame_weight * here
                     if here > highest:
                         highest, states[frame] = here, node
-                arcs = range(first_arc[node], first_arc[node + np.uint64(1)])
+                arcs = range(first_arc[node], first_arc[node + _ONE])
                 total = 0.0
                 for arc in arcs:
                     total += brought[row, arc]
                 for arc in arcs:
                     flow = brought[row, arc] * (here / total)
-                    earlier[sources[arc]] += flow
+                    posterior[then, sources[arc]] += flow
                     arc_counts[arc] += weight * flow
-            posterior, earlier = earlier, posterior
     return totals
