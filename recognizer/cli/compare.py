@@ -69,8 +69,8 @@ def variants(base: Recipe, varied: list[str]) -> dict[str, Recipe]:
         raise UsageError("give --recipe or --vary recipe=..., not both")
 
     recipes = {}
-    for values in product(*axes.values()):
-        chosen = dict(zip(axes, values, strict=True))
+    for combination in product(*axes.values()):
+        chosen = dict(zip(axes, combination, strict=True))
         name = " ".join(f"{option}={value}" for option, value in chosen.items())
         start = Recipe.of(chosen.pop("recipe"), **base.choices()) if "recipe" in chosen else base
         recipes[name] = Recipe.of(start, **chosen)

@@ -80,7 +80,6 @@ def _draw(model: "Model", file: Path, number: int, y_axis: str | None, output: P
     from recognizer.corpus import load_sample, read_samples
     from recognizer.corpus.records import naming
     from recognizer.evaluation.alignment import alignment_plot
-    from recognizer.evaluation.text import percent
 
     found = read_samples(file, y_axis=y_axis, raw=model.kind == "frames")
     if number > len(found):
@@ -94,5 +93,5 @@ def _draw(model: "Model", file: Path, number: int, y_axis: str | None, output: P
     print(printable(source))
     for path in paths:
         units = ", ".join(f"{name} frames {start}-{stop - 1}" for name, start, stop in path.units)
-        print(printable(f"  {path.label} {percent(path.confidence)}  {units}".rstrip()))
+        print(printable(f"  {path.label} {path.confidence:.1%}  {units}".rstrip()))
     print(f"Picture: {printable(str(output))}")

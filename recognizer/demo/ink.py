@@ -11,7 +11,7 @@ from recognizer_features.samples import Ink
 _TURN = np.linspace(0, 2 * np.pi, 24)
 
 # The corners of each stroke, in a square from -1 to 1 with y down.
-_OUTLINES = {
+_OUTLINES: dict[str, list[list[tuple[float, float]]]] = {
     "+": [[(-1, 0), (1, 0)], [(0, -1), (0, 1)]],
     "arrow": [[(-1, 0), (1, 0)], [(0.4, -0.5), (1, 0), (0.4, 0.5)]],
     "check": [[(-1, 0.1), (-0.4, 0.9), (1, -0.9)]],

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from recognizer.evaluation.canvas import GREY, PALETTE, Canvas, canvas
-from recognizer.evaluation.text import percent
 from recognizer.results import Aligned
 from recognizer_features.samples import Audio, Ink, Sample
 
@@ -23,21 +22,20 @@ def alignment_plot(sample: Sample, paths: Sequence[Aligned]) -> bytes:
     """A PNG with one panel a path: its states over the ink, the spectrogram or the frames."""
     texts = [text for path in paths for text in (path.label, *(unit[0] for unit in path.units))]
     count = len(paths)
-    width, height = (4.6 * count, 5) if isinstance(sample, Ink) else (9, 0.3 + 2.9 * count)
+    if isinstance(sample, Ink):
+        grid, width, height = (1, count), 4.8 * count, 5.0
+    else:
+        grid, width, height = (count, 1), 9.0, 0.3 + 2.9 * count
     with canvas(width, height, texts) as page:
-        for panel, path in zip(_panels(page, count, isinstance(sample, Ink)), paths, strict=True):
+        panels = page.figure.subplots(*grid, squeeze=False, gridspec_kw={"wspace": 0.08})
+        for panel, path in zip(panels.flat, paths, strict=True):
             if isinstance(sample, Ink):
                 _over_ink(page, panel, sample, path)
             else:
                 _over_time(page, panel, sample, path)
             panel.set_title(page.text(path.label), size=14)
-            panel.set_title(f"{percent(path.confidence)} confident", loc="right", color=GREY)
+            panel.set_title(f"{path.confidence:.1%} confident", loc="right", color=GREY)
         return page.png()
-
-
-def _panels(page: Canvas, count: int, side_by_side: bool) -> np.ndarray:
-    shape = (1, count) if side_by_side else (count, 1)
-    return page.figure.subplots(*shape, squeeze=False).ravel()
 
 
 def _stays(path: Aligned) -> Iterator[tuple[str, str, int, int]]:
@@ -58,17 +56,18 @@ def _over_ink(page: Canvas, axes: Axes, ink: Ink, path: Aligned) -> None:
         points = path.positions[start:stop]
         axes.plot(*points.T, "o-", color=colour, markersize=4, linewidth=1)
         tag = {"boxstyle": "circle,pad=0.2", "facecolor": colour, "edgecolor": "white"}
-        axes.text(*points[0], name, color="white", size=7, ha="center", va="center", bbox=tag)
+        axes.annotate(name, points[0], color="white", size=7, ha="center", va="center", bbox=tag)
     margin = 0.04 * np.ptp(path.positions, axis=0).max()
     for name, start, stop in path.units:
         points = path.positions[start:stop]
         corner, size = points.min(axis=0) - margin, np.ptp(points, axis=0) + 2 * margin
         axes.add_patch(Rectangle(corner, *size, fill=False, edgecolor=GREY, linestyle=":"))
-        axes.text(*corner, page.text(name), size=12, va="bottom")
+        axes.annotate(page.text(name), corner, size=12, va="bottom")
     axes.set_aspect("equal", adjustable="datalim")
     axes.margins(0.1)
     axes.invert_yaxis()
-    axes.set_axis_off()
+    axes.set(xticks=(), yticks=())
+    axes.spines[:].set_visible(True)
 
 
 def _over_time(page: Canvas, axes: Axes, sample: Audio | np.ndarray, path: Aligned) -> None:
@@ -104,7 +103,7 @@ def _spectrogram(axes: Axes, audio: Audio) -> None:
     window = round(_WINDOW_SECONDS * audio.rate)
     padded = np.pad(audio.samples, window // 2 + 1)
     power, _, _ = mlab.specgram(padded, NFFT=window, noverlap=window * 3 // 4)
-    level = 10 * np.log10(power + 1e-20)
+    level = 10 * np.log10(np.asarray(power) + 1e-20)
     extent = 0, audio.seconds, 0, audio.rate / 2
     floor = level.max() - _DECIBELS
     axes.imshow(level, cmap="Greys", vmin=floor, origin="lower", aspect="auto", extent=extent)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib.style
-from matplotlib import cycler, font_manager
+from matplotlib import font_manager, rcsetup
 from matplotlib.figure import Figure
 
 from recognizer.text import printable
@@ -19,13 +19,14 @@ _BASE_FONT = "DejaVu Sans"  # It comes with matplotlib.
 _STYLE = {
     "text.parse_math": False,
     "font.size": 9,
-    "axes.prop_cycle": cycler(color=PALETTE),
+    "axes.prop_cycle": rcsetup.cycler(color=PALETTE),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#c5cad3",
     "axes.titlelocation": "left",
     "axes.axisbelow": True,
     "grid.color": "#eaecf0",
+    "lines.solid_capstyle": "butt",
     "legend.frameon": False,
     "xtick.color": GREY,
     "ytick.color": GREY,

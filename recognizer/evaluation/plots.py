@@ -52,11 +52,11 @@ def shading(counts: np.ndarray) -> np.ndarray:
 
 def reliability_plot(evaluation: Evaluation) -> bytes:
     bins = evaluation.reliability
-    hits = np.round(bins.accuracy * bins.count).astype(int)
+    hits = np.round(bins.accuracy * bins.sizes).astype(int)
     with canvas(4.8, 3.8) as page:
         axes = page.figure.subplots()
         axes.plot((0, 1), (0, 1), "--", color=GREY, linewidth=1, label="perfect calibration")
-        for confidence, right in zip(bins.confidence, map(Tally, hits, bins.count), strict=True):
+        for confidence, right in zip(bins.confidence, map(Tally, hits, bins.sizes), strict=True):
             axes.plot((confidence, confidence), right.interval, color=BLUE, alpha=0.25, linewidth=4)
         axes.plot(bins.confidence, bins.accuracy, "o", label="answers, with 95% interval")
         axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel="Confidence", ylabel="Right")

@@ -43,25 +43,25 @@ def mcnemar(gained: int, lost: int) -> float:
 
 
 class Reliability(NamedTuple):
-    """Mean `confidence`, `accuracy` and `count` of each occupied confidence bin, all (bins,)."""
+    """Mean `confidence`, `accuracy` and `sizes` of each occupied confidence bin, all (bins,)."""
 
     confidence: np.ndarray
     accuracy: np.ndarray
-    count: np.ndarray
+    sizes: np.ndarray
 
     @property
     def error(self) -> float:
         """Expected calibration error: the gap between confidence and accuracy, on average."""
         gaps = np.abs(self.confidence - self.accuracy)
-        return float(gaps @ self.count / max(self.count.sum(), 1))
+        return float(gaps @ self.sizes / max(self.sizes.sum(), 1))
 
 
 def reliability(confidence: np.ndarray, correct: np.ndarray) -> Reliability:
     """Group (samples,) answers into equally wide bins of confidence."""
     bins = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
-    _, members, count = np.unique(bins, return_inverse=True, return_counts=True)
+    _, members, sizes = np.unique(bins, return_inverse=True, return_counts=True)
     return Reliability(
-        np.bincount(members, confidence) / count, np.bincount(members, correct) / count, count
+        np.bincount(members, confidence) / sizes, np.bincount(members, correct) / sizes, sizes
     )
 
 

@@ -83,6 +83,7 @@ def train_on(corpus: Corpus, recipe: Recipe, *, jobs: int | None = None, seed: i
         recipe,
         speakers=corpus.speakers,
         sources=corpus.sources,
+        boundaries=corpus.boundaries or None,
         rejects=corpus.rejects,
         jobs=jobs,
         seed=seed,
