@@ -1,0 +1,69 @@
+"""Mixtures and networks scoring the same states."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from recognizer.emissions.bank import Counts, Emissions
+from recognizer.emissions.network import Network, log_softmax, positions
+from recognizer.hmm.inference import Scores
+from recognizer.hmm.sequences import Sequences
+from recognizer_features.stored import stored
+
+
+@stored("hybrid")
+@dataclass(frozen=True, eq=False)
+class Hybrid:
+    """A score is `weight` of the networks' log posterior and the rest of the mixtures' density.
+
+    The posterior is not divided by the states' priors: the networks were trained to tell words
+    apart as it stands. Statistics and updates concern the mixtures alone.
+    """
+
+    mixtures: Emissions
+    networks: tuple[Network, ...]  # their logits are averaged
+    targets: np.ndarray  # (densities,) the output that speaks for each; silence is the last output
+    first_input: int  # the networks read the frames' columns from this one on
+    weight: float
+
+    def __len__(self) -> int:
+        return len(self.mixtures)
+
+    def log_posteriors(self, sequences: Sequences, densities: np.ndarray) -> np.ndarray:
+        """The networks' opinion alone: (densities, frames)."""
+        inputs = np.ascontiguousarray(sequences.frames[:, self.first_input :])
+        lengths, stride = sequences.lengths, self.networks[0].stride
+        logits = np.mean([network.logits(inputs, lengths) for network in self.networks], axis=0)
+        owners, places = positions(lengths)
+        counts = -(-lengths // stride)
+        steps = (counts.cumsum() - counts)[owners] + places // stride
+        return log_softmax(logits).T[self.targets[densities]].take(steps, axis=1)
+
+    def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
+        scores = self.mixtures.score(sequences, densities)
+        heard = self.log_posteriors(sequences, densities)
+        return replace(scores, values=self.weight * heard + (1 - self.weight) * scores.values)
+
+    def collect(self, scores: Scores, occupancy: np.ndarray) -> Counts:
+        return self.mixtures.collect(scores, occupancy)
+
+    def reestimate(self, counts: Counts, *, smooth: bool = True) -> Self:
+        return replace(self, mixtures=self.mixtures.reestimate(counts, smooth=smooth))
+
+    def log_prior(self) -> float:
+        return self.mixtures.log_prior()
+
+    def expected_counts(self) -> Counts:
+        return self.mixtures.expected_counts()
+
+    def split(self, counts: Counts, most: int, fewest_frames: float) -> Self:
+        mixtures = self.mixtures.split(counts, most, fewest_frames)
+        return self if mixtures is self.mixtures else replace(self, mixtures=mixtures)
+
+    def select(self, densities: np.ndarray) -> Self:
+        mixtures = self.mixtures.select(densities)
+        return replace(self, mixtures=mixtures, targets=self.targets[densities])
+
+    def sample(self, densities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return self.mixtures.sample(densities, rng)
