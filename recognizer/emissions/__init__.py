@@ -1,7 +1,20 @@
 """Banks of densities. Importing this package makes every kind known to the model file."""
 
+from recognizer.emissions.autoregressive import AutoregressiveMixtures
 from recognizer.emissions.bank import Counts, Emissions
 from recognizer.emissions.discrete import Categoricals
+from recognizer.emissions.full import FullGaussianMixtures
 from recognizer.emissions.gaussian import GaussianMixtures
+from recognizer.emissions.poisson import PoissonMixtures
+from recognizer.emissions.semicontinuous import SemiContinuous
 
-__all__ = ["Categoricals", "Counts", "Emissions", "GaussianMixtures"]
+__all__ = [
+    "AutoregressiveMixtures",
+    "Categoricals",
+    "Counts",
+    "Emissions",
+    "FullGaussianMixtures",
+    "GaussianMixtures",
+    "PoissonMixtures",
+    "SemiContinuous",
+]

@@ -1,25 +1,100 @@
-"""Options that make no sense together, refused before any work is done."""
+"""Options that make no sense together, refused before any work is done, and those that lie idle."""
+
+import logging
+from typing import NamedTuple
 
 from recognizer.errors import UsageError
+from recognizer.hmm.expansion import MOST_ARCS
 from recognizer.recipe import Recipe, spelled
 
-_FEATURES = {"audio": ("mfcc", "lpc"), "ink": ("chain", "trajectory"), "frames": ("raw",)}
-_REAL_VALUED = ("gmm", "full", "semicontinuous", "autoregressive", "poisson", "hybrid")
+logger = logging.getLogger(__name__)
 
-# Each row: an option and its values, another and its values, and why they clash.
-_CLASHES: tuple[tuple[str, tuple[object, ...], str, tuple[object, ...], str], ...] = (
-    ("features", ("chain",), "emission", _REAL_VALUED, "chain codes are symbols, not numbers"),
-    ("topology", ("ergodic",), "init", ("flat",), "states that start alike would stay alike"),
+
+class Setting(NamedTuple):
+    """An option, when it has one of some `values`, which are written as on the command line."""
+
+    name: str
+    values: str
+
+    def holds(self, recipe: Recipe) -> bool:
+        return str(getattr(recipe, self.name)) in self.values.split()
+
+    def given(self, recipe: Recipe) -> str:
+        return f"{spelled(self.name)} {getattr(recipe, self.name)}"
+
+
+_FEATURES = {"audio": ("mfcc", "lpc"), "ink": ("chain", "trajectory"), "frames": ("raw",)}
+_MIXTURES = Setting("emission", "gmm full autoregressive poisson hybrid")
+_TABLES = Setting("emission", "discrete semicontinuous")
+_SOUND = Setting("features", "mfcc lpc")
+
+_CLASHES = (
+    (
+        Setting("features", "chain"),
+        Setting("emission", f"{_MIXTURES.values} semicontinuous"),
+        "chain codes are symbols, not numbers",
+    ),
+    (
+        Setting("features", "mfcc lpc trajectory"),
+        Setting("emission", "poisson"),
+        "a Poisson density is of counts, and those features are real numbers",
+    ),
+    (
+        Setting("features", "trajectory raw"),
+        Setting("emission", "autoregressive"),
+        "an autoregressive density models a waveform by its linear prediction",
+    ),
+    (
+        Setting("topology", "ergodic"),
+        Setting("init", "flat"),
+        "states that start alike would stay alike",
+    ),
+    (
+        Setting("smoothing", "deleted"),
+        _MIXTURES,
+        "deleted interpolation smooths the tables of discrete and semicontinuous emissions",
+    ),
+    (
+        Setting("units", "hangul"),
+        Setting("topology", "ergodic"),
+        "a jamo's states follow its strokes, in order",
+    ),
 )
+
+# An option does nothing unless the setting beside it holds.
+_NEEDS = {
+    "mixtures": _MIXTURES,
+    "frames_per_component": _MIXTURES,
+    "codebook": _TABLES,
+    "streams": _TABLES,
+    "variance_floor": Setting("emission", "gmm full semicontinuous hybrid"),
+    "epochs": Setting("emission", "hybrid"),
+    "network_weight": Setting("emission", "hybrid"),
+    "styles": Setting("topology", "parallel"),
+    "frames_per_state": Setting("states", "auto"),
+    "duration_family": Setting("duration", "hsmm"),
+    "max_duration": Setting("duration", "hsmm variable"),
+    "refine_iterations": Setting("refine", "mmi mce map corrective"),
+    "rate": _SOUND,
+    "mean_removal": _SOUND,
+    "step": Setting("features", "chain trajectory"),
+}
 
 
 def check_combination(recipe: Recipe) -> None:
     """Raise if the fields that are set clash."""
-    for first, first_values, second, second_values, reason in _CLASHES:
-        one, other = getattr(recipe, first), getattr(recipe, second)
-        if one in first_values and other in second_values:
-            options = f"{spelled(first)} {one} and {spelled(second)} {other}"
+    for first, second, reason in _CLASHES:
+        if first.holds(recipe) and second.holds(recipe):
+            options = f"{first.given(recipe)} and {second.given(recipe)}"
             raise UsageError(f"{options} do not go together: {reason}")
+    paired = recipe.order == 2 or recipe.emit_on == "transitions"
+    ergodic = recipe.topology == "ergodic" and isinstance(recipe.states, int)
+    if paired and ergodic and (int(recipe.states) + 1) ** 3 > MOST_ARCS:
+        option = "--order 2" if recipe.order == 2 else "--emit-on transitions"
+        raise UsageError(
+            f"--topology ergodic and {option} do not go together with {recipe.states} states:"
+            f" every three states in a row make an arc, and the limit is {MOST_ARCS:,} arcs"
+        )
 
 
 def check_kind(recipe: Recipe, kind: str) -> None:
@@ -27,6 +102,25 @@ def check_kind(recipe: Recipe, kind: str) -> None:
     if recipe.features not in (None, *_FEATURES[kind]):
         usable = " or ".join(_FEATURES[kind])
         raise UsageError(f"--features {recipe.features} does not read {kind}; use {usable}")
-    if kind != "ink" and (recipe.shapes or recipe.units == "hangul"):
-        option = "--shapes" if recipe.shapes else "--units hangul"
-        raise UsageError(f"{option} is for ink, and the corpus holds {kind}")
+    for option, chosen, needed, purpose in (
+        ("--shapes", recipe.shapes, "ink", "is for ink"),
+        ("--units hangul", recipe.units == "hangul", "ink", "is for ink"),
+        ("--emission autoregressive", recipe.emission == "autoregressive", "audio", "models sound"),
+        ("--emission poisson", recipe.emission == "poisson", "frames", "is for frames of counts"),
+    ):
+        if chosen and kind != needed:
+            raise UsageError(f"{option} {purpose}, and the corpus holds {kind}")
+
+
+def warn_of_idle_options(given: Recipe, complete: Recipe) -> None:
+    """Name each option that the user has `given` and that the `complete` recipe does not use.
+
+    They are not refused, because a comparison gives the same options to all of its variants.
+    """
+    if given == complete:  # a trained model's own recipe, in which every field is set
+        return
+    for name, need in _NEEDS.items():
+        if getattr(given, name) is not None and not need.holds(complete):
+            values = " or ".join(need.values.split())
+            message = "%s has no effect with %s: it is for %s"
+            logger.warning(message, spelled(name), need.given(complete), values)

@@ -1,0 +1,110 @@
+"""Mixtures whose log densities are linear in some statistics of a frame."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from recognizer.emissions import mixture
+from recognizer.emissions.bank import Counts
+from recognizer.hmm.inference import Scores
+from recognizer.hmm.sequences import Sequences
+
+
+@dataclass(frozen=True, eq=False)
+class ExponentialMixtures(ABC):
+    """`weights` (densities, components) and `moments` (densities, components, statistics).
+
+    A component is held as the mean of its statistics, the last of which is always 1. Scoring and
+    collecting are then a matrix product each, and the best estimate is an average. A family's
+    prior is worth `shrinkage` frames. Its own methods see components as (n, statistics) rows.
+    """
+
+    weights: np.ndarray
+    moments: np.ndarray
+    shrinkage: float
+
+    @abstractmethod
+    def _statistics(self, frames: np.ndarray) -> np.ndarray:
+        """(statistics, frames), in the precision that the products need."""
+
+    @abstractmethod
+    def _natural(self, moments: np.ndarray) -> np.ndarray:
+        """What each statistic is multiplied by in the log density."""
+
+    @abstractmethod
+    def _estimate(self, sums: np.ndarray, shrinkage: float) -> np.ndarray:
+        """Valid moments from any `sums` of statistics whose last entry is positive."""
+
+    @abstractmethod
+    def _closeness(self, moments: np.ndarray) -> np.ndarray:
+        """(n,) log priors for one frame's worth of shrinkage, 0 at best."""
+
+    @abstractmethod
+    def _moved(self, moments: np.ndarray, sides: np.ndarray) -> np.ndarray:
+        """The halves of split components; `sides` (n,) are -1 or 1."""
+
+    @abstractmethod
+    def _draw(self, moments: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """One frame from each component."""
+
+    def _base(self, frames: np.ndarray) -> np.ndarray | float:
+        """(frames,) the term of the log density that no parameter touches."""
+        return 0.0
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @cached_property
+    def _coefficients(self) -> np.ndarray:
+        alive = self.weights > 0
+        coefficients = np.zeros_like(self.moments)
+        coefficients[alive] = self._natural(self.moments[alive])
+        coefficients[..., -1] += mixture.log_weights(self.weights)
+        return coefficients
+
+    def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
+        statistics = self._statistics(sequences.frames)
+        coefficients = self._coefficients[densities].astype(statistics.dtype, copy=False)
+        components = coefficients.reshape(-1, len(statistics)) @ statistics
+        components = components.reshape(len(densities), -1, len(sequences.frames))
+        values = (mixture.mix(components) + self._base(sequences.frames)).astype(np.float32)
+        return Scores(values, densities, sequences.offsets, (statistics, components))
+
+    def collect(self, scores: Scores, occupancy: np.ndarray) -> Counts:
+        statistics, shares = scores.detail
+        rows = (shares * occupancy[:, None]).reshape(-1, occupancy.shape[1]) @ statistics.T
+        return Counts(rows.reshape(*shares.shape[:2], -1).astype(np.float64))
+
+    def reestimate(self, counts: Counts, *, smooth: bool = True) -> Self:
+        frames = counts.rows[..., -1]
+        seen = frames > mixture.UNSEEN
+        moments = self.moments.copy()
+        moments[seen] = self._estimate(counts.rows[seen], self.shrinkage if smooth else 0.0)
+        weights = mixture.reestimate_weights(self.weights, frames, smooth)
+        weights = np.where(seen.any(axis=1, keepdims=True), weights, self.weights)
+        return replace(self, weights=weights, moments=moments)
+
+    def log_prior(self) -> float:
+        closeness = float(self._closeness(self.moments[self.weights > 0]).sum())
+        return self.shrinkage * closeness + mixture.weight_log_prior(self.weights)
+
+    def expected_counts(self) -> Counts:
+        return Counts(self.weights[..., None] * self.moments)
+
+    def split(self, counts: Counts, most: int, fewest_frames: float) -> Self:
+        frames = counts.rows[..., -1]
+        parents, weights, sides = mixture.plan_split(self.weights, frames, most, fewest_frames)
+        if not (halves := sides != 0).any():
+            return self
+        moments = self.moments[np.arange(len(self))[:, None], parents]
+        moments[halves] = self._moved(moments[halves], sides[halves])
+        return replace(self, weights=weights, moments=moments)
+
+    def select(self, densities: np.ndarray) -> Self:
+        return replace(self, weights=self.weights[densities], moments=self.moments[densities])
+
+    def sample(self, densities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return self._draw(self.moments[densities, mixture.draw(self.weights[densities], rng)], rng)

@@ -1,0 +1,117 @@
+"""Mixtures of Gaussians with full covariance."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from recognizer.emissions.bank import Counts
+from recognizer.emissions.exponential import ExponentialMixtures
+from recognizer.errors import UsageError
+from recognizer_features import scaling
+from recognizer_features.stored import stored
+
+MOST_DIMS = 128
+# How far the halves of a split component move along its longest axis, in standard deviations.
+_SPLIT_OFFSET = 0.3
+
+
+@stored("full-gaussian-mixtures")
+@dataclass(frozen=True, eq=False)
+class FullGaussianMixtures(ExponentialMixtures):
+    """The statistics are the upper triangle of the outer product of `[z, 1]` with itself.
+
+    `z` is the frame less the corpus mean `centre` (dims,), over the corpus `deviation` (dims,).
+    In those units covariances are drawn toward the identity, and no direction has a variance
+    below `floor`.
+    """
+
+    centre: np.ndarray
+    deviation: np.ndarray
+    floor: float
+
+    @classmethod
+    def flat(cls, frames: np.ndarray, count: int, *, shrinkage: float, floor: float) -> Self:
+        """`count` densities, each the one diagonal Gaussian that fits `frames` (frames, dims)."""
+        dims = frames.shape[1]
+        if dims > MOST_DIMS:
+            raise UsageError(f"--emission full takes up to {MOST_DIMS} columns, not {dims}")
+        centre, spread = scaling.moments(frames)
+        deviation = np.sqrt(np.where(spread > 0, spread, 1.0))
+        moments = np.tile(_triangle(np.eye(dims + 1)), (count, 1, 1))
+        # Each column has (dims + 1) / 2 entries of the covariance to estimate, and not just one.
+        shrinkage *= (dims + 1) / 2
+        return cls(np.ones((count, 1)), moments, shrinkage, centre, deviation, floor)
+
+    def gaussians(self, moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The means (n, dims) and covariances (n, dims, dims) of `z`, from (n, statistics)."""
+        size = len(self.centre) + 1
+        rows, columns = np.triu_indices(size)
+        products = np.empty((len(moments), size, size))
+        products[:, rows, columns] = products[:, columns, rows] = moments
+        means = products[:, -1, :-1]
+        return means, products[:, :-1, :-1] - _outer(means)
+
+    def split(self, counts: Counts, most: int, fewest_frames: float) -> Self:
+        """A covariance needs more frames than it has columns, whatever the recipe allows."""
+        return super().split(counts, most, max(fewest_frames, 4 * len(self.centre)))
+
+    def _statistics(self, frames: np.ndarray) -> np.ndarray:
+        size = len(self.centre) + 1
+        columns = np.ones((size, len(frames)), np.float32)
+        columns[:-1] = ((frames[:, : size - 1] - self.centre) / self.deviation).T
+        products = np.empty((size * (size + 1) // 2, len(frames)), np.float32)
+        for row, part in enumerate(np.split(products, np.cumsum(range(size, 1, -1)))):
+            np.multiply(columns[row], columns[row:], out=part)
+        return products
+
+    def _natural(self, moments: np.ndarray) -> np.ndarray:
+        means, covariances = self.gaussians(moments)
+        precisions = np.linalg.inv(covariances)
+        pulls = np.einsum("nij,nj->ni", precisions, means)
+        volumes = np.linalg.slogdet(covariances)[1] + np.log(2 * np.pi * self.deviation**2).sum()
+        form = _bordered(precisions, -pulls, np.vecdot(means, pulls) + volumes)
+        # An entry off the diagonal stands for its mirror image as well.
+        return _triangle(form * (0.5 * np.eye(form.shape[1]) - 1))
+
+    def _estimate(self, sums: np.ndarray, shrinkage: float) -> np.ndarray:
+        frames = sums[:, -1, None]
+        means, scatter = self.gaussians(sums / frames)
+        variances, axes = np.linalg.eigh(scatter)
+        variances = ((frames * variances + shrinkage) / (frames + shrinkage)).clip(self.floor)
+        return _moments(means, (axes * variances[:, None]) @ axes.mT)
+
+    def _closeness(self, moments: np.ndarray) -> np.ndarray:
+        variances = np.linalg.eigvalsh(self.gaussians(moments)[1])
+        return 0.5 * (1 - np.log(variances) - 1 / variances).sum(axis=1)
+
+    def _moved(self, moments: np.ndarray, sides: np.ndarray) -> np.ndarray:
+        means, covariances = self.gaussians(moments)
+        variances, axes = np.linalg.eigh(covariances)
+        longest = axes[..., -1] * np.sqrt(variances[:, -1:])
+        return _moments(means + _SPLIT_OFFSET * sides[:, None] * longest, covariances)
+
+    def _draw(self, moments: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        means, covariances = self.gaussians(moments)
+        noise = np.linalg.cholesky(covariances) @ rng.normal(size=(*means.shape, 1))
+        return self.centre + self.deviation * (means + noise[..., 0])
+
+
+def _outer(vectors: np.ndarray) -> np.ndarray:
+    return vectors[:, :, None] * vectors[:, None]
+
+
+def _triangle(matrices: np.ndarray) -> np.ndarray:
+    rows, columns = np.triu_indices(matrices.shape[-1])
+    return matrices[..., rows, columns]
+
+
+def _bordered(matrices: np.ndarray, edges: np.ndarray, corners: np.ndarray | float) -> np.ndarray:
+    """(n, dims, dims) with one more column, and a row of which only the corner matters."""
+    bordered = np.pad(matrices, ((0, 0), (0, 1), (0, 1)))
+    bordered[:, :-1, -1], bordered[:, -1, -1] = edges, corners
+    return bordered
+
+
+def _moments(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+    return _triangle(_bordered(covariances + _outer(means), means, 1.0))

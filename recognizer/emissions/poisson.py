@@ -1,0 +1,61 @@
+"""Mixtures of Poisson distributions, for frames of counts."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from recognizer.emissions.exponential import ExponentialMixtures
+from recognizer_features.stored import stored
+
+# Keeps a count possible in a column where a state saw only zeros.
+_LOWEST_RATE = 1e-6
+# How far the halves of a split component move apart, in standard deviations of a large count.
+_SPLIT_OFFSET = 0.3
+
+
+@stored("poisson-mixtures")
+@dataclass(frozen=True, eq=False)
+class PoissonMixtures(ExponentialMixtures):
+    """The statistics are `[counts, 1]`, so the moments are the rates of independent columns.
+
+    Rates are drawn toward the corpus rates `background` (dims,).
+    """
+
+    background: np.ndarray
+
+    @classmethod
+    def flat(cls, frames: np.ndarray, count: int, *, shrinkage: float) -> Self:
+        """`count` densities, each with the mean of `frames` (frames, dims) as its rates."""
+        background = frames.mean(axis=0, dtype=np.float64).clip(_LOWEST_RATE)
+        moments = np.tile(np.append(background, 1.0), (count, 1, 1))
+        return cls(np.ones((count, 1)), moments, shrinkage, background)
+
+    def _statistics(self, frames: np.ndarray) -> np.ndarray:
+        return np.vstack([frames.T, np.ones(len(frames))])
+
+    def _base(self, frames: np.ndarray) -> np.ndarray:
+        counts, places = np.unique(frames, return_inverse=True)
+        log_factorials = np.array([math.lgamma(count + 1) for count in counts.clip(0).tolist()])
+        return -log_factorials[places].reshape(frames.shape).sum(axis=1)
+
+    def _natural(self, moments: np.ndarray) -> np.ndarray:
+        rates = moments[:, :-1]
+        return np.column_stack([np.log(rates), -rates.sum(axis=1)])
+
+    def _estimate(self, sums: np.ndarray, shrinkage: float) -> np.ndarray:
+        sums = sums + shrinkage * np.append(self.background, 1.0)
+        return (sums / sums[:, -1:]).clip(_LOWEST_RATE)
+
+    def _closeness(self, moments: np.ndarray) -> np.ndarray:
+        ratios = moments[:, :-1] / self.background
+        return (np.log(ratios) - ratios + 1) @ self.background
+
+    def _moved(self, moments: np.ndarray, sides: np.ndarray) -> np.ndarray:
+        rates = moments[:, :-1]
+        rates = rates * np.exp(_SPLIT_OFFSET * sides[:, None] / np.sqrt(1 + rates))
+        return np.column_stack([rates.clip(_LOWEST_RATE), moments[:, -1]])
+
+    def _draw(self, moments: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return rng.poisson(moments[:, :-1]).astype(np.float64)
