@@ -79,7 +79,7 @@ def _show_counts(findings: "Findings") -> None:
             print(f"{title:10}{len(counts):,}, with {fewest:,} to {largest:,} samples each")
         elif counts:
             print(f"{title:10}{len(counts)}")
-            _print_columns(f"{count:>6,} {printable(name, 40)}" for name, count in counts.items())
+            _print_columns(f"  {printable(name, 40)} ({n:,})" for name, n in counts.items())
 
 
 def _print_columns(cells: Iterable[str]) -> None:
@@ -87,7 +87,7 @@ def _print_columns(cells: Iterable[str]) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    Console().print(Columns(map(Text, cells), padding=(0, 2), column_first=True))
+    Console().print(Columns(map(Text, cells), padding=(0, 1)))
 
 
 def _show_problems(findings: "Findings") -> None:

@@ -27,6 +27,7 @@ RUN_UP_SECONDS = 1.0
 _FFMPEG_OPTIONS = {
     "format_whitelist": "wav,w64,aiff,au,caf,flac,ogg,mp3,aac,mov,matroska,nistsphere,amr,asf,wv",
     "protocol_whitelist": "none",
+    "max_probe_packets": "1",  # Searching PCM for hidden formats doubles the time of a short WAV.
 }
 
 
@@ -86,7 +87,9 @@ def _pieces(container: "InputContainer", clip: Clip) -> Iterator[tuple[np.ndarra
     _check_format(rate, channels)
 
     position = 0
-    if start > RUN_UP_SECONDS and stream.time_base:
+    # Compressed WAV is searched by a nominal byte rate, which lands in the wrong place.
+    seekable = container.format.name != "wav" or stream.codec_context.name.startswith("pcm")
+    if start > RUN_UP_SECONDS and seekable and stream.time_base:
         container.seek(int((origin + start - RUN_UP_SECONDS) / stream.time_base), stream=stream)
         frames = container.decode(stream)
         frame = next(frames, None)

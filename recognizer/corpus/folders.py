@@ -32,8 +32,7 @@ _COMPANION = re.compile(
 def folder_contents(root: Path, reading: Reading) -> dict[Path, list[Found]]:
     """What each file below `root` holds, with the labels that are in it and no others."""
     reading = replace(reading, root=root)
-    with naming(root):
-        files = list(_walk(root, frozenset()))
+    files = list(_walk(root, frozenset()))
     listing = track(files, "Listing files", len(files))
     return _without_notes(root, {file: list(read_file(file, reading)) for file in listing})
 
@@ -72,7 +71,9 @@ def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
     real = folder.resolve()
     if real in ancestors:
         return
-    for path in sorted(folder.iterdir(), key=lambda path: unicodedata.normalize("NFC", path.name)):
+    with naming(folder):
+        paths = sorted(folder.iterdir(), key=lambda path: unicodedata.normalize("NFC", path.name))
+    for path in paths:
         if path.name.startswith(".") or path.name in _SYSTEM_NAMES:
             continue
         if not path.is_dir():

@@ -8,7 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from recognizer.corpus import limits
-from recognizer.corpus.records import Entry, Found, attempt, clean_boundaries, ink_entry
+from recognizer.corpus.records import (
+    Entry,
+    Found,
+    attempt,
+    check_points,
+    clean_boundaries,
+    ink_entry,
+)
 from recognizer.corpus.text import check_size, read_text
 from recognizer.errors import InputError
 
@@ -27,7 +34,7 @@ def read_json(path: Path) -> Iterator[Found]:
 
 
 def _looks_whole(line: str) -> bool:
-    bare = re.sub(r'"(?:[^"\\]|\\.)*+"?', "", line)
+    bare = re.sub(r'"(?:[^"\\]|\\.)*+"?', "", line[: limits.RECORD_BYTES])
     return bare.count("{") + bare.count("[") <= bare.count("}") + bare.count("]")
 
 
@@ -51,6 +58,8 @@ def _document(source: str, text: str) -> Iterator[Found]:
 
 def _parse(text: str) -> Any:
     check_size(len(text), limits.RECORD_BYTES)
+    if text.count('"strokes"') + text.count('"drawing"') <= 1:
+        check_points(text.count("[") // 2)  # Refuse a huge drawing before it is built.
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:

@@ -15,8 +15,18 @@ HEADINGS = {
     "path": ("path", "filepath", "file", "filename", "audio", "wav"),
     "label": ("label", "class", "word"),
     "speaker": ("speaker", "writer", "speakerid", "writerid"),
-    "start": ("start", "starttime", "starts", "startsec", "startseconds", "startms", "begin"),
+    "start": (
+        "start",
+        "starttime",
+        "starts",
+        "startsec",
+        "startseconds",
+        "startms",
+        "begin",
+        "offset",
+    ),
     "end": ("end", "endtime", "ends", "endsec", "endseconds", "endms", "stop"),
+    "duration": ("duration", "durations", "durationsec", "durationms"),
     "boundaries": ("boundaries",),
 }
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
@@ -27,7 +37,7 @@ def find_manifest(text: str) -> Table | None:
 
 
 def read_manifest(path: Path, table: Table, reading: Reading) -> Iterator[Found]:
-    mark = table.decimal_mark("start", "end")
+    mark = table.decimal_mark("start", "end", "duration")
     for line, cells in table.rows():
         if len(cells) == 1 and cells[0].startswith("#"):
             continue
@@ -59,10 +69,7 @@ def _row_entries(
         speaker = clean_name(row.get("speaker")) or found.speaker
         entries.append(replace(found, speaker=speaker, boundaries=cuts or found.boundaries))
 
-    start, end = (
-        _seconds(row[name], table.header[table.columns[name]], mark) if row.get(name) else None
-        for name in ("start", "end")
-    )
+    start, end = _span(table, row, mark)
     if start is None and end is None:
         return entries
     if not isinstance(entries[0].sample, Clip):
@@ -71,6 +78,18 @@ def _row_entries(
         raise InputError(f"the end, {end:g} s, is not after the start, {start or 0:g} s")
     span = f"{start or 0:.10g}-{'' if end is None else f'{end:.10g}'}"
     return [replace(entries[0], sample=Clip(file, start, end), source=f"{file}@{span}")]
+
+
+def _span(table: Table, row: dict[str, str], mark: str | None) -> tuple[float | None, float | None]:
+    def time(name: str) -> float | None:
+        cell = row.get(name)
+        return _seconds(cell, table.header[table.columns[name]], mark) if cell else None
+
+    start, end = time("start"), time("end")
+    # Without a start, a duration only describes the file.
+    if start is not None and end is None and (duration := time("duration")) is not None:
+        end = start + duration
+    return start, end
 
 
 def _locate(folder: Path, name: str) -> Path:

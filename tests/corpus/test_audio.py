@@ -73,6 +73,19 @@ def test_a_clip_is_that_part_of_the_whole_and_little_else_is_decoded(
     assert 24_000 <= sum(decoded) < 3 * 48000
 
 
+def test_a_clip_of_compressed_wav_is_exact_too(tmp_path):
+    path = encode(tmp_path / "a", tone(441.3, 8, 48000), "wav", "adpcm_ima_wav")
+    part = load_sample(Clip(path, 6.25, 6.75)).samples
+    np.testing.assert_array_equal(part, load_sample(path).samples[300_000:324_000])
+
+
+@pytest.mark.parametrize(("container", "codec"), [("flac", "flac"), ("ipod", "aac")])
+def test_a_compressed_file_that_lost_its_end_is_refused(tmp_path, container, codec):
+    content = encode(tmp_path / "a", tone(441.3, 1, 48000), container, codec).read_bytes()
+    with pytest.raises(InputError, match="damaged"):
+        load_sample(write(tmp_path / "a", content[: len(content) // 2]))
+
+
 @pytest.mark.parametrize(("start", "end"), [(0, 250), (0.5, None), (90, 91), (0.2, 0.1)])
 def test_a_clip_outside_its_recording_is_refused(tmp_path, start, end):
     with pytest.raises(InputError, match=r"a\.wav: .*(ends|cannot run)"):

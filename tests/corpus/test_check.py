@@ -52,5 +52,5 @@ def test_a_wrong_label_is_found_and_labels_stay_text(tmp_path, capsys):
     records[20]["label"] = "[red]L"
     status, output = run(capsys, write(tmp_path / "ink", "\n".join(map(json.dumps, records))))
     assert status == 0
-    assert "13 [red]L" in output and "\x1b" not in output
+    assert "[red]L (13)" in output and "\x1b" not in output
     assert "worst first: 1\n" in output and "ink:21: labelled '[red]L'" in output

@@ -107,6 +107,8 @@ SAVED = {
     "loose header": ' Notes, End (s), LABEL ,File Name,Start Time,Writer\n"a, b", "0,125", 01,'
     "rec/a.wav,0:00.05,é\n,,NA,rec/b.wav,,007",
     "milliseconds": "path,label,speaker,start_ms,End [ms]\nrec/a.wav,01,é,50,125\nrec/b.wav,NA,007",
+    "durations": "path,label,speaker,offset,duration\nrec/a.wav,01,é,0.05,0.075\n"
+    "rec/b.wav,NA,007,,9",
     "joined": CLEAN.replace("\nrec/b", "\npath,label,speaker,start,end\nrec/b"),
 }
 
