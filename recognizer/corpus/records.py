@@ -127,7 +127,7 @@ def clean_name(name: object) -> str | None:
 def clean_boundaries(cuts: object) -> tuple[float, ...] | None:
     if cuts is None or cuts == []:
         return None
-    numbers = cuts if isinstance(cuts, list) else [None]
+    numbers: list[Any] = cuts if isinstance(cuts, list) else [None]
     valid = all(type(cut) in (int, float) and 0 <= cut < 1e9 for cut in numbers)
     if not valid or numbers != sorted(set(numbers)):
         raise InputError("boundaries must be a list of rising numbers, none negative")

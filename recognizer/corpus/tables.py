@@ -63,7 +63,7 @@ def split_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     line = 1
     try:
         for row in reader:
-            cells = [cell.strip().strip("\ufeff\u200b") for cell in row]
+            cells = [cell.strip().strip("\0\ufeff\u200b") for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
             if cells:

@@ -109,6 +109,7 @@ SAVED = {
     "milliseconds": "path,label,speaker,start_ms,End [ms]\nrec/a.wav,01,é,50,125\nrec/b.wav,NA,007",
     "durations": "path,label,speaker,offset,duration\nrec/a.wav,01,é,0.05,0.075\n"
     "rec/b.wav,NA,007,,9",
+    "padded": CLEAN.replace("NA", "NA\0"),
     "joined": CLEAN.replace("\nrec/b", "\npath,label,speaker,start,end\nrec/b"),
 }
 
