@@ -1,7 +1,9 @@
 """`recognizer recognize`."""
 
 import json
+import os
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,7 +11,7 @@ import typer
 
 from recognizer.cli import options
 from recognizer.cli.console import complain
-from recognizer.errors import InputError
+from recognizer.errors import InputError, UsageError
 from recognizer.text import printable
 
 if TYPE_CHECKING:
@@ -20,6 +22,16 @@ def recognize(
     model_name: options.ModelName,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings or ink.")],
     top: Annotated[int | None, typer.Option(min=1, help="How many answers to list.")] = None,
+    connected: Annotated[
+        bool, typer.Option("--connected", help="Find a string of words in each recording.")
+    ] = False,
+    grammar: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Find a sentence of this JSGF grammar.")
+    ] = None,
+    audacity: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write one recording's words as Audacity labels."),
+    ] = None,
     threshold: options.Threshold = None,
     y_axis: options.YAxis = None,
     jobs: options.Jobs = None,
@@ -31,16 +43,23 @@ def recognize(
     """
     from recognizer.model import Model
 
+    if audacity is not None:
+        _check_labels_file(audacity, files, [Path(model_name), *filter(None, [grammar])])
     model = Model.load(model_name)
+    top = top or (5 if as_json else 1)
+    if connected or grammar or audacity:
+        answers = _connected(model, files, grammar, audacity, top, threshold, jobs)
+    else:
+        answers = _isolated(model, files, top, threshold, y_axis, jobs)
     failed = False
-    for answer in _isolated(model, files, top or (5 if as_json else 1), threshold, y_axis, jobs):
+    for answer in answers:
         if "error" in answer:
             failed = True
             complain(_named(answer["source"], answer["error"]))
         if as_json:
             print(json.dumps(answer))
         elif "error" not in answer:
-            print(_line(answer))
+            print(_string(answer) if "words" in answer else _line(answer))
     if failed:
         raise typer.Exit(1)
 
@@ -77,6 +96,52 @@ def _isolated(
             }
 
 
+def _connected(
+    model: "Model",
+    files: list[Path],
+    grammar_file: Path | None,
+    audacity: Path | None,
+    top: int,
+    threshold: float | None,
+    jobs: int | None,
+) -> Iterator[dict[str, Any]]:
+    from recognizer.connected.audacity import write_labels
+    from recognizer.connected.stream import as_grammar, transcribe
+    from recognizer.workers import working
+
+    grammar = as_grammar(grammar_file, model)
+
+    def answer(path: Path) -> dict[str, Any]:
+        try:
+            transcript = transcribe(model, path, grammar, threshold=threshold, top=top)
+        except InputError as error:
+            return {"source": str(path), "error": str(error)}
+        if audacity is not None:
+            write_labels(transcript.words, audacity)
+        return {
+            "source": str(path),
+            "label": transcript.label,
+            "confidence": transcript.confidence,
+            "alternatives": [alternative._asdict() for alternative in transcript.alternatives],
+            "words": [asdict(word) for word in transcript.words],
+        }
+
+    with working(jobs if len(files) > 1 else 1) as workers:
+        yield from workers.map(answer, files)
+
+
+def _check_labels_file(path: Path, files: list[Path], others: list[Path]) -> None:
+    """Refuse now what would fail after the long work, or would destroy something."""
+    if len(files) > 1:
+        raise UsageError(f"--audacity writes the labels of one recording, not of {len(files)}")
+    if path.is_dir() or not os.access(path.parent, os.W_OK):
+        raise InputError(f"{path}: not a file that the labels can be written to")
+    if path.suffix.lower() != ".txt":
+        raise UsageError(f"--audacity writes a .txt file, and {path} is not named like one")
+    if path.resolve() in {each.resolve() for each in (*files, *others)}:
+        raise UsageError(f"--audacity would overwrite the input {path}")
+
+
 def _named(source: str, error: str) -> str:
     return error if error.startswith(f"{source}:") else f"{source}: {error}"
 
@@ -85,3 +150,14 @@ def _line(answer: dict[str, Any]) -> str:
     listed = [f"{printable(a['label'])} {a['confidence']:.1%}" for a in answer["alternatives"]]
     text = ", ".join(listed) if answer["label"] is not None else f"unknown ({', '.join(listed)})"
     return f"{printable(answer['source'])}: {text}"
+
+
+def _string(answer: dict[str, Any]) -> str:
+    best, *rivals = (printable(each["label"]) for each in answer["alternatives"])
+    text = best if answer["label"] is not None else f"unknown ({best or 'no words'})"
+    words = [
+        f"  {w['start']:8.2f} {w['end']:8.2f} {w['confidence']:7.1%}  {printable(w['label'])}"
+        for w in answer["words"]
+    ]
+    others = [f"  or: {rival}" for rival in rivals]
+    return "\n".join([f"{printable(answer['source'])}: {text}", *words, *others])

@@ -1,0 +1,128 @@
+"""Word error rate, for samples whose labels are strings of words."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from recognizer.connected.grammar import Grammar
+from recognizer.connected.stream import as_grammar, transcribe
+from recognizer.corpus import Corpus
+from recognizer.errors import InputError
+from recognizer.evaluation.evaluation import TOP, Evaluation, Outcome
+from recognizer.evaluation.testing import CORPUS_REJECTS, check_outcome
+from recognizer.model import Model
+from recognizer.progress import track
+from recognizer.results import Recognition
+from recognizer.workers import working
+
+
+class WordErrors(NamedTuple):
+    words: int  # in the truth
+    substitutions: int
+    deletions: int
+    insertions: int
+
+    @property
+    def rate(self) -> float:
+        return (self.substitutions + self.deletions + self.insertions) / max(self.words, 1)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.substitutions:,} substituted, {self.deletions:,} deleted and "
+            f"{self.insertions:,} inserted in {self.words:,} words"
+        )
+
+
+def word_errors(truth: Sequence[str], heard: Sequence[str]) -> WordErrors:
+    """The fewest edits from `truth` to `heard`; of equally few, those that keep the most right."""
+    # A cell holds edits * unit + substitutions, so that one minimum settles both.
+    unit = len(truth) + 1
+    others = np.array(heard, object)
+    insertions = unit * np.arange(len(heard) + 1)
+    row = insertions
+    for word in truth:
+        diagonal = row[:-1] + (unit + 1) * (others != word)
+        row = row + unit
+        row[1:] = np.minimum(row[1:], diagonal)
+        row = np.minimum.accumulate(row - insertions) + insertions
+    edits, substitutions = divmod(int(row[-1]), unit)
+    deletions = (edits - substitutions + len(truth) - len(heard)) // 2
+    return WordErrors(len(truth), substitutions, deletions, edits - substitutions - deletions)
+
+
+@dataclass(frozen=True, eq=False)
+class StringEvaluation(Evaluation):
+    """Accuracy is of whole strings. Words are what spaces separate, so "zoom in" is two."""
+
+    @cached_property
+    def word_errors(self) -> WordErrors:
+        each = [word_errors(o.truth.split(), (o.answer or "").split()) for o in self.outcomes]
+        return WordErrors(*map(sum, zip(*each, strict=True)))
+
+    def to_json(self, *, matrix: bool = True) -> dict[str, Any]:
+        errors = self.word_errors
+        figures = super().to_json(matrix=matrix)
+        return {"word_error_rate": errors.rate, **errors._asdict(), **figures}
+
+
+def holds_strings(model: Model, labels: Iterable[str]) -> bool:
+    """Whether any of `labels` is no class of a model of audio, but several of them in a row."""
+    classes = {tuple(label.split()) for label in model.labels}
+    sizes = {len(each) for each in classes}
+
+    def is_string(words: tuple[str, ...]) -> bool:
+        ends = {0}
+        for start in range(len(words)):
+            if start in ends:
+                ends |= {start + size for size in sizes if words[start : start + size] in classes}
+        return len(words) in ends
+
+    strangers = {tuple(label.split()) for label in labels} - classes
+    return model.kind == "audio" and any(map(is_string, strangers))
+
+
+def evaluate_strings(
+    model: Model,
+    corpus: Corpus,
+    grammar: Grammar | str | Path | None = None,
+    *,
+    rejects: Mapping[str, Sequence[Any]] | None = None,
+    threshold: float | None = None,
+    jobs: int | None = None,
+) -> StringEvaluation:
+    """Transcribe every sample of `corpus`. One that cannot be read counts as all deleted."""
+    if not len(corpus):
+        raise InputError("there are no samples to test on")
+    grammar = as_grammar(grammar, model)
+    words = {word for label in model.labels for word in label.split()}
+
+    def recognition(sample: Any) -> Recognition:
+        try:
+            found = transcribe(model, sample, grammar, threshold=threshold, top=TOP)
+        except InputError as error:
+            return Recognition(None, 0.0, (), str(error))
+        return Recognition(found.label, found.confidence, found.alternatives)
+
+    with working(jobs) as workers:
+        answers = list(track(workers.map(recognition, corpus.samples), "Recognising", len(corpus)))
+        refusals = {
+            name: usable
+            for name, samples in {CORPUS_REJECTS: corpus.rejects, **(rejects or {})}.items()
+            if (usable := [each for each in workers.map(recognition, samples) if not each.error])
+        }
+    rows = zip(corpus.samples, corpus.sources, corpus.labels, corpus.speakers, answers, strict=True)
+    outcomes = [
+        Outcome(sample, source, _tidy(truth), speaker, answer, words.issuperset(truth.split()))
+        for sample, source, truth, speaker, answer in rows
+    ]
+    evaluation = StringEvaluation(outcomes, refusals)
+    check_outcome(evaluation)
+    return evaluation
+
+
+def _tidy(string: str) -> str:
+    return " ".join(string.split())

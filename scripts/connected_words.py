@@ -1,0 +1,127 @@
+"""Measure connected-word recognition: word error rate, false words in noise, speed and memory.
+
+    RECOGNIZER_SHARED=../shared python scripts/connected_words.py [--model digits.hmm]
+
+The strings are made here by joining FSDD's official test clips, so they have real voices but no
+coarticulation. The model is trained on FSDD's training split unless the file already exists.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import wave
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from recognizer import Audio, Corpus, Model, load_corpus, train
+from recognizer.connected import transcribe
+from recognizer.corpus import load_sample
+from recognizer.evaluation.word_errors import evaluate_strings, word_errors
+
+SNR_DB = 30
+EDGE_SECONDS = 0.3
+
+
+def strings(
+    corpus: Corpus, seed: int, longest_gap: float = 0.3, snr_db: float = SNR_DB
+) -> Iterator[tuple[Audio, str, str]]:
+    """Endless (audio, label, speaker): 3 to 7 clips of one speaker over white noise."""
+    rng = np.random.default_rng(seed)
+    clips = [load_sample(sample) for sample in corpus.samples]
+    recordings = [clip for clip in clips if isinstance(clip, Audio)]
+    speakers, rate = np.array(corpus.speakers), recordings[0].rate
+    names = np.unique(speakers)
+    for number in count():
+        speaker = names[number % len(names)]
+        chosen = rng.choice(np.flatnonzero(speakers == speaker), rng.integers(3, 8), replace=False)
+        spoken = [recordings[index].samples for index in chosen]
+        gaps = [*rng.uniform(0, longest_gap, len(chosen) - 1), EDGE_SECONDS]
+        parts = [np.pad(s, (0, round(gap * rate))) for s, gap in zip(spoken, gaps, strict=True)]
+        samples = np.concatenate([np.zeros(round(EDGE_SECONDS * rate)), *parts])
+        level = np.sqrt(np.square(np.concatenate(spoken)).mean())
+        samples += rng.normal(0, level * 10 ** (-snr_db / 20), len(samples))
+        yield Audio(samples, rate), " ".join(corpus.labels[index] for index in chosen), speaker
+
+
+def report_errors(model: Model, test: Corpus, number: int) -> None:
+    for name, gap in [("gaps of 0 to 300 ms", 0.3), ("no gaps", 0.0)]:
+        made = zip(strings(test, 0, gap), range(number), strict=False)
+        corpus = Corpus(*zip(*((*row, f"string {index}") for row, index in made), strict=True))
+        result = evaluate_strings(model, corpus, jobs=1)
+        errors = result.word_errors
+        print(f"Word error rate, {name}: {errors.rate:.2%} ({errors})")
+        print(f"  whole strings right: {result.accuracy:.1%}; among the best 5: {result.top5:.1%}")
+
+
+def report_noise(model: Model, folder: Path) -> None:
+    for path in sorted(folder.iterdir()):
+        noise = load_sample(path)
+        assert isinstance(noise, Audio)
+        found = len(transcribe(model, noise).words)
+        print(f"False words a minute, {path.stem}: {60 * found / noise.seconds:.1f}")
+
+
+def report_speed(model: Path, test: Corpus, minutes: float, folder: Path) -> None:
+    """Run the command on one long file, in a process of its own so that its peak is its own."""
+    path, truth, seconds = folder / "long.wav", [], 0.0
+    with wave.open(str(path), "wb") as file:
+        for audio, label, _ in strings(test, 1):
+            if not seconds:
+                file.setparams((1, 2, audio.rate, 0, "NONE", ""))
+            file.writeframes((audio.samples.clip(-1, 1) * 32767).astype(np.int16).tobytes())
+            truth += label.split()
+            if (seconds := seconds + audio.seconds) >= 60 * minutes:
+                break
+    # A child's peak starts from its parent's size, so a small process launches and measures it.
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
+    )
+    command = ["-m", "recognizer", "recognize", str(model), str(path), "--connected", "--json"]
+    printed = subprocess.check_output([sys.executable, "-c", measure, sys.executable, *command])
+    answer, usage = printed.splitlines()
+    cpu, peak = map(float, usage.split())
+    megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+    errors = word_errors(truth, [word["label"] for word in json.loads(answer)["words"]])
+    print(
+        f"{minutes:g} minutes in one file: {cpu:.1f} s of CPU, {seconds / cpu:.0f} times real time,"
+        f" peak memory {megabytes:.0f} MB, word error rate {errors.rate:.2%}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--model", type=Path, help="a model to load, or to save once trained")
+    parser.add_argument("--recipe", default="auto", help="how to train it")
+    parser.add_argument("--strings", type=int, default=300, help="how many strings to test on")
+    parser.add_argument("--minutes", type=float, nargs="*", default=[1, 60], help="long files")
+    arguments = parser.parse_args()
+    if "RECOGNIZER_SHARED" not in os.environ:
+        parser.error("set RECOGNIZER_SHARED to the folder that holds corpora/")
+    corpora = Path(os.environ["RECOGNIZER_SHARED"]) / "corpora"
+
+    with tempfile.TemporaryDirectory() as scratch:
+        path = arguments.model or Path(scratch) / "digits.hmm"
+        if not path.exists():
+            corpus = load_corpus(corpora / "fsdd" / "train.csv")
+            train(corpus.samples, corpus.labels, arguments.recipe, speakers=corpus.speakers).save(
+                path
+            )
+        model, test = Model.load(path), load_corpus(corpora / "fsdd" / "test.csv")
+        report_errors(model, test, arguments.strings)
+        report_noise(model, corpora / "arabic-commands" / "background_noise")
+        for minutes in arguments.minutes:
+            report_speed(path, test, minutes, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
