@@ -1,0 +1,110 @@
+"""Learning the shape judge: a projection that discounts handwriting, and prototypes in it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from recognizer.decoding.shapes import ShapeJudge, on_sphere
+from recognizer.progress import track
+from recognizer.training.examples import Examples
+from recognizer.training.job import Job
+from recognizer_features.ink.maps import DIMS, direction_maps
+from recognizer_features.ink.trace import Trace
+from recognizer_features.ink.variation import distorted, reordered
+from recognizer_features.quantiser import kmeans
+from recognizer_features.samples import Ink
+
+MOST_PROTOTYPES = 128  # a class
+_MOST_VARIANTS = 8  # a sample
+_ENOUGH_DRAWINGS = 160  # a class, variants included
+_REORDERED = 0.25
+_PRINCIPAL_AXES = 256
+_AXES = 144
+_SHRINKAGE = 1.5
+_SCRIBBLES = 200
+_SCRIBBLE_WEIGHT = 0.1
+_BLOCK = 256  # samples whose variants are held at once
+
+
+def fit_shapes(job: Job, examples: Examples) -> ShapeJudge:
+    samples = [source.sample for source in examples.sources]
+    return train_shapes(samples, examples.targets[examples.originals], job.seed)
+
+
+def train_shapes(samples: Sequence[Ink], classes: np.ndarray, seed: int = 0) -> ShapeJudge:
+    """A judge for drawings of the given (n,) classes, which are numbered from 0 with no gaps."""
+    rng = np.random.default_rng(seed)
+    counts = np.bincount(classes)
+    variants = min(_MOST_VARIANTS, _ENOUGH_DRAWINGS * len(counts) // len(samples))
+    typical = np.empty((len(samples), DIMS), np.float32)
+    within = np.zeros((DIMS, DIMS))
+    starts = range(0, len(samples), _BLOCK)
+    for start in track(starts, "Learning shapes", len(starts)):
+        maps = np.array([_varied(ink, variants, rng) for ink in samples[start : start + _BLOCK]])
+        typical[start : start + _BLOCK] = means = maps.mean(axis=1)
+        within += _moment((maps - means[:, None]).reshape(-1, DIMS)) * (len(maps) / len(samples))
+    class_means = np.array([rows.mean(axis=0) for rows in _by_class(typical, classes)])
+    within += _moment(typical - class_means[classes])
+
+    # Scribbles keep room in the projection for shapes unlike any class: those that should be
+    # rejected, and classes that are added later. They count as one class in the centre.
+    scribbles = np.array([direction_maps(_scribble(rng)) for _ in range(_SCRIBBLES)])
+    centre = np.vstack((class_means, scribbles.mean(axis=0))).mean(axis=0)
+    between = _moment(class_means - centre) + _SCRIBBLE_WEIGHT * _moment(scribbles - centre)
+    projection = _discriminants(within, between).astype(np.float16)
+    empty = ShapeJudge(centre, projection, np.empty((0, _AXES), np.float16), counts[:0])
+    return _extended(empty, typical, classes, MOST_PROTOTYPES, rng)
+
+
+def adapt_shapes(
+    judge: ShapeJudge, samples: Sequence[Ink], classes: np.ndarray, seed: int = 0
+) -> ShapeJudge:
+    """`judge` with more drawings. New classes are numbered on from its last, with no gaps."""
+    rng = np.random.default_rng(seed)
+    typical = np.array([_varied(ink, _MOST_VARIANTS, rng).mean(axis=0) for ink in samples])
+    # With room to spare, a person's few drawings are not averaged away into a full class.
+    return _extended(judge, typical, classes, 2 * MOST_PROTOTYPES, rng)
+
+
+def _extended(
+    judge: ShapeJudge, maps: np.ndarray, classes: np.ndarray, most: int, rng: np.random.Generator
+) -> ShapeJudge:
+    points = np.concatenate((judge.prototypes, judge.embed(maps)))
+    owners = np.concatenate((np.arange(len(judge.counts)).repeat(judge.counts), classes))
+    kept = [
+        own if len(own) <= most else kmeans(own, most, rng) for own in _by_class(points, owners)
+    ]
+    prototypes = on_sphere(np.concatenate(kept)).astype(np.float16)
+    return replace(judge, prototypes=prototypes, counts=np.array([len(own) for own in kept]))
+
+
+def _varied(ink: Ink, variants: int, rng: np.random.Generator) -> np.ndarray:
+    """(1 + variants, DIMS): the maps of a drawing, and of other ways to have drawn it."""
+    traces = [Trace.of(ink)]
+    for _ in range(variants):
+        trace = distorted(traces[0], rng)
+        traces.append(reordered(trace, rng) if rng.random() < _REORDERED else trace)
+    return np.array([direction_maps(trace) for trace in traces])
+
+
+def _scribble(rng: np.random.Generator) -> Trace:
+    bounds = np.cumsum([0, *rng.integers(2, 6, rng.integers(1, 4))], dtype=np.int64)
+    return Trace(rng.random((bounds[-1], 2)), bounds)
+
+
+def _discriminants(within: np.ndarray, between: np.ndarray) -> np.ndarray:
+    """(DIMS, _AXES): the axes of regularised linear discriminant analysis."""
+    principal = np.linalg.eigh(within + between)[1][:, -_PRINCIPAL_AXES:]
+    variances, axes = np.linalg.eigh(principal.T @ within @ principal)
+    # The constant is for a corpus of dots, whose variants are all alike.
+    whitener = principal @ axes / np.sqrt(variances + _SHRINKAGE * variances.mean() + 1e-6)
+    return whitener @ np.linalg.eigh(whitener.T @ (within + between) @ whitener)[1][:, -_AXES:]
+
+
+def _by_class(rows: np.ndarray, classes: np.ndarray) -> list[np.ndarray]:
+    return np.split(rows[np.argsort(classes, kind="stable")], np.bincount(classes).cumsum()[:-1])
+
+
+def _moment(rows: np.ndarray) -> np.ndarray:
+    return rows.T @ rows / len(rows)
