@@ -1,8 +1,18 @@
 """`recognizer evaluate`."""
 
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from recognizer.cli import options
+
+_Connected = Annotated[
+    bool, typer.Option("--connected", help="Take every label as a string of words.")
+]
+_Grammar = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Find sentences of this JSGF grammar.")
+]
 
 
 def evaluate(
@@ -14,16 +24,20 @@ def evaluate(
     y_axis: options.YAxis = None,
     reject: options.Rejects = None,
     threshold: options.Threshold = None,
+    connected: _Connected = False,
+    grammar: _Grammar = None,
     skip_unusable: options.SkipUnusable = False,
     jobs: options.Jobs = None,
 ) -> None:
     """Measure a model on labelled samples.
 
     A sample that cannot be scored, or whose label the model lacks, counts as wrong.
+    Labels that are strings of the model's words also give a word error rate.
     """
     from recognizer import evaluation
     from recognizer.cli import figures
     from recognizer.corpus import load_corpus, load_rejects
+    from recognizer.evaluation.word_errors import evaluate_strings, holds_strings
     from recognizer.model import Model
 
     figures.check_report(report)
@@ -33,5 +47,11 @@ def evaluate(
         *corpora, pattern=pattern, y_axis=y_axis, raw=raw, skip_unusable=skip_unusable
     )
     rejects = {str(path): load_rejects(path, y_axis=y_axis, raw=raw) for path in reject or []}
-    result = evaluation.evaluate(model, corpus, rejects=rejects, threshold=threshold, jobs=jobs)
+    result: evaluation.Evaluation
+    if connected or grammar or holds_strings(model, corpus.labels):
+        result = evaluate_strings(
+            model, corpus, grammar, rejects=rejects, threshold=threshold, jobs=jobs
+        )
+    else:
+        result = evaluation.evaluate(model, corpus, rejects=rejects, threshold=threshold, jobs=jobs)
     figures.show(result, f"{Path(model_name).name} on {figures.names(corpora)}", report, as_json)

@@ -10,6 +10,7 @@ from recognizer.evaluation.comparison import Comparison
 from recognizer.evaluation.evaluation import Evaluation, rejections
 from recognizer.evaluation.statistics import Tally
 from recognizer.evaluation.text import percent
+from recognizer.evaluation.word_errors import StringEvaluation
 from recognizer.text import printable
 
 _MOST_PAIRS = 5
@@ -28,6 +29,9 @@ def summary(evaluation: Evaluation) -> Group:
         ),
         ("Calibration error", f"{evaluation.reliability.error:.3f}", ""),
     ]
+    if isinstance(evaluation, StringEvaluation):
+        errors = evaluation.word_errors
+        rows.insert(0, ("Word error rate", percent(errors.rate), str(errors)))
     for name, answers in evaluation.rejects.items():
         refused = rejections(answers)
         rows.append(("Rightly rejected", percent(refused.share), f"{_out_of(refused)} in {name}"))

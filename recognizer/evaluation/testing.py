@@ -54,8 +54,6 @@ def measure(
         Outcome(sample, source, truth, speaker, answer, truth in known)
         for sample, source, truth, speaker, answer in rows
     ]
-    scored = [outcome.sample for outcome in outcomes if outcome.answer is not None]
-    seen = np.isin(np.fromiter(map(fingerprint, scored), np.uint64), model.fingerprints)
 
     refusals = {}
     for name, samples in {CORPUS_REJECTS: corpus.rejects, **(rejects or {})}.items():
@@ -65,7 +63,13 @@ def measure(
             logger.warning("%s: %d left out, such as: %s", name, len(errors), errors[0])
         if usable := [answer for answer in answers if not answer.error]:
             refusals[name] = usable
-    return Evaluation(outcomes, refusals, int(seen.sum()))
+    return Evaluation(outcomes, refusals, count_seen(model, outcomes))
+
+
+def count_seen(model: Model, outcomes: Sequence[Outcome]) -> int:
+    """How many of the samples that could be scored were in the model's training set."""
+    prints = (fingerprint(outcome.sample) for outcome in outcomes if outcome.answer is not None)
+    return int(np.isin(np.fromiter(prints, np.uint64), model.fingerprints).sum())
 
 
 def check_outcome(evaluation: Evaluation) -> None:

@@ -3,6 +3,7 @@
 import json
 import shlex
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from scipy.stats import binomtest
@@ -165,3 +166,13 @@ def test_the_demo_leaves_other_files_alone(run, tmp_path):
     mine.write_text("mine")
     assert "choose another place" in run("demo -o", tmp_path, status=1).err
     assert mine.read_text() == "mine"
+
+
+def test_strings_of_words_show_their_word_error_rate(run, tmp_path):
+    # The recording holds the first word only, so one word of two is deleted.
+    (tmp_path / "asi lumi").mkdir()
+    (tmp_path / "asi lumi" / "a.wav").write_bytes(Path("words/asi/s01_1.wav").read_bytes())
+    output = tmp_path.with_name("strings-report")
+    first = run("evaluate words.hmm --threshold 0", tmp_path, "--report", output).out.split("\n")[0]
+    assert first.split()[:4] == ["Word", "error", "rate", "50.0%"]
+    assert "<dt>Word error rate</dt><dd>50.0%" in (output / "report.html").read_text("utf-8")
