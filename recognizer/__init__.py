@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from recognizer.connected import Grammar, Transcript, WordStream, transcribe
     from recognizer.corpus import Clip, Corpus, load_corpus, load_sample, read_samples
     from recognizer.errors import InputError, RecognizerError, UsageError
     from recognizer.estimator import Recognizer
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from recognizer.recipe import Recipe
     from recognizer.results import Recognition, Word
     from recognizer.single import HMM
-    from recognizer.training import train
+    from recognizer.training import adapt, train
     from recognizer_features.audio import AudioFrontEnd
     from recognizer_features.ink import InkFrontEnd
     from recognizer_features.quantiser import Quantiser
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
 _MODULES = {
+    "recognizer.connected": ("Grammar", "Transcript", "WordStream", "transcribe"),
     "recognizer.corpus": ("Clip", "Corpus", "load_corpus", "load_sample", "read_samples"),
     "recognizer.errors": ("InputError", "RecognizerError", "UsageError"),
     "recognizer.estimator": ("Recognizer",),
@@ -26,7 +28,7 @@ _MODULES = {
     "recognizer.recipe": ("Recipe",),
     "recognizer.results": ("Recognition", "Word"),
     "recognizer.single": ("HMM",),
-    "recognizer.training": ("train",),
+    "recognizer.training": ("adapt", "train"),
     "recognizer_features.audio": ("AudioFrontEnd",),
     "recognizer_features.ink": ("InkFrontEnd",),
     "recognizer_features.quantiser": ("Quantiser",),
@@ -39,6 +41,7 @@ __all__ = [
     "AudioFrontEnd",
     "Clip",
     "Corpus",
+    "Grammar",
     "Ink",
     "InkFrontEnd",
     "InputError",
@@ -48,12 +51,16 @@ __all__ = [
     "Recognition",
     "Recognizer",
     "RecognizerError",
+    "Transcript",
     "UsageError",
     "Word",
+    "WordStream",
+    "adapt",
     "load_corpus",
     "load_sample",
     "read_samples",
     "train",
+    "transcribe",
 ]
 
 

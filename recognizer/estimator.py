@@ -13,7 +13,8 @@ from recognizer.errors import InputError
 from recognizer.model import Model, Ranking
 from recognizer.recipe import OPTIONS, Recipe
 from recognizer.results import Recognition
-from recognizer.training.pipeline import label_text, train
+from recognizer.training import adapt, train
+from recognizer.training.screening import label_text
 
 
 class Recognizer(ClassifierMixin, BaseEstimator):
@@ -135,8 +136,6 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
     def adapt(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
         """Move the model toward one person's samples. New labels become new classes."""
-        from recognizer.training.adaptation import adapt
-
         check_is_fitted(self)
         labels = list(y)
         model = adapt(self.model_, list(X), labels, jobs=self.jobs, seed=self.seed)

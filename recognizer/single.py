@@ -25,6 +25,7 @@ from recognizer.training.examples import Examples, comparable
 from recognizer.training.job import Job
 from recognizer.training.stages import fit_likelihood
 from recognizer.workers import working
+from recognizer_features.frontend import FrontEnd
 from recognizer_features.raw import RawFrontEnd
 
 # One model is a tool for statistics, so its estimates stay close to plain maximum likelihood.
@@ -52,7 +53,7 @@ class HMM:
 
     hmms: HmmSet
     history: tuple[Stage, ...] = ()
-    _frontend: RawFrontEnd
+    _frontend: FrontEnd
 
     def __init__(self, states: int | str = "auto", *, seed: int = 0, **options: Any) -> None:
         self.recipe = Recipe.of("auto", states=states, **options).filled(iterations=100, **_PLAIN)
@@ -113,7 +114,7 @@ class HMM:
         with working(jobs) as workers:
             job = Job(recipe, ("model",), Encoder(frontend), workers, self.seed)
             self.hmms = fit_likelihood(job, examples)
-        self._frontend = RawFrontEnd(frontend.streams[0], frontend.alphabet)
+        self._frontend = frontend
         self.history = tuple(job.history)
         return self
 
@@ -161,6 +162,17 @@ class HMM:
         frames = self.hmms.emissions.sample(densities, rng)
         states = np.searchsorted(graph.used_densities, densities)
         return Drawn(frames[:, 0] if self._frontend.alphabet else frames, states)
+
+    def distance(
+        self, other: "HMM", length: int | None = None, draws: int = 20, seed: int = 0
+    ) -> float:
+        """Juang and Rabiner's symmetric distance: what each loses on the other's draws, a frame."""
+        rng, losses = np.random.default_rng(seed), []
+        for source, rival in (self, other), (other, self):
+            drawn = [source.sample(length, rng).frames for _ in range(draws)]
+            loss = sum(source.score(frames) - rival.score(frames) for frames in drawn)
+            losses.append(loss / sum(map(len, drawn)))
+        return sum(losses) / 2
 
     def _scores(self, sequence: ArrayLike) -> Scores:
         densities, frames = self.graph.used_densities, np.asarray(load_sample(sequence))

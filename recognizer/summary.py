@@ -10,10 +10,16 @@ def describe_recipe(model: Model) -> list[str]:
     emission = recipe.emission
     if model.encoder.quantiser:
         emission += f", codebooks of {', '.join(map(str, model.encoder.quantiser.sizes))}"
+    elif emission == "semicontinuous":
+        emission += f", a codebook of up to {recipe.codebook}"
     elif emission != "discrete":
         emission += f", up to {recipe.mixtures} components"
-    topology = recipe.topology
-    if topology == "parallel":
+    if recipe.smoothing == "deleted":
+        emission += ", deleted interpolation"
+    if recipe.emit_on == "transitions":
+        emission += ", on transitions"
+    topology = recipe.topology + ", second order" * (recipe.order == 2)
+    if recipe.topology == "parallel":
         topology += f", up to {recipe.styles} styles"
     states = f"{len(classifier.hmms.emissions):,} in all"
     if recipe.silence:
@@ -28,7 +34,7 @@ def describe_recipe(model: Model) -> list[str]:
         "units": recipe.units,
         "training": f"{recipe.training} from a start of {recipe.init}",
         "copies": f"{recipe.copies} varied copies of each sample",
-        "duration": recipe.duration,
+        "duration": recipe.duration + f", {recipe.duration_family}" * (recipe.duration == "hsmm"),
         "refine": recipe.refine,
         "weights": ", ".join(f"{name} {classifier.weights[name]:.2g}" for name in opinions),
         "threshold": f"answers below {model.threshold:.2f} are rejected",

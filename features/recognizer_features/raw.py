@@ -21,6 +21,7 @@ class RawFrontEnd:
 
     dims: int
     alphabet: int = 0
+    counts: bool = False  # frames must be whole numbers from 0
 
     @property
     def streams(self) -> tuple[int, ...]:
@@ -30,12 +31,13 @@ class RawFrontEnd:
         frames = sample.reshape(len(sample), -1)
         if frames.shape[1] != self.dims:
             raise InputError(f"frames have {frames.shape[1]} columns, not {self.dims}")
+        if (self.alphabet or self.counts) and ((frames < 0).any() or (frames % 1).any()):
+            what = "symbols" if self.alphabet else "counts"
+            raise InputError(f"the model reads {what}, which are whole numbers from 0")
         if not self.alphabet:
             if np.abs(frames).max() > LARGEST_VALUE:
                 raise InputError(f"frames hold a value beyond {LARGEST_VALUE:g}")
             return frames.astype(np.float32)
-        if (frames < 0).any() or (frames % 1).any():
-            raise InputError("the model reads symbols, which are whole numbers from 0")
         return np.minimum(frames.astype(np.float64), self.alphabet - 1).astype(np.int32)
 
     def variant(self, sample: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from recognizer.corpus import Corpus
+from recognizer.corpus import Corpus, load_rejects
 from recognizer.corpus.loading import survey
 from recognizer.errors import InputError
 from recognizer.training.screening import screen
@@ -32,8 +32,6 @@ def read_corpus(
     for problem in problems:
         logger.warning("skipped %s", problem)
     if reject_paths:
-        from recognizer.corpus import load_rejects
-
         rejects = load_rejects(*reject_paths, y_axis=y_axis, raw=raw)
         corpus = replace(corpus, rejects=(*corpus.rejects, *rejects))
     return corpus

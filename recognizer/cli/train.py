@@ -46,7 +46,7 @@ def train(
         recipe,
         speakers=corpus.speakers,
         sources=corpus.sources,
-        boundaries=getattr(corpus, "boundaries", None) or None,
+        boundaries=corpus.boundaries or None,
         rejects=corpus.rejects,
         skip_unusable=skip_unusable,
         jobs=jobs,

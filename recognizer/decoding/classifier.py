@@ -138,7 +138,8 @@ class Classifier:
             opinions["duration"] = np.repeat(rescored.min(axis=1, keepdims=True), len(classes), 1)
             np.put_along_axis(opinions["duration"], leaders, rescored, axis=1)
             logits += self.weights["duration"] * opinions["duration"]
-        signs = fit_signs(hmms, self.habits, scores, self._align(scores, classes, logits.argmax(1)))
+        best_paths = self._align(scores, classes, logits.argmax(axis=1))
+        signs = fit_signs(hmms, self.habits, scores, best_paths, logits)
         return Evidence(candidates, opinions, logits, signs)
 
     def _align(self, scores: Scores, classes: np.ndarray, columns: np.ndarray) -> np.ndarray:

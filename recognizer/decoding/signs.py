@@ -9,10 +9,14 @@ from recognizer.decoding.habits import Habits, word_path
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.inference import Scores
 
-SIGNS = ("misfit", "worst states", "timing", "haste", "silence")
+SIGNS = ("misfit", "worst states", "timing", "haste", "silence", "rivalry")
+# A lead of this many nats over the second class is as good as any.
+_SAFE_LEAD = 30.0
 
 
-def fit_signs(hmms: HmmSet, habits: Habits, scores: Scores, occupancy: np.ndarray) -> np.ndarray:
+def fit_signs(
+    hmms: HmmSet, habits: Habits, scores: Scores, occupancy: np.ndarray, logits: np.ndarray
+) -> np.ndarray:
     """(sequences, signs), named in `SIGNS`. The higher, the worse the fit."""
     values, starts = scores.values, scores.offsets[:-1]
 
@@ -38,5 +42,7 @@ def fit_signs(hmms: HmmSet, habits: Habits, scores: Scores, occupancy: np.ndarra
     if quiet.any():
         lead = (values * spoken).sum(axis=0) - in_word * values[quiet].max(axis=0)
         silence = -per_sequence(lead) / scale
-    signs = [misfit, worst_states, -habits.score(spoken, scores), haste, silence]
+    leaders = np.sort(logits, axis=1)[:, -2:]
+    rivalry = -np.log1p(np.minimum(leaders[:, -1] - leaders[:, 0], _SAFE_LEAD))
+    signs = [misfit, worst_states, -habits.score(spoken, scores), haste, silence, rivalry]
     return np.stack(signs, axis=1).astype(np.float64)

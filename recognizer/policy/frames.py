@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recognizer.errors import InputError, UsageError
+from recognizer.errors import InputError
 from recognizer.policy.survey import Survey
 from recognizer.recipe import Recipe
 from recognizer_features.frontend import FrontEnd
@@ -21,12 +21,12 @@ def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
         mixtures=4,
         codebook=64,
     )
-    if recipe.emission == "autoregressive":
-        raise UsageError("--emission autoregressive models a waveform, so it needs recordings")
     if symbolic and recipe.emission == "discrete":
         highest = max(int(sample.max()) for sample in survey.samples)
         if highest >= MOST_SYMBOLS:
             raise InputError(f"symbols must be below {MOST_SYMBOLS:,}; one is {highest:,}")
         return recipe, RawFrontEnd(1, alphabet=highest + 2)
     widths = [sample[0].size for sample in survey.samples]
-    return recipe, RawFrontEnd(int(np.bincount(widths).argmax()))
+    return recipe, RawFrontEnd(
+        int(np.bincount(widths).argmax()), counts=recipe.emission == "poisson"
+    )

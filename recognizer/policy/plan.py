@@ -45,6 +45,9 @@ _POLICIES = {"audio": speech.plan, "ink": ink.plan, "frames": frames.plan}
 def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
     """The complete recipe and its front end. What the user set is never changed."""
     check_kind(recipe, survey.kind)
+    if recipe.units not in (None, "whole", "hangul"):
+        # A judge of whole shapes would know only the classes that have examples.
+        recipe = recipe.filled(shapes=False)
     if recipe.units == "hangul":
         from recognizer.hangul.policy import plan as policy
     else:

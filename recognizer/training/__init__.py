@@ -1,5 +1,6 @@
 """From labelled samples to a model. `pipeline` gives the order of the stages."""
 
+from recognizer.training.adaptation import adapt
 from recognizer.training.pipeline import train
 
-__all__ = ["train"]
+__all__ = ["adapt", "train"]

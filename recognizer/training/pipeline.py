@@ -1,8 +1,5 @@
 """One training run, from the user's samples to a model."""
 
-import logging
-import os
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from recognizer.corpus import Clip
 from recognizer.errors import InputError, UsageError
 from recognizer.model import Model
 from recognizer.policy import Survey, plan
-from recognizer.policy.combinations import check_combination
+from recognizer.policy.combinations import check_combination, warn_of_idle_options
 from recognizer.recipe import Recipe
 from recognizer.training.boundaries import as_shares
 from recognizer.training.calibration import fit_weights
@@ -22,11 +18,9 @@ from recognizer.training.examples import make_examples
 from recognizer.training.holdout import hold_out
 from recognizer.training.job import Job
 from recognizer.training.rejection import fit_rejection
-from recognizer.training.screening import Screened, screen
+from recognizer.training.screening import label_text, name_text, usable_samples
 from recognizer.training.stages import Units, fit_classifier
-from recognizer.workers import Workers, working
-
-logger = logging.getLogger(__name__)
+from recognizer.workers import working
 
 
 def train(
@@ -61,7 +55,7 @@ def train(
         usable, unwanted = usable_samples(samples, sources, rejects, skip_unusable, workers)
         screened = list(usable.values())
         names = [label_text(labels[index]) for index in usable]
-        voices = [None if speakers is None else _text(speakers[index]) for index in usable]
+        voices = [None if speakers is None else name_text(speakers[index]) for index in usable]
         survey = Survey(
             kind=screened[0].kind,
             samples=[each.source.sample for each in screened],
@@ -70,7 +64,9 @@ def train(
             rates=np.array([each.rate for each in screened]),
             seconds=np.array([each.seconds for each in screened]),
         )
-        recipe, frontend = plan(recipe, survey)
+        given = recipe
+        recipe, frontend = plan(given, survey)
+        warn_of_idle_options(given, recipe)
         units = _units(recipe)
         classes = units.labels if units else tuple(sorted(set(names)))
         targets = _targets(names, classes, recipe)
@@ -114,46 +110,6 @@ def train(
         fingerprints=np.unique(np.array([source.fingerprint for source in ordered], np.uint64)),
         history=tuple(job.history),
     )
-
-
-def usable_samples(
-    samples: Sequence[Any],
-    sources: Sequence[str] | None,
-    rejects: Sequence[Any],
-    skip_unusable: bool,
-    workers: Workers,
-) -> tuple[dict[int, Screened], list[Screened]]:
-    """The samples that can be used, by their index, and the rejects that can."""
-    names = [*(sources or _names(samples, "sample")), *_names(rejects, "reject")]
-    results = screen([*samples, *rejects], names, workers)
-    problems = [str(result) for result in results if isinstance(result, InputError)]
-    good = {index: each for index, each in enumerate(results) if isinstance(each, Screened)}
-    usable = {index: each for index, each in good.items() if index < len(samples)}
-    if not usable or (problems and not skip_unusable):
-        raise InputError("\n".join(problems) or "there are no samples to train on")
-    for line in problems:
-        logger.warning("skipped %s", line)
-    return usable, [each for index, each in good.items() if index >= len(samples)]
-
-
-def label_text(label: Any) -> str:
-    """A label as the model holds it: composed Unicode text."""
-    text = _text(label)
-    if not text:
-        raise InputError("every sample needs a label, and one has none")
-    return text
-
-
-def _text(name: Any) -> str | None:
-    return None if name is None else unicodedata.normalize("NFC", str(name))
-
-
-def _names(samples: Sequence[Any], what: str) -> list[str]:
-    paths = (sample.path if isinstance(sample, Clip) else sample for sample in samples)
-    return [
-        str(path) if isinstance(path, str | os.PathLike) else f"{what} {index}"
-        for index, path in enumerate(paths)
-    ]
 
 
 def _units(recipe: Recipe) -> Units | None:

@@ -1,6 +1,8 @@
 """Opening every sample before the long work, so that all unusable ones are named at once."""
 
+import logging
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
@@ -17,12 +19,54 @@ from recognizer.storage.cache import feature_cache, maker_key
 from recognizer.workers import Workers
 from recognizer_features.samples import Audio
 
+logger = logging.getLogger(__name__)
+
 
 class Screened(NamedTuple):
     source: Source
     kind: str
     rate: int
     seconds: float
+
+
+def usable_samples(
+    samples: Sequence[Any],
+    sources: Sequence[str] | None,
+    rejects: Sequence[Any],
+    skip_unusable: bool,
+    workers: Workers,
+) -> tuple[dict[int, Screened], list[Screened]]:
+    """The samples that can be used, by their index, and the rejects that can."""
+    names = [*(sources or _names(samples, "sample")), *_names(rejects, "reject")]
+    results = screen([*samples, *rejects], names, workers)
+    problems = [str(result) for result in results if isinstance(result, InputError)]
+    good = {index: each for index, each in enumerate(results) if isinstance(each, Screened)}
+    usable = {index: each for index, each in good.items() if index < len(samples)}
+    if not usable or (problems and not skip_unusable):
+        raise InputError("\n".join(problems) or "there are no samples to train on")
+    for line in problems:
+        logger.warning("skipped %s", line)
+    return usable, [each for index, each in good.items() if index >= len(samples)]
+
+
+def label_text(label: Any) -> str:
+    """A label as the model holds it: composed Unicode text."""
+    text = name_text(label)
+    if not text:
+        raise InputError("every sample needs a label, and one has none")
+    return text
+
+
+def name_text(name: Any) -> str | None:
+    return None if name is None else unicodedata.normalize("NFC", str(name))
+
+
+def _names(samples: Sequence[Any], what: str) -> list[str]:
+    paths = (sample.path if isinstance(sample, Clip) else sample for sample in samples)
+    return [
+        str(path) if isinstance(path, str | os.PathLike) else f"{what} {index}"
+        for index, path in enumerate(paths)
+    ]
 
 
 def screen(

@@ -1,13 +1,14 @@
 """Fitting a classifier: likelihood first, then whatever the recipe adds to it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from recognizer.decoding.classifier import Classifier, Search
 from recognizer.hmm.hmm_set import HmmSet
-from recognizer.training.examples import Examples
+from recognizer.training.examples import Examples, Shard
 from recognizer.training.habits import learn_habits
 from recognizer.training.job import Job
 from recognizer.training.reestimation import grow, iterate
@@ -27,6 +28,10 @@ class Units(Protocol):
     def search(self) -> Search | None:
         """How to find the likely classes, if they are too many to score one by one."""
 
+    @property
+    def lessons(self) -> Sequence[Shard]:
+        """Examples of units alone, made by `start`, to be trained on beside the corpus."""
+
     def start(self, job: Job, examples: Examples) -> HmmSet: ...
 
 
@@ -36,10 +41,15 @@ class Fitted(NamedTuple):
     refinements: int  # discriminative iterations that held-out data favoured
 
 
+def _hold(job: Job, examples: Examples, units: Units | None) -> Sequence[Any]:
+    return job.workers.hold([*examples.shards(), *(getattr(units, "lessons", ()))])
+
+
 def fit_likelihood(job: Job, examples: Examples, units: Units | None = None) -> HmmSet:
     recipe = job.recipe
-    shards = job.workers.hold(examples.shards())
-    hmms = grow(job, units.start(job, examples) if units else start_words(job, examples), shards)
+    hmms = units.start(job, examples) if units else start_words(job, examples)
+    shards = _hold(job, examples, units)
+    hmms = grow(job, hmms, shards)
     plain = recipe.order == 1 and recipe.emit_on == "states"
     if not (plain and recipe.duration in ("none", "rescore")):
         from recognizer.training.structure import elaborate
@@ -59,7 +69,7 @@ def fit_classifier(
     """Fit to `examples`, making choices on `held`; or carry a `trial` and its choices over."""
     recipe = job.recipe
     if trial:
-        shards = job.workers.hold(examples.shards())
+        shards = _hold(job, examples, units)
         hmms = trial.likelihood_models
         hmms, _ = iterate(job, hmms, shards, "with the held-out samples", _ITERATIONS_TO_CATCH_UP)
     else:

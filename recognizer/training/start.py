@@ -19,6 +19,7 @@ from recognizer.training.examples import Examples
 from recognizer.training.job import Job
 from recognizer.training.segmentation import equal_runs, similar_runs
 from recognizer.training.statistics import Share, total
+from recognizer.training.styles import find_styles
 from recognizer_features.quantiser import Quantiser
 
 logger = logging.getLogger(__name__)
@@ -50,8 +51,6 @@ class Draft:
         """A class's graph, from the sequences at `members`: one path, or one for each style."""
         if self.job.recipe.topology != "parallel":
             return self._path(label, members)
-        from recognizer.training.styles import find_styles
-
         words = [self.examples.features.frames[self._words[member]] for member in members]
         styles = find_styles(words, self.job.recipe.styles, self.job.seed)
         groups = [members[styles == style] for style in np.unique(styles)]

@@ -1,0 +1,51 @@
+"""`recognizer adapt`."""
+
+from typing import Annotated
+
+import typer
+
+from recognizer.cli import options
+from recognizer.cli.train import check_output
+from recognizer.text import printable
+
+
+def adapt(
+    model_name: options.ModelName,
+    corpora: options.Corpora,
+    output: options.Output,
+    strength: Annotated[
+        float | None,
+        typer.Option(help="How many new frames each trained state is worth; less adapts more."),
+    ] = None,
+    pattern: options.Pattern = None,
+    y_axis: options.YAxis = None,
+    skip_unusable: options.SkipUnusable = False,
+    jobs: options.Jobs = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Fit a model to one person, or teach it new classes.
+
+    A few samples are enough, and the corpus that made the model is not needed.
+    """
+    from recognizer.cli.corpora import read_corpus
+    from recognizer.model import Model
+    from recognizer.training import adaptation
+
+    model = Model.load(model_name)
+    check_output(output)
+    corpus = read_corpus(corpora, pattern, y_axis, model.kind == "frames", skip_unusable)
+    adapted = adaptation.adapt(
+        model,
+        corpus.samples,
+        corpus.labels,
+        sources=corpus.sources,
+        strength=adaptation.STRENGTH if strength is None else strength,
+        skip_unusable=skip_unusable,
+        jobs=jobs,
+        seed=seed,
+    )
+    adapted.save(output)
+    print(f"Adapted to {adapted.counts.sum() - model.counts.sum():,} samples")
+    if added := adapted.labels[len(model.labels) :]:
+        print(f"New classes: {printable(', '.join(added))}")
+    print(f"Saved {printable(str(output))}")

@@ -1,0 +1,39 @@
+"""Thousands of classes from one template each, against zinnia."""
+
+import shutil
+from collections.abc import Iterator
+from statistics import median
+from typing import Any
+
+from benchmarks.timing import HEADER, RECOGNIZER, Setting, race, run, seconds, show
+from recognizer import Model, load_corpus
+
+# The templates are drawn in a box of this size.
+_BOX = 1000
+
+
+def _as_zinnia(label: str, ink: Any) -> str:
+    points = ("".join(f"({x:.0f} {y:.0f})" for x, y in stroke) for stroke in ink.strokes)
+    strokes = "".join(f"({stroke})" for stroke in points)
+    return f"(character (value {label})(width {_BOX})(height {_BOX})(strokes {strokes}))\n"
+
+
+def measure(setting: Setting) -> Iterator[str]:
+    templates, scratch = setting.corpora / "kanji/templates.jsonl", setting.scratch
+    corpus = load_corpus(templates)
+    lines = map(_as_zinnia, corpus.labels, corpus.samples)
+    (scratch / "kanji.sexp").write_text("".join(lines), encoding="utf-8")
+    zinnia = ("zinnia_learn", scratch / "kanji.sexp", scratch / "kanji.zinnia")
+    yield HEADER
+    yield race(
+        f"Train {len(corpus):,} kanji",
+        lambda: run(*RECOGNIZER, "train", templates, "-o", scratch / "kanji.hmm", "--jobs", "1"),
+        "zinnia",
+        (lambda: run(*zinnia)) if shutil.which("zinnia_learn") else None,
+        rounds=1,
+    )
+    model = Model.load(scratch / "kanji.hmm")
+    samples = load_corpus(setting.corpora / "kanji/handwritten.jsonl").samples
+    times = sorted(seconds(lambda ink=ink: model.recognize([ink])) for ink in samples)  # type: ignore[misc]
+    slow = times[len(times) * 99 // 100]
+    yield f"\nRecognising one kanji takes {show(median(times))}; 99% take at most {show(slow)}."
