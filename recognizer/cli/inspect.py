@@ -60,8 +60,9 @@ def _describe(model: "Model") -> None:
     _section("Training", [describe_stage(stage) for stage in model.history])
 
     trained = np.flatnonzero(model.counts)
-    listed = [f"{model.labels[index]} ({model.counts[index]:,})" for index in trained]
-    if rest := len(model.labels) - len(listed := listed[:_MOST_CLASSES]):
+    shown = trained[:_MOST_CLASSES]
+    listed = [f"{model.labels[index]} ({model.counts[index]:,})" for index in shown]
+    if rest := len(model.labels) - len(shown):
         listed.append(f"and {rest:,} more")
     _section("Classes (samples)", [", ".join(listed[i : i + 6]) for i in range(0, len(listed), 6)])
 

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from recognizer.evaluation.canvas import GREY, PALETTE, Canvas, canvas
+from recognizer.hangul.network import LIGATURE
 from recognizer.results import Aligned
 from recognizer_features.samples import Audio, Ink, Sample
 
@@ -59,12 +60,14 @@ def _over_ink(page: Canvas, axes: Axes, ink: Ink, path: Aligned) -> None:
         axes.annotate(name, points[0], color="white", size=7, ha="center", va="center", bbox=tag)
     margin = 0.04 * np.ptp(path.positions, axis=0).max()
     for name, start, stop in path.units:
+        if name == LIGATURE:
+            continue  # It shows as the line from one outline to the next.
         points = path.positions[start:stop]
         corner, size = points.min(axis=0) - margin, np.ptp(points, axis=0) + 2 * margin
         axes.add_patch(Rectangle(corner, *size, fill=False, edgecolor=GREY, linestyle=":"))
         axes.annotate(page.text(name), corner, size=12, va="bottom")
     axes.set_aspect("equal", adjustable="datalim")
-    axes.margins(0.1)
+    axes.margins(0.15)
     axes.invert_yaxis()
     axes.set(xticks=(), yticks=())
     axes.spines[:].set_visible(True)
