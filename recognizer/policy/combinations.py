@@ -26,6 +26,7 @@ class Setting(NamedTuple):
 _FEATURES = {"audio": ("mfcc", "lpc"), "ink": ("chain", "trajectory"), "frames": ("raw",)}
 _MIXTURES = Setting("emission", "gmm full autoregressive poisson hybrid")
 _TABLES = Setting("emission", "discrete semicontinuous")
+_ESTIMATED = Setting("states", "bic penalized-ml mixture held-out")
 _SOUND = Setting("features", "mfcc lpc")
 
 _CLASHES = (
@@ -87,6 +88,11 @@ def check_combination(recipe: Recipe) -> None:
         if first.holds(recipe) and second.holds(recipe):
             options = f"{first.given(recipe)} and {second.given(recipe)}"
             raise UsageError(f"{options} do not go together: {reason}")
+    if recipe.units not in (None, "whole") and _ESTIMATED.holds(recipe):
+        raise UsageError(
+            f"{_ESTIMATED.given(recipe)} and --units do not go together:"
+            " it sizes a model by its own samples, and a unit has none"
+        )
     paired = recipe.order == 2 or recipe.emit_on == "transitions"
     ergodic = recipe.topology == "ergodic" and isinstance(recipe.states, int)
     if paired and ergodic and (int(recipe.states) + 1) ** 3 > MOST_ARCS:
