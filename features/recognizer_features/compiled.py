@@ -1,14 +1,36 @@
 """The one way that loops are compiled: cached on disk and free of the interpreter lock."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
+
+logger = logging.getLogger(__name__)
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Infinities mean "impossible" in the log domain, so only the flags that keep them are on.
 _FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
+
+
+class _Announcer(event.Listener):
+    """Explains the wait, the first time that one of our kernels is not in the cache."""
+
+    announced = False
+
+    def on_start(self, compilation: Any) -> None:
+        module = compilation.data["dispatcher"].py_func.__module__
+        if not self.announced and module.startswith("recognizer"):
+            self.announced = True
+            logger.info("Compiling the kernels; this takes a few seconds and is done only once")
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: F) -> F:

@@ -72,10 +72,14 @@ class Classifier:
     judge: Judge | None = None
     search: Search | None = None
     weights: dict[str, float] = field(default_factory=DEFAULT_WEIGHTS.copy)
+    # Beside a judge, a fit below this only says that the strokes came in an unknown order.
+    likelihood_floor: float | None = None
 
-    def weigh(self, batch: Batch) -> Evidence:
+    def weigh(self, batch: Batch, candidates: np.ndarray | None = None) -> Evidence:
+        """The evidence for `candidates` (samples, k); by default, for the classes worth scoring."""
         judged = self._judged(batch)
-        candidates = self._candidates(batch, judged)
+        if candidates is None:
+            candidates = self._candidates(batch, judged)
         parts = []
         for rows, scores in self._scored(batch.sequences, candidates):
             opinions = {}
@@ -129,6 +133,9 @@ class Classifier:
             for target in classes
         ]
         opinions["likelihood"] = np.stack(totals, axis=1) / np.diff(spans)
+        if self.likelihood_floor is not None:
+            softened = np.logaddexp(2 * opinions["likelihood"], 2 * self.likelihood_floor) / 2
+            opinions["likelihood"] = softened
         logits = self.log_priors[classes] + sum(self.weights[k] * v for k, v in opinions.items())
         if self.durations:
             leaders = np.argsort(-logits, axis=1, kind="stable")[:, :RESCORED]
@@ -139,7 +146,7 @@ class Classifier:
             np.put_along_axis(opinions["duration"], leaders, rescored, axis=1)
             logits += self.weights["duration"] * opinions["duration"]
         best_paths = self._align(scores, classes, logits.argmax(axis=1))
-        signs = fit_signs(hmms, self.habits, scores, best_paths, logits)
+        signs = fit_signs(hmms, self.habits, scores, best_paths, logits, opinions.get("judge"))
         return Evidence(candidates, opinions, logits, signs)
 
     def _align(self, scores: Scores, classes: np.ndarray, columns: np.ndarray) -> np.ndarray:

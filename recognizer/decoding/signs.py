@@ -9,15 +9,23 @@ from recognizer.decoding.habits import Habits, word_path
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.inference import Scores
 
-SIGNS = ("misfit", "worst states", "timing", "haste", "silence", "rivalry")
+SIGNS = ("misfit", "worst states", "timing", "haste", "silence", "rivalry", "unlikeness")
 # A lead of this many nats over the second class is as good as any.
 _SAFE_LEAD = 30.0
 
 
 def fit_signs(
-    hmms: HmmSet, habits: Habits, scores: Scores, occupancy: np.ndarray, logits: np.ndarray
+    hmms: HmmSet,
+    habits: Habits,
+    scores: Scores,
+    occupancy: np.ndarray,
+    logits: np.ndarray,
+    judged: np.ndarray | None,
 ) -> np.ndarray:
-    """(sequences, signs), named in `SIGNS`. The higher, the worse the fit."""
+    """(sequences, signs), named in `SIGNS`. The higher, the worse the fit.
+
+    `occupancy` holds the best paths; `logits` and the judge's scores are (sequences, candidates).
+    """
     values, starts = scores.values, scores.offsets[:-1]
 
     def per_sequence(array: np.ndarray) -> np.ndarray:
@@ -36,6 +44,7 @@ def fit_signs(
     # Every state counts alike here, so the missing half of a word cannot be hurried through.
     by_state = per_sequence(gaps * spoken) / stays.clip(1e-6) / unit
     worst_states = np.sqrt(np.square(by_state).sum(axis=0) / visited.sum(axis=0))
+    timing = np.arcsinh(-habits.score(spoken, scores))
     haste = -np.log(stays.sum(axis=0) / visited.sum(axis=0))
     quiet = hmms.graphs.is_silence(scores.densities)
     silence = np.zeros(len(starts))
@@ -44,5 +53,9 @@ def fit_signs(
         silence = -per_sequence(lead) / scale
     leaders = np.sort(logits, axis=1)[:, -2:]
     rivalry = -np.log1p(np.minimum(leaders[:, -1] - leaders[:, 0], _SAFE_LEAD))
-    signs = [misfit, worst_states, -habits.score(spoken, scores), haste, silence, rivalry]
+    unlikeness = np.zeros(len(starts))
+    if judged is not None:
+        unlikeness = -np.arcsinh(judged[np.arange(len(judged)), logits.argmax(axis=1)])
+    # Roots shorten the long tails, so that a straight line can divide good fits from bad.
+    signs = [np.sqrt(misfit), np.sqrt(worst_states), timing, haste, silence, rivalry, unlikeness]
     return np.stack(signs, axis=1).astype(np.float64)

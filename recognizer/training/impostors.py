@@ -17,6 +17,7 @@ def impostors(
     if isinstance(samples[0], Audio):
         return {
             "noise": [_noise(audio, rng) for audio in samples],
+            "clicks": [_click(audio, rng) for audio in samples],
             "fragments": [_fragment(audio, frontend, rng) for audio in samples],
             "strangers": [_strange_word(audio, other, frontend, rng) for audio, other in pairs],
         }
@@ -37,19 +38,23 @@ def pieces(sample: Sample, seconds: float, most: int) -> list[Sample]:
 
 
 def _noise(like: Audio, rng: np.random.Generator) -> Audio:
-    """Steady, wavering or a single click, of any colour."""
+    """Steady or wavering, of any colour."""
     count = max(len(like.samples), like.rate // 4)
     spectrum = np.fft.rfft(rng.normal(size=count))
     bands = np.linspace(0, 1, len(spectrum))
     decibels = np.interp(bands**0.5, np.linspace(0, 1, 12), rng.normal(-2, 5, 12).cumsum())
     sound = np.fft.irfft(spectrum * 10 ** (decibels / 20), count)
-    time, shape = np.arange(count) / like.rate, rng.integers(3)
-    if shape == 1:
-        sound *= 10 ** np.interp(time, np.linspace(0, time[-1], 9), rng.normal(0, 0.3, 9))
-    elif shape == 2:
-        since = time - rng.uniform(0.2, 0.7) * time[-1]
-        sound *= np.exp(-np.abs(since) / rng.uniform(0.003, 0.02)) + 10 ** rng.uniform(-4, -2)
+    swell = rng.normal(0, rng.choice([0.0, 0.1, 0.25]), 9)
+    sound *= 10 ** np.interp(np.linspace(0, 8, count), np.arange(9), swell)
     return Audio(0.3 * sound / np.abs(sound).max(), like.rate)
+
+
+def _click(like: Audio, rng: np.random.Generator) -> Audio:
+    """A few milliseconds of noise, in a quiet room or in digital silence."""
+    sound = _noise(like, rng).samples
+    since = np.arange(len(sound)) - rng.integers(len(sound) // 4, len(sound) * 3 // 4)
+    burst = np.abs(since) < rng.uniform(0.002, 0.025) * like.rate
+    return Audio(sound * (burst + rng.choice([0.0, 1e-3, 1e-2])), like.rate)
 
 
 def _middle(audio: Audio, frontend: FrontEnd, share: float) -> int:
@@ -60,7 +65,7 @@ def _middle(audio: Audio, frontend: FrontEnd, share: float) -> int:
 
 
 def _fragment(audio: Audio, frontend: FrontEnd, rng: np.random.Generator) -> Audio:
-    return Audio(audio.samples[: _middle(audio, frontend, rng.uniform(0.2, 0.5))], audio.rate)
+    return Audio(audio.samples[: _middle(audio, frontend, rng.uniform(0.3, 0.55))], audio.rate)
 
 
 def _strange_word(

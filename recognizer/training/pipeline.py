@@ -13,7 +13,7 @@ from recognizer.policy import Survey, plan
 from recognizer.policy.combinations import check_combination, warn_of_idle_options
 from recognizer.recipe import Recipe
 from recognizer.training.boundaries import as_shares
-from recognizer.training.calibration import fit_weights
+from recognizer.training.calibration import fit_weights, weigh_all
 from recognizer.training.examples import make_examples
 from recognizer.training.holdout import hold_out
 from recognizer.training.job import Job
@@ -89,12 +89,13 @@ def train(
             aside = examples.part(kept, len(held))
             trial = fit_classifier(job, examples.part(0, kept), units, held=aside)
             tuned = fit_weights(trial.classifier, aside, workers)
-            rejection = fit_rejection(job, tuned, aside, True, reject_sources)
+            evidence = weigh_all(tuned, aside.batch(aside.originals), workers)
+            rejection = fit_rejection(job, tuned, aside, evidence, reject_sources)
             final = fit_classifier(job, examples, units, trial=trial)
             classifier = replace(final.classifier, weights=tuned.weights)
         else:
             classifier = fit_classifier(job, examples, units).classifier
-            rejection = fit_rejection(job, classifier, examples, False, reject_sources)
+            rejection = fit_rejection(job, classifier, examples, None, reject_sources)
 
     if recipe.units not in ("whole", "hangul"):
         # The spellings are in the model; where they were on this machine is nobody's business.

@@ -1,19 +1,132 @@
-"""Learning what to reject."""
+"""Learning what to reject, by setting real samples against impostors."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
-from recognizer.decoding.classifier import Classifier
+from recognizer.corpus import load_sample
+from recognizer.decoding.batch import Batch
+from recognizer.decoding.classifier import Classifier, Evidence
 from recognizer.decoding.rejection import Rejection
-from recognizer.decoding.signs import SIGNS
+from recognizer.errors import InputError
 from recognizer.extraction import Source
+from recognizer.training.calibration import weigh_all
 from recognizer.training.examples import Examples
+from recognizer.training.impostors import impostors, pieces
 from recognizer.training.job import Job
+from recognizer_features.samples import Audio, Sample
+
+_IMPOSTORS_A_KIND = 60
+_MOST_REJECTS = 400
+# How often each kind of wrong input is expected, beside real samples.
+_PRIOR_ODDS = 0.01
+_RIDGE = 5e-5
+# Copies of the training samples fit better than new takes will, by about this share of the way
+# to samples of an unknown class.
+_COPY_OPTIMISM = 0.25
+# By default, the least sure of the right answers on held-out samples are rejected, within these bounds.
+_REJECTED_SHARE = 0.03
+_THRESHOLDS = (0.3, 0.9)
+_FEWEST_FOR_A_QUANTILE = 100
+_USUAL_THRESHOLD = 0.5
 
 
 def fit_rejection(
-    job: Job, classifier: Classifier, examples: Examples, held: bool, rejects: Sequence[Source]
+    job: Job,
+    classifier: Classifier,
+    examples: Examples,
+    held: Evidence | None,
+    rejects: Sequence[Source],
 ) -> Rejection:
-    threshold = 0.5 if job.recipe.threshold is None else job.recipe.threshold
-    return Rejection(np.zeros(len(SIGNS)), -10.0, threshold)
+    """`held` is the evidence on `examples` if the classifier never saw them, and else None."""
+    rng, frontend = np.random.default_rng(job.seed), job.encoder.frontend
+    targets = examples.targets[examples.originals]
+    chosen = np.resize(rng.permutation(len(targets)), _IMPOSTORS_A_KIND)
+    samples = [load_sample(examples.sources[index].sample) for index in chosen]
+    rivals = [np.flatnonzero(targets[chosen] != target) for target in targets[chosen]]
+    others = [samples[rng.choice(r)] if len(r) else s for s, r in zip(samples, rivals, strict=True)]
+    wrong = impostors(samples, others, frontend, rng)
+    if rejects:
+        wrong["the user's"] = _reject_samples(rejects, samples, rng)
+    negatives = [signs for kind in wrong.values() if (signs := _signs(job, classifier, kind)).size]
+
+    if len(job.labels) > 1:
+        batch = examples.batch(examples.originals[chosen])
+        negatives.append(_without_own_class(classifier, batch, targets[chosen]))
+
+    if held is None:
+        copies = Batch.of([frontend.variant(each, rng) for each in samples], samples, job.encoder)
+        positives = weigh_all(classifier, copies, job.workers).signs
+        unknown = np.median(negatives[-1], axis=0)
+        positives += _COPY_OPTIMISM * (unknown - np.median(positives, axis=0)).clip(0)
+    else:
+        answers = held.candidates[np.arange(len(targets)), held.logits.argmax(axis=1)]
+        right = answers == targets if (answers == targets).any() else np.ones(len(targets), bool)
+        positives = held.signs[right]
+
+    detectors = np.array([_detector(positives, signs) for signs in negatives])
+    rejection = Rejection(detectors[:, :-1].T.copy(), detectors[:, -1], _USUAL_THRESHOLD)
+    if job.recipe.threshold is not None:
+        return replace(rejection, threshold=job.recipe.threshold)
+    if held is None or len(targets) < _FEWEST_FOR_A_QUANTILE:
+        return rejection
+    least_sure = np.quantile(rejection.confidences(held).max(axis=1)[right], _REJECTED_SHARE)
+    return replace(rejection, threshold=float(np.clip(least_sure, *_THRESHOLDS)))
+
+
+def _reject_samples(
+    rejects: Sequence[Source], typical: Sequence[Sample], rng: np.random.Generator
+) -> list[Sample]:
+    seconds = float(np.median([s.seconds if isinstance(s, Audio) else 0 for s in typical]))
+    chosen = rng.permutation(len(rejects))[:_MOST_REJECTS]
+    most = _MOST_REJECTS // len(chosen)
+    loaded = (load_sample(rejects[index].sample) for index in chosen)
+    return [piece for sample in loaded for piece in pieces(sample, seconds, most)]
+
+
+def _signs(job: Job, classifier: Classifier, samples: Sequence[Sample]) -> np.ndarray:
+    frames, usable = [], []
+    for sample in samples:
+        # What the front end refuses needs no detector.
+        with suppress(InputError):
+            frames.append(job.encoder.frontend.extract(sample))
+            usable.append(sample)
+    if not usable:
+        return np.zeros(0)
+    return weigh_all(classifier, Batch.of(frames, usable, job.encoder), job.workers).signs
+
+
+def _without_own_class(classifier: Classifier, batch: Batch, targets: np.ndarray) -> np.ndarray:
+    """The signs that real samples would show if their class had never been taught."""
+    candidates = classifier.candidates(batch)
+    own_last = np.argsort(candidates == targets[:, None], axis=1, kind="stable")
+    return classifier.weigh(batch, np.take_along_axis(candidates, own_last[:, :-1], axis=1)).signs
+
+
+def _detector(positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:
+    """Logistic regression: the slopes (signs,), then the bias. A worse fit never reassures it."""
+    from scipy.optimize import minimize
+
+    centre = positives.mean(axis=0)
+    scale = np.sqrt((positives.var(axis=0) + negatives.var(axis=0)) / 2) + 0.02
+    signs = (np.concatenate([positives, negatives]) - centre) / scale
+    signs = np.column_stack([signs, np.ones(len(signs))])
+    sizes = [len(positives), len(negatives)]
+    sides, weights = (
+        np.repeat([1.0, -1.0], sizes),
+        np.repeat(np.divide([1, _PRIOR_ODDS], sizes), sizes),
+    )
+    ridge = np.append(np.full(len(centre), _RIDGE), 0.0)
+
+    def cost(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
+        margins = sides * (signs @ coefficients)
+        losses = np.logaddexp(0, margins)
+        pull = (weights * sides * np.exp(margins - losses)) @ signs
+        return weights @ losses + 0.5 * ridge @ coefficients**2, pull + ridge * coefficients
+
+    bounds = [*[(0, None)] * len(centre), (None, None)]
+    best = minimize(cost, np.zeros(len(ridge)), jac=True, bounds=bounds, tol=1e-9).x
+    slopes = best[:-1] / scale
+    return np.append(slopes, best[-1] - slopes @ centre)

@@ -12,6 +12,7 @@ from recognizer.training.examples import Examples, Shard
 from recognizer.training.habits import learn_habits
 from recognizer.training.job import Job
 from recognizer.training.reestimation import grow, iterate
+from recognizer.training.shapes import fit_shapes, likelihood_floor
 from recognizer.training.start import start_words
 
 # Models that fit most of the corpus need only a few iterations to take in the rest.
@@ -91,8 +92,6 @@ def fit_classifier(
         search=units.search if units else None,
     )
     if recipe.shapes:
-        from recognizer.training.shapes import fit_shapes
-
         classifier = replace(classifier, judge=fit_shapes(job, examples))
     refinements = trial.refinements if trial else 0
     if recipe.refine != "none":
@@ -103,4 +102,7 @@ def fit_classifier(
         from recognizer.training.hybrid import add_network
 
         hmms = add_network(job, hmms, examples, held, trial.classifier.hmms if trial else None)
-    return Fitted(replace(classifier, hmms=hmms), likelihood_models, refinements)
+    classifier = replace(classifier, hmms=hmms)
+    if recipe.shapes:
+        classifier = replace(classifier, likelihood_floor=likelihood_floor(classifier, examples))
+    return Fitted(classifier, likelihood_models, refinements)
