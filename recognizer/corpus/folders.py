@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from recognizer.corpus.edits import is_studio_folder, studio_folder
 from recognizer.corpus.formats import Format, Reading, identify, read_file, relabelled
 from recognizer.corpus.manifest import find_manifest
 from recognizer.corpus.patterns import Pattern
@@ -79,6 +80,9 @@ def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
         if not path.is_dir():
             if not _COMPANION.fullmatch(path.name):
                 yield path
+        elif is_studio_folder(path):
+            if ancestors or path != studio_folder(folder):
+                logger.warning("left out %s; to use it, give the corpus that it belongs to", path)
         elif not _is_unipen_includes(path):
             yield from _walk(path, ancestors | {real})
 
@@ -102,7 +106,8 @@ def _without_notes(root: Path, contents: dict[Path, list[Found]]) -> dict[Path, 
     """
     usable = [file for file, items in contents.items() if _has_samples(items)]
     types = {(file.suffix.lower(), file.parent == root) for file in usable}
-    folders = {root, *(file.parent for file in usable)} if usable else set()
+    has_samples = usable or studio_folder(root).is_dir()
+    folders = {root, *(file.parent for file in usable)} if has_samples else set()
     notes = {
         file
         for file in contents

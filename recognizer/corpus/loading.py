@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from recognizer.corpus.edits import with_edits
 from recognizer.corpus.folders import folder_contents, read_folder
 from recognizer.corpus.formats import Format, Reading, identify, read_file
 from recognizer.corpus.manifest import find_manifest, read_manifest
@@ -52,8 +53,8 @@ def load_rejects(
         if path.is_dir():
             items = list(chain.from_iterable(folder_contents(path, reading).values()))
         else:
-            items = _read(path, None, reading)
-        found += items or [InputError(f"{path}: it holds no samples")]
+            items = read_originals(path, None, reading)
+        found += with_edits(path, items) or [InputError(f"{path}: it holds no samples")]
     return tuple(entry.sample for entry in entries_of(found))
 
 
@@ -65,23 +66,29 @@ def survey(
     found: list[Found] = []
     for path in map(Path, paths):
         try:
-            items = _read(path, matcher, reading)
+            items = with_edits(path, read_originals(path, matcher, reading))
         except InputError as error:
             items = [error]
         found += items or [InputError(f"{path}: it holds no samples")]
     if not found:
         raise UsageError("give at least one folder, manifest or file of ink")
+    entries, problems = sift(found)
+    corpus = Corpus.of(entries)
+    if not len(corpus) and not problems:
+        problems.append("the corpus holds only examples to reject, and no class")
+    return corpus, problems
 
+
+def sift(found: list[Found]) -> tuple[list[Entry], list[str]]:
+    """The labelled entries of the commonest kind, and one line for each of the others."""
     kinds = Counter(_kind(item) for item in found if isinstance(item, Entry))
     usual = max(kinds, key=kinds.__getitem__, default="")
-    entries, rejects, problems = [], [], []
+    entries, problems = [], []
     for item in _with_columns_alike(found):
         if isinstance(item, InputError):
             problems.append(str(item))
         elif _kind(item) != usual:
             problems.append(f"{item.source}: this is {_kind(item)}, and the rest is {usual}")
-        elif item.reject:
-            rejects.append(item.sample)
         elif item.label is None:
             problems.append(
                 f"{item.source}: no label; give it one, put the file directly in its label's "
@@ -89,21 +96,11 @@ def survey(
             )
         else:
             entries.append(item)
-    if not entries and not problems:
-        problems.append("the corpus holds only examples to reject, and no class")
-    boundaries = tuple(entry.boundaries for entry in entries)
-    corpus = Corpus(
-        samples=tuple(entry.sample for entry in entries),
-        labels=tuple(str(entry.label) for entry in entries),
-        speakers=tuple(entry.speaker for entry in entries),
-        sources=tuple(entry.source for entry in entries),
-        rejects=tuple(rejects),
-        boundaries=boundaries if any(boundaries) else (),
-    )
-    return corpus, problems
+    return entries, problems
 
 
-def _read(path: Path, pattern: Pattern | None, reading: Reading) -> list[Found]:
+def read_originals(path: Path, pattern: Pattern | None, reading: Reading) -> list[Found]:
+    """What a folder, a manifest or a file holds, before any edits made in the studio."""
     with naming(path):
         is_folder = path.is_dir()
         if not is_folder and identify(path) is Format.TABLE:

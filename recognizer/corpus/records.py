@@ -1,7 +1,7 @@
 """What the readers return: lazy recordings, single entries, and the corpus made of them."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -41,6 +41,19 @@ class Corpus:
     sources: tuple[str, ...]
     rejects: tuple[Sample | Clip, ...] = ()
     boundaries: tuple[tuple[float, ...] | None, ...] = ()
+
+    @classmethod
+    def of(cls, found: Sequence["Entry"]) -> "Corpus":
+        entries = [entry for entry in found if not entry.reject]
+        boundaries = tuple(entry.boundaries for entry in entries)
+        return cls(
+            samples=tuple(entry.sample for entry in entries),
+            labels=tuple(str(entry.label) for entry in entries),
+            speakers=tuple(entry.speaker for entry in entries),
+            sources=tuple(entry.source for entry in entries),
+            rejects=tuple(entry.sample for entry in found if entry.reject),
+            boundaries=boundaries if any(boundaries) else (),
+        )
 
     def __len__(self) -> int:
         return len(self.samples)

@@ -1,0 +1,48 @@
+"""`recognizer studio`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recognizer.cli import options
+from recognizer.errors import UsageError
+from recognizer.recipe import Recipe
+from recognizer.text import printable
+
+_Corpus = Annotated[
+    Path, typer.Argument(metavar="DIR", help="A new folder, or a corpus that you have already.")
+]
+_Port = Annotated[
+    int | None, typer.Option(min=0, max=65535, metavar="N", help="By default 8765, if it is free.")
+]
+_Recipe = Annotated[
+    str, typer.Option(metavar="auto|classic|FILE", help="What the Train button trains.")
+]
+
+
+def studio(
+    corpus: _Corpus,
+    port: _Port = None,
+    pattern: options.Pattern = None,
+    y_axis: options.YAxis = None,
+    recipe: _Recipe = "auto",
+) -> None:
+    """Record or draw a corpus, train on it and try it, in your browser."""
+    if not all(map(find_spec, ("starlette", "uvicorn"))):
+        raise UsageError("the studio needs its extra: pip install 'hmm-recognizer[studio]'")
+
+    from recognizer.policy.combinations import check_combination
+    from recognizer.studio.server import LOOPBACK, listen, serve
+    from recognizer.studio.trainer import Trainer
+    from recognizer.studio.workspace import Workspace
+
+    chosen = Recipe.of(recipe)
+    check_combination(chosen)
+    workspace = Workspace(corpus, pattern, y_axis)
+    trainer = Trainer(workspace, chosen)
+    with listen(port) as listener:
+        print(f"Open http://{LOOPBACK}:{listener.getsockname()[1]}/ in your browser.")
+        print(f"Takes are saved in {printable(str(workspace.folder))}. Ctrl+C stops.", flush=True)
+        serve(workspace, trainer, listener)

@@ -1,0 +1,155 @@
+"""The takes and corrections that the studio keeps with a corpus, whose own files it never changes.
+
+They lie in a folder of their own, with labels in a list and not in names of files.
+"""
+
+import json
+import logging
+import os
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from recognizer.corpus.formats import Reading, read_file
+from recognizer.corpus.records import Clip, Entry, Found, clean_name, naming
+from recognizer.corpus.samples import fingerprint
+from recognizer.corpus.text import read_text
+from recognizer.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+LABELS_FILE = "labels.json"
+TAKE_SUFFIXES = {"audio": ".wav", "ink": ".jsonl"}
+_GONE = "(gone) "
+
+
+def studio_folder(corpus: Path) -> Path:
+    """Inside a corpus that is a folder; beside a manifest or a file of ink."""
+    return Path(f"{corpus}.studio") if corpus.is_file() else corpus / "takes.studio"
+
+
+def is_studio_folder(folder: Path) -> bool:
+    return folder.suffix == ".studio" and (
+        folder.stem == "takes" or folder.with_suffix("").is_file()
+    )
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A take that the studio made or, with a `fingerprint`, a correction of the corpus's own."""
+
+    label: str | None = None
+    speaker: str | None = None
+    deleted: bool = False
+    fingerprint: str | None = None
+
+    def applied(self, entry: Entry) -> Entry:
+        label, speaker = self.label or entry.label, self.speaker or entry.speaker
+        return replace(entry, label=label, speaker=speaker)
+
+
+@dataclass(frozen=True)
+class Edits:
+    """`samples` go by a take's file name, or by a corrected sample's place in the corpus."""
+
+    kind: str | None = None
+    classes: tuple[str, ...] = ()
+    samples: dict[str, Edit] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, folder: Path) -> "Edits":
+        file = folder / LABELS_FILE
+        if not file.exists():
+            return cls()
+        with naming(file):
+            try:
+                record = json.loads(read_text(file))
+                samples = {name: _edit(**each) for name, each in record["samples"].items()}
+                classes = tuple(filter(None, map(clean_name, record["classes"])))
+                if record["kind"] in (None, *TAKE_SUFFIXES):
+                    return cls(record["kind"], classes, samples)
+            except json.JSONDecodeError as error:
+                raise InputError(f"not valid JSON at line {error.lineno}: {error.msg}") from None
+            except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
+                pass
+            raise InputError("this is not a list of labels as the studio writes it")
+
+    def to_bytes(self) -> bytes:
+        samples = {
+            name: {key: value for key, value in asdict(edit).items() if value}
+            for name, edit in self.samples.items()
+        }
+        record = {"kind": self.kind, "classes": self.classes, "samples": samples}
+        # For an undecodable byte of a file's name, Python's escape is JSON's too.
+        return json.dumps(record, ensure_ascii=False, indent=1).encode(errors="backslashreplace")
+
+
+def _edit(label: Any = None, speaker: Any = None, deleted: Any = False, **rest: Any) -> Edit:
+    if not isinstance(deleted, bool) or not isinstance(rest.get("fingerprint", ""), str):
+        raise TypeError
+    return Edit(clean_name(label), clean_name(speaker), deleted, **rest)
+
+
+def mark(entry: Entry) -> str:
+    """The fingerprint that ties a correction to one sample."""
+    return f"{fingerprint(entry.sample):016x}"
+
+
+def with_edits(corpus: Path, originals: list[Found]) -> list[Found]:
+    """What was found in `corpus`, corrected, and the studio's takes; nothing that was deleted."""
+    if not studio_folder(corpus).is_dir():
+        return originals
+    edits, named = match_edits(corpus, originals)
+    return [
+        edit.applied(item) if isinstance(item, Entry) else item
+        for name, item in named
+        if not (edit := edits.samples.get(name, Edit())).deleted
+    ]
+
+
+def match_edits(corpus: Path, originals: list[Found]) -> tuple[Edits, list[tuple[str, Found]]]:
+    """The edits, and every original and take under the name that they know it by."""
+    folder = studio_folder(corpus)
+    prefix = f"{folder.parent}{os.sep}"
+
+    def name_of(item: Found) -> str:
+        place = item.source.removeprefix(prefix) if isinstance(item, Entry) else ""
+        return unicodedata.normalize("NFC", place.replace(os.sep, "/"))
+
+    named = [(name_of(item), item) for item in originals]
+    entries = {name: item for name, item in named if isinstance(item, Entry)}
+    return _followed(Edits.read(folder), entries, folder), [*named, *_takes(folder)]
+
+
+def _takes(folder: Path) -> Iterator[tuple[str, Found]]:
+    for file in sorted(folder.glob("[!.]*")):
+        if file.suffix in TAKE_SUFFIXES.values():
+            yield from ((file.name, item) for item in read_file(file, Reading()))
+
+
+def _followed(edits: Edits, entries: dict[str, Entry], folder: Path) -> Edits:
+    """Keep each correction with its sample, even if lines have since been added or removed.
+
+    One whose sample is gone is kept under a name that matches nothing, in case it comes back.
+    """
+
+    @cache
+    def drawings() -> dict[str, str]:
+        return {mark(e): name for name, e in entries.items() if not isinstance(e.sample, Clip)}
+
+    samples, lost = {}, []
+    for name, edit in edits.samples.items():
+        if edit.fingerprint:
+            name = name.removeprefix(_GONE)
+            if name not in entries or mark(entries[name]) != edit.fingerprint:
+                name = drawings().get(edit.fingerprint, _GONE + name)
+            if name not in entries:
+                lost.append(name.removeprefix(_GONE))
+        samples[name] = edit
+    if lost:
+        message = "%s: %d correction(s) are for samples that have changed or gone, such as %s"
+        logger.warning(message, folder / LABELS_FILE, len(lost), lost[0])
+    return replace(edits, samples=samples)

@@ -1,0 +1,73 @@
+"""Samples as the page sends them, as they are stored, and as the page draws them."""
+
+import io
+import json
+import wave
+from typing import Any
+
+import numpy as np
+
+from recognizer.corpus import limits
+from recognizer.corpus.records import ink_entry
+from recognizer.errors import InputError
+from recognizer.results import Aligned
+from recognizer_features.samples import Audio, Ink
+
+TAKE_SECONDS = 30
+_FULL_SCALE = 2**15
+
+
+def from_wav(data: bytes) -> Audio:
+    try:
+        with wave.open(io.BytesIO(data)) as file:
+            form, frames = file.getparams(), file.readframes(file.getnframes())
+    except (wave.Error, EOFError, RuntimeError):
+        raise InputError("the recording is not a WAV file") from None
+    if (form.nchannels, form.sampwidth) != (1, 2) or len(frames) != 2 * form.nframes:
+        raise InputError("the recording must be a whole WAV file of 16 bits and one channel")
+    lowest, highest = limits.SAMPLE_RATES
+    if not lowest <= form.framerate <= highest:
+        raise InputError(f"the sample rate is outside {lowest:,} to {highest:,} Hz")
+    if form.nframes > TAKE_SECONDS * form.framerate:
+        raise InputError(f"the recording is over the limit of {TAKE_SECONDS} seconds")
+    return Audio(np.frombuffer(frames, np.int16), form.framerate)
+
+
+def from_strokes(strokes: list[Any]) -> Ink:
+    ink = ink_entry("", strokes).sample
+    assert isinstance(ink, Ink)
+    return ink
+
+
+def to_bytes(sample: Audio | Ink) -> bytes:
+    """A 16-bit WAV file, or one line of JSON ink."""
+    if isinstance(sample, Ink):
+        return f"{json.dumps({'strokes': [each.tolist() for each in sample.strokes]})}\n".encode()
+    levels = np.clip(np.rint(sample.samples * _FULL_SCALE), -_FULL_SCALE, _FULL_SCALE - 1)
+    buffer = io.BytesIO()
+    with wave.open(buffer, "wb") as file:
+        file.setparams((1, 2, sample.rate, len(levels), "NONE", ""))
+        file.writeframes(levels.astype(np.int16).tobytes())
+    return buffer.getvalue()
+
+
+def picture(sample: Audio | Ink, detail: int) -> dict[str, Any]:
+    """The wave's peak in each of `detail` columns, or strokes of about as many points each."""
+    if isinstance(sample, Ink):
+        picks = (_spread(len(stroke), detail) for stroke in sample.strokes)
+        return {"strokes": [s[at].tolist() for s, at in zip(sample.strokes, picks, strict=True)]}
+    starts = np.linspace(0, len(sample.samples), detail, endpoint=False).astype(int)
+    peaks = np.maximum.reduceat(np.abs(sample.samples), starts).astype(float)
+    return {"peaks": peaks.round(4).tolist(), "seconds": sample.seconds}
+
+
+def _spread(count: int, most: int) -> np.ndarray:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def path_picture(path: Aligned) -> dict[str, Any]:
+    return {
+        "positions": path.positions.tolist(),
+        "states": path.states.tolist(),
+        "units": path.units,
+    }

@@ -1,0 +1,125 @@
+// The Record button with its waveform and level meter. A take ends by itself, at the next pause.
+
+import { fill, html, key, say, svg } from "./dom.js";
+import { BLOCK_SECONDS, QUIETEST_DB, findWord, openMicrophone, toWav } from "./microphone.js";
+import { bars } from "./pictures.js";
+
+const SHOWN = 3 / BLOCK_SECONDS;
+const LONGEST = 10 / BLOCK_SECONDS;
+const IDLE_MS = 30_000;
+
+const player = new Audio();
+
+export function play(source) {
+  URL.revokeObjectURL(player.src);
+  player.src = source instanceof Blob ? URL.createObjectURL(source) : source;
+  player.play().catch((error) => error.name === "AbortError" || reportError(error));
+}
+
+export class Recorder {
+  #microphone = null;
+  #opening = false;
+  #blocks = null; // of the take that is under way
+  #peaks = [];
+  #last = null;
+  #idle;
+
+  /** `keepGoing()` says whether to listen on after a take; `anySound()` whether it needs a word. */
+  constructor({ onSample, keepGoing = () => false, anySound = () => false }) {
+    Object.assign(this, { onSample, keepGoing, anySound });
+    this.wave = svg("path");
+    this.meter = html("meter", { min: QUIETEST_DB, max: 0, high: -6, optimum: -25, "aria-label": "Level" });
+    this.button = html("button", { class: "primary record", onclick: () => this.#toggle() });
+    this.replay = html("button", { disabled: "", onclick: () => play(this.#last) }, "Play", key("P"));
+    this.note = html("p", { class: "notice", role: "alert", hidden: "" });
+    this.hint = html("span", { class: "hint", role: "status" });
+    const plot = svg("svg", { class: "wave", viewBox: `0 -1 ${SHOWN} 2`, preserveAspectRatio: "none" }, this.wave);
+    this.node = html(
+      "div",
+      { class: "capture" },
+      html("div", { class: "screen" }, plot, this.hint),
+      html("div", { class: "row" }, this.button, this.replay, html("label", { class: "level" }, "Level", this.meter)),
+      this.note,
+    );
+    this.keys = { " ": () => this.#toggle(), Escape: () => this.#listen(false), p: () => this.replay.click() };
+    // What the page plays must not become a take.
+    player.addEventListener("play", () => this.#blocks && this.#listen(false));
+    this.stop();
+  }
+
+  /** Drop any take that is under way, and release the microphone. */
+  stop() {
+    this.#microphone?.close();
+    this.#microphone = null;
+    this.#opening = false;
+    this.meter.value = QUIETEST_DB;
+    this.#listen(false);
+  }
+
+  async #toggle() {
+    if (this.#blocks) return this.#finish(findWord(this.#blocks.map((block) => block.level)), false);
+    if (this.#opening) return;
+    say(this.note, "");
+    player.pause();
+    if (!this.#microphone) {
+      const attempt = (this.#opening = Symbol());
+      say(this.hint, "Waiting for the microphone…");
+      try {
+        const microphone = await openMicrophone((block) => this.#hear(block), () => this.#lost());
+        if (this.#opening !== attempt) return microphone.close();
+        [this.#microphone, this.#opening] = [microphone, false];
+      } catch (error) {
+        this.stop();
+        return say(this.note, error.message);
+      }
+    }
+    this.#listen(true);
+  }
+
+  #lost() {
+    this.stop();
+    say(this.note, "The microphone was disconnected.");
+  }
+
+  #listen(on) {
+    this.#blocks = on ? [] : null;
+    this.node.classList.toggle("listening", on);
+    fill(this.button, on ? "Stop" : "Record", key("Space"));
+    say(this.hint, on ? "Listening…" : !this.#last && "Press Record and speak. It stops when you do.");
+    clearTimeout(this.#idle);
+    if (!on && this.#microphone) this.#idle = setTimeout(() => this.stop(), IDLE_MS);
+  }
+
+  #hear(block) {
+    if (!this.#microphone) return;
+    this.meter.value = Math.max(block.level, this.meter.value - 1.5);
+    if (!this.#blocks) return;
+    block.peak = block.samples.reduce((peak, value) => Math.max(peak, Math.abs(value)), 0);
+    this.#blocks.push(block);
+    this.#draw([...this.#peaks, block.peak].slice(-SHOWN));
+    const word = findWord(this.#blocks.map(({ level }) => level));
+    const full = this.#blocks.length >= LONGEST;
+    if (word?.ended || (full && (word || this.anySound()))) this.#finish(word, this.keepGoing());
+    else if (!word && !this.anySound() && this.#blocks.length > SHOWN) this.#blocks.shift();
+  }
+
+  #draw(peaks) {
+    this.#peaks = peaks;
+    this.wave.setAttribute("d", bars(peaks, { from: (SHOWN - peaks.length) / 2, faintest: 0.05 }));
+  }
+
+  #finish(word, listenOn) {
+    const blocks = word ? this.#blocks.slice(word.start, word.stop) : this.anySound() ? this.#blocks : [];
+    if (blocks.length) {
+      const clipped = blocks.filter(({ peak }) => peak > 0.99).length > 2;
+      say(this.note, clipped && "That was too loud for the microphone. Move back a little.");
+      this.#last = toWav(blocks, this.#microphone.rate);
+      this.replay.disabled = false;
+      this.#draw(blocks.slice(0, SHOWN).map(({ peak }) => peak));
+    } else if (!this.keepGoing() || !this.#last) {
+      say(this.note, "No word was heard. Check that the level moves when you speak, or come closer.");
+    }
+    this.#listen(listenOn);
+    if (blocks.length) this.onSample(this.#last);
+  }
+}

@@ -1,0 +1,76 @@
+// A grid of takes, each of which can be played, relabelled, deleted or restored.
+
+import { REJECT, askName, fill, html, labelText, named, svg, toast } from "./dom.js";
+import { thumbnail } from "./pictures.js";
+import { play } from "./recorder.js";
+import { change, contents, labels, request } from "./store.js";
+
+const BIN = "M3 5h14M8 5V3h4v2M5 5l1 12h8l1-12M8.5 8.5v5M11.5 8.5v5";
+
+export const chooseLabel = (title) => askName(title, { choices: [...labels(), REJECT] });
+
+const edit = (take, changes) => change("PATCH", `takes/${take.id}`, changes);
+
+export async function deleteTake(take) {
+  await edit(take, { deleted: true });
+  toast(["Deleted a take of ", named(take.label)], { undo: () => edit(take, { deleted: false }) });
+}
+
+async function relabel(take) {
+  const label = await chooseLabel("What is this take?");
+  if (label === null) return;
+  await edit(take, { label });
+  toast(["Relabelled as ", named(label)], { undo: () => edit(take, { label: take.label }) });
+}
+
+function card(take, place) {
+  const { peaks, seconds } = take.picture;
+  const button = (verb, onclick, ...content) => {
+    const name = `${verb} take of ${labelText(take.label)}`;
+    const attributes = { class: verb.toLowerCase(), title: verb, "aria-label": name };
+    return html("button", { ...attributes, onclick, "data-key": `${verb}${place}` }, content);
+  };
+  const picture = thumbnail(take.picture);
+  return html(
+    "li",
+    { class: "take", title: [take.speaker, take.name].filter(Boolean).join(" · ") },
+    peaks
+      ? button("Play", () => play(`api/takes/${take.id}/sound`), picture, html("span", {}, `${seconds.toFixed(1)} s`))
+      : html("div", { class: "drawing" }, picture),
+    button("Relabel", () => relabel(take), named(take.label)),
+    take.deleted
+      ? button("Restore", () => edit(take, { deleted: false }), "Restore")
+      : button("Delete", () => deleteTake(take), svg("svg", { viewBox: "0 0 20 20" }, svg("path", { d: BIN }))),
+  );
+}
+
+export class TakeGrid {
+  #node;
+  #query;
+  #shown;
+  #page = 0;
+
+  constructor(node) {
+    this.#node = node;
+  }
+
+  /** List the takes that match `query`, unless neither it nor the corpus has changed. */
+  async show(query, emptyText) {
+    if (JSON.stringify(query) !== this.#query) [this.#query, this.#page] = [JSON.stringify(query), 0];
+    const wanted = `${this.#query} ${this.#page} ${contents()}`;
+    if (wanted === this.#shown) return;
+    this.#shown = wanted;
+    const { takes, page, pages } = await request("GET", "takes", { query: { ...query, page: this.#page } });
+    if (wanted !== this.#shown) return;
+    const turn = (text, to) => {
+      const onclick = () => ((this.#page = to), this.show(query, emptyText));
+      return html("button", { onclick, disabled: to < 0 || to >= pages ? "" : null, "data-key": text }, text);
+    };
+    fill(
+      this.#node,
+      takes.length ? html("ul", { class: "takes" }, takes.map(card)) : html("p", { class: "empty" }, emptyText),
+      pages > 1 &&
+        html("div", { class: "row end foot muted" }, `Page ${page + 1} of ${pages}`, turn("Newer", page - 1), turn("Older", page + 1)),
+    );
+  }
+}
