@@ -12,7 +12,7 @@ from recognizer_features.stored import stored
 
 _KERNEL_WIDTH = 0.6  # of exp(width * (cosine - 1)): wide, so that prototypes blend
 _NOISE = 0.05
-_SHARPNESS = 25.0
+_SHARPNESS = 13.0  # puts scores on the scale that the default weights expect
 
 
 @stored("shape-judge")

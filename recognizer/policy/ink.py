@@ -1,27 +1,42 @@
-"""The policy for ink."""
-
-import numpy as np
+"""The policy for ink. docs/ink-recipe.md gives the measured worth of each choice."""
 
 from recognizer.policy.survey import Survey
 from recognizer.recipe import Recipe
 from recognizer_features.frontend import FrontEnd
 from recognizer_features.ink import InkFrontEnd
 
+_MOST_STYLES = 8
+# In all classes together, unless there are more classes than that: it bounds the model's size.
+_MOST_PATHS = 8000
+
 
 def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
-    """Fill in what the user left open. docs/ink-recipe.md gives the worth of each choice."""
-    samples = int(np.median(survey.counts))
+    if recipe.features == "chain" or recipe.smoothing == "deleted":
+        recipe = recipe.filled(emission="discrete")
     recipe = recipe.filled(features="chain" if recipe.emission == "discrete" else "trajectory")
     if recipe.preset == "classic":
-        recipe = recipe.filled(step=0.08, frames_per_state=2.5, variance_floor=0.05)
+        recipe = recipe.filled(step=0.08, frames_per_state=2.5, mixtures=4, variance_floor=0.05)
     else:
-        recipe = recipe.filled(
-            shapes=recipe.units in (None, "whole"),
-            step=0.06,
-            frames_per_state=2.5,
-            topology="parallel" if samples > 1 else "linear",
-            styles=min(samples, 8),
-            variance_floor=0.25,
-            iterations=4,
-        )
-    return recipe, InkFrontEnd(recipe.features, recipe.step, reorder=0.0)
+        recipe = _most_accurate(recipe, survey)
+    # Copies in another stroke order need paths of their own; in a single path they only blur it.
+    reorder = 0.25 if recipe.topology == "parallel" else 0.0
+    return recipe, InkFrontEnd(recipe.features, recipe.step, reorder)
+
+
+def _most_accurate(recipe: Recipe, survey: Survey) -> Recipe:
+    """A plain, broad path for each way of writing a class, and a judge for all other ways."""
+    whole = recipe.units in (None, "whole")
+    styles = min(int(survey.counts.max()), _MOST_STYLES, _MOST_PATHS // len(survey.counts) or 1)
+    several = (recipe.styles or styles) > 1 and whole and recipe.init != "flat"
+    recipe = recipe.filled(topology="parallel" if several else "linear")
+    return recipe.filled(
+        shapes=whole,
+        styles=styles,
+        mixtures=1 if recipe.topology == "parallel" else 8,
+        step=0.06,
+        frames_per_state=2.5,
+        # Writers differ more than any one corpus shows.
+        variance_floor=0.25,
+        # A start from segments is nearly converged; any other has far to go.
+        iterations=3 if recipe.init in (None, "segments") and whole else 12,
+    )

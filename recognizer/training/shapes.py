@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from recognizer.decoding.classifier import Classifier
 from recognizer.decoding.shapes import ShapeJudge, on_sphere
 from recognizer.progress import track
 from recognizer.training.examples import Examples
@@ -24,12 +25,25 @@ _AXES = 144
 _SHRINKAGE = 1.5
 _SCRIBBLES = 200
 _SCRIBBLE_WEIGHT = 0.1
+_FLOOR_DEPTH = 2.8  # below the training samples' median fit
+_FLOOR_SAMPLES = 64
 _BLOCK = 256  # samples whose variants are held at once
 
 
 def fit_shapes(job: Job, examples: Examples) -> ShapeJudge:
     samples = [source.sample for source in examples.sources]
     return train_shapes(samples, examples.targets[examples.originals], job.seed)
+
+
+def likelihood_floor(classifier: Classifier, examples: Examples) -> float:
+    """The log-likelihood a frame below which the HMMs should leave the choice to the judge.
+
+    Strokes in an unknown order fit every class badly, and which fits least badly means nothing.
+    """
+    originals = examples.originals
+    some = originals[:: -(-len(originals) // _FLOOR_SAMPLES)]
+    fits = classifier.weigh(examples.batch(some)).opinions["likelihood"].max(axis=1)
+    return float(np.median(fits)) - _FLOOR_DEPTH
 
 
 def train_shapes(samples: Sequence[Ink], classes: np.ndarray, seed: int = 0) -> ShapeJudge:
