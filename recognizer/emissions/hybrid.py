@@ -24,6 +24,7 @@ class Hybrid:
     mixtures: Emissions
     networks: tuple[Network, ...]  # their logits are averaged
     targets: np.ndarray  # (densities,) the output that speaks for each; silence is the last output
+    templates: np.ndarray  # (densities, dims) mean frames, to rehearse from when adapting
     first_input: int  # the networks read the frames' columns from this one on
     weight: float
 
@@ -62,8 +63,12 @@ class Hybrid:
         return self if mixtures is self.mixtures else replace(self, mixtures=mixtures)
 
     def select(self, densities: np.ndarray) -> Self:
-        mixtures = self.mixtures.select(densities)
-        return replace(self, mixtures=mixtures, targets=self.targets[densities])
+        return replace(
+            self,
+            mixtures=self.mixtures.select(densities),
+            targets=self.targets[densities],
+            templates=self.templates[densities],
+        )
 
     def sample(self, densities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return self.mixtures.sample(densities, rng)

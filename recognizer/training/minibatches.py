@@ -7,6 +7,8 @@ import numpy as np
 
 from recognizer.emissions.network import positions
 
+NO_WORD = -1
+
 _MARGIN = 16  # most frames of silence kept on each side of a word; more would only cost time
 _STRETCH = 0.15
 _BLEND = 0.3  # of the beta distribution that mixes two examples
@@ -28,7 +30,7 @@ class AlignedExamples:
     lengths: np.ndarray  # (sequences,)
     targets: np.ndarray  # (frames,)
     spans: np.ndarray  # (sequences, 2) start and stop of the word in each
-    classes: np.ndarray  # (sequences,); -1 for what is no word
+    classes: np.ndarray  # (sequences,) columns of `members`, or NO_WORD
     members: (
         np.ndarray
     )  # (targets, classes) 1 where a class uses a target; silence, the last, is in none

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+from recognizer.emissions.network import Context, Network
+from recognizer.training.backprop import Learner
+from recognizer.training.minibatches import NO_WORD, AlignedExamples
+from recognizer.training.network import Course, cross_entropy
+
+
+def two_orders(rng, count=24):
+    """Two classes of the same two sounds, in opposite orders, between silences."""
+    classes = np.append(np.arange(count) % 2, NO_WORD)
+    paths = [np.repeat([4, 2 * c, 2 * c + 1, 4], rng.integers(5, 12, 4)) for c in classes[:-1]]
+    paths.append(np.full(9, 4))
+    targets, spoken = np.concatenate(paths), [path != 4 for path in paths]
+    sounds = np.repeat(np.eye(3)[[0, 1, 1, 0, 2]], 4, axis=1)
+    return AlignedExamples(
+        inputs=(2 * sounds[targets] + rng.normal(0, 0.3, (len(targets), 12))).astype(np.float16),
+        lengths=np.array([len(path) for path in paths]),
+        targets=targets,
+        spans=np.array([(each.argmax(), len(each) - each[::-1].argmax()) for each in spoken]),
+        classes=classes,
+        members=np.array([[1, 0], [1, 0], [0, 1], [0, 1], [0, 0]], np.float32),
+        spectral=True,
+    )
+
+
+def test_taps_stay_inside_their_sequence():
+    taps, lengths = Context(4, stride=2).taps(np.array([3, 1]))
+    assert taps.tolist() == [[0, 0, 1, 2], [1, 2, 2, 2], [3, 3, 3, 3]]
+    assert lengths.tolist() == [2, 1]
+
+
+@pytest.mark.parametrize("stride", [1, 2, 4])
+def test_gradients_agree_with_finite_differences(stride):
+    rng = np.random.default_rng(stride)
+    examples = two_orders(rng)
+    batch = examples.minibatch(np.array([0, 1, 24, 3]), stride, rng)
+    np.testing.assert_allclose(batch.targets.sum(axis=1), 1, 1e-5)
+    learner = Learner(Network.random(stride, 12, 6, 5, rng), np.float64)
+    for parameter in learner.parameters:
+        parameter += rng.normal(0, 0.2, parameter.shape)
+
+    def loss():
+        logits = learner.forward(batch.inputs.astype(float), batch.lengths)
+        return cross_entropy(logits, batch, examples.members)
+
+    gradients = learner.backward(loss()[1])
+    for parameter, gradient in zip(learner.parameters, gradients, strict=True):
+        nudge = rng.normal(0, 1e-7, parameter.shape)
+        parameter += nudge
+        above = loss()[0]
+        parameter -= 2 * nudge
+        below = loss()[0]
+        parameter += nudge
+        assert (above - below) / 2 == pytest.approx(np.vdot(gradient, nudge), rel=1e-4)
+
+
+def test_the_stored_network_computes_what_was_trained():
+    rng = np.random.default_rng(0)
+    examples = two_orders(rng)
+    learner = Learner(Network.random(4, 12, 8, 5, rng))
+    learner.output += rng.normal(size=(8, 5)).astype(np.float16)
+    learner.shifts += 0.3
+    inputs = examples.inputs.astype(np.float32)
+    expected = learner.forward(inputs, examples.lengths)
+    network = learner.network()
+    np.testing.assert_allclose(network.logits(inputs, examples.lengths), expected, atol=1e-3)
+    alone = network.logits(inputs[: examples.lengths[0]], examples.lengths[:1])
+    np.testing.assert_allclose(alone, expected[: len(alone)], atol=1e-3)
+
+
+def test_a_network_learns_states_that_only_context_tells_apart():
+    rng = np.random.default_rng(0)
+    course = Course(Network.random(1, 12, 16, 5, rng), two_orders(rng), 80, 0.02, rng)
+    course.take(range(80))
+    unseen = two_orders(rng)
+    logits = course.learner.network().logits(unseen.inputs.astype(np.float32), unseen.lengths)
+    assert (logits.argmax(axis=1) == unseen.targets).mean() > 0.9
