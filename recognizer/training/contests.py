@@ -17,7 +17,7 @@ from recognizer.training.statistics import Share
 from recognizer.workers import Workers
 
 # A lighter pair of sample and class is not worth aligning.
-_NEGLIGIBLE_WEIGHT = 1e-3
+_NEGLIGIBLE_WEIGHT = 0.005
 
 
 class Contest(NamedTuple):

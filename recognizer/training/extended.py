@@ -8,15 +8,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from recognizer.emissions import Counts, Emissions
+from recognizer.emissions import Counts, Emissions, GaussianMixtures
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.sequences import Sequences
 from recognizer.training.contests import Force
 
 # The inertia of a component, for each frame that pushes it away.
-_INERTIA = 2.0
+_INERTIA = 3.0
 # I-smoothing: frames that hold each component to its maximum-likelihood estimate.
-_ANCHOR_FRAMES = 10.0
+_ANCHOR_FRAMES = 4.0
 # The most that a density may move in one update, as a Kullback-Leibler divergence in nats.
 _TRUSTED_DIVERGENCE = 0.5
 _MOST_RETREATS = 8
@@ -42,7 +42,7 @@ def update(
     for _ in range(_MOST_RETREATS):
         # Parameters that all densities share get their own statistics back, and so stay.
         counts = Counts(step(own.rows, toward, away, anchored, hold, inertia), own.shared)
-        moved = bank.reestimate(counts, smooth=False)
+        moved = _with_spreads(bank.reestimate(counts, smooth=False), bank)
         too_far = divergences(bank, moved) > _TRUSTED_DIVERGENCE
         if not too_far.any():
             break
@@ -55,6 +55,13 @@ def update(
     losses = push.transitions + hold * table.probabilities + rest
     transitions = table.normalise(table.probabilities * gains / losses.clip(_TINY))
     return replace(hmms, emissions=moved, transitions=transitions)
+
+
+def _with_spreads(moved: Emissions, bank: Emissions) -> Emissions:
+    """Gaussians keep their variances: trained to discriminate, they fit the training voices."""
+    if isinstance(moved, GaussianMixtures) and isinstance(bank, GaussianMixtures):
+        return replace(moved, variances=bank.variances)
+    return moved
 
 
 def _table_step(
@@ -82,7 +89,7 @@ def _mixture_step(
     """New statistics (densities, components, moments) of one frame a density."""
     weights = _table_step(*(a[..., -1] for a in (own, pull, push, anchor)), hold, inertia[..., 0])
     own, anchor = _per_frame(own), _per_frame(anchor)
-    moments = pull - push + hold * anchor + (inertia * (push[..., -1:] + hold) - hold) * own
+    moments = pull - push + hold * anchor + (inertia * ((pull + push)[..., -1:] / 2 + hold) - hold) * own
     return weights[..., None] * _per_frame(moments)
 
 
