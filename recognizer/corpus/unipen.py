@@ -45,7 +45,6 @@ class _Parser:
     units: dict[str, float] = field(default_factory=dict)
     hierarchy: list[str] = field(default_factory=list)
     writer: str | None = None
-    y_up: bool = True
     components: list[_Component] = field(default_factory=list)
     segments: list[_Segment] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
@@ -100,13 +99,11 @@ class _Parser:
             self._include(body.strip().strip('"'), path)
 
     def _comment(self, words: list[str], previous: str) -> None:
-        """Two public corpora keep in comments what the format has keywords for, or lacks."""
+        """Some files follow a segment with its label, writer and index, in place of .WRITER_ID."""
         if previous == "SEGMENT" and len(words) == 3 and all(map(str.isdecimal, words)):
-            # UCI pen digits: label, writer, index. Each file numbers its own writers from 1.
+            # Each file numbers its own writers from 1.
             if words[0] == self.segments[-1].label:
                 self.segments[-1].writer = f"{self.path.name}/{words[1]}"
-        elif previous == "LEXICON" and words[:2] == ["Class", "#01:"]:
-            self.y_up = False  # UJI Pen Characters borrows the layout, with y down.
 
     def _points(self, words: list[str]) -> np.ndarray:
         try:
@@ -142,7 +139,7 @@ def read_unipen(path: Path, root: Path | None) -> Iterator[Found]:
     parser.read(path)
     if not parser.segments:
         strokes = [component.points for component in parser.components if component.down]
-        yield attempt(str(path), ink_entry, strokes, None, parser.writer, parser.y_up)
+        yield attempt(str(path), ink_entry, strokes, None, parser.writer, True)
         return
     levels = dict.fromkeys(segment.level for segment in parser.segments)
     ranked = [level for level in parser.hierarchy if level in levels]
@@ -174,4 +171,4 @@ def _entry(source: str, segment: _Segment, parser: _Parser) -> Entry:
             if component.down:
                 strokes.append(component.points[start:stop])
                 writer = writer or component.writer
-    return ink_entry(source, strokes, segment.label, writer, parser.y_up)
+    return ink_entry(source, strokes, segment.label, writer, y_up=True)

@@ -202,9 +202,14 @@ def test_other_programs_ink_is_read(shared):
 
 
 @pytest.mark.parametrize(
-    "name", ["corpora/pendigits/pendigits-orig.tes", "formats/ink/unipen", "formats/ink/uji"]
+    ("name", "y_axis"),
+    [
+        ("corpora/pendigits/pendigits-orig.tes", None),
+        ("formats/ink/unipen", None),
+        ("formats/ink/uji", "down"),
+    ],
 )
-def test_real_twos_are_written_from_the_top_down(shared, name):
-    corpus = load_corpus(shared / name)
+def test_real_twos_are_written_from_the_top_down(shared, name, y_axis):
+    corpus = load_corpus(shared / name, y_axis=y_axis)
     twos = [ink for ink, label in zip(corpus.samples, corpus.labels, strict=True) if label == "2"]
     assert np.mean([ink.strokes[0][0, 1] < ink.strokes[-1][-1, 1] for ink in twos]) > 0.95
