@@ -20,7 +20,8 @@ class Spellings:
     """Indexing gives a class's graph: its units' graphs, one after another.
 
     `names` go with `units` and may repeat. Each row of `table` (classes, longest) lists a class's
-    units, and is padded at its end with `NO_UNIT`.
+    units, and is padded at its end with `NO_UNIT`. The negative index `~unit` stands for that
+    unit alone, so that it can be trained on examples of its own.
     """
 
     names: tuple[str, ...]
@@ -44,6 +45,8 @@ class Spellings:
         return chain([self.unit_graphs[unit] for unit in self.spelling(index)])
 
     def spelling(self, index: int) -> list[int]:
+        if index < 0:
+            return [~index]
         return [unit for unit in self.table[index].tolist() if unit != NO_UNIT]
 
     def unit_names(self, index: int) -> Sequence[str]:
