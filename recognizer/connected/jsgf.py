@@ -57,7 +57,7 @@ class Repeat:
 
 Expansion = Token | Reference | Series | Choice | Repeat
 NULL, VOID = Series(()), Choice(())
-_SPECIAL = {"NULL": NULL, "VOID": VOID}
+_SPECIAL: dict[str, Expansion] = {"NULL": NULL, "VOID": VOID}
 
 
 class Rule(NamedTuple):

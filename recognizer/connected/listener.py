@@ -20,11 +20,10 @@ _FLOOR_SMOOTHING = 5
 _HEADROOM_DB = 20.0  # no word is assumed to be closer to the noise floor than this
 
 # A pause scores as a frame's best density, less a cost that grows from one level to the other.
-_PAUSE_COST = 12.0
+_PAUSE_COST = 18.0
 _QUIET_COST = 1.0
 _QUIET_DB, _LOUD_DB = 3.0, 12.0
 _DEPTH_DB = 45.0
-_SILENCE_BONUS = 0.0
 
 
 class Listener:
@@ -108,7 +107,7 @@ class Listener:
             decibels, (_QUIET_DB, _LOUD_DB), (_QUIET_COST, _PAUSE_COST)
         )
         if self._silent.any():
-            pause = np.maximum(pause, values[self._silent].max(axis=0) + _SILENCE_BONUS)
+            pause = np.maximum(pause, values[self._silent].max(axis=0))
         return np.column_stack([values.T, pause])
 
     def _noise_floor(self, start: int, stop: int) -> float:

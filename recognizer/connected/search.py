@@ -39,13 +39,12 @@ class WordNetwork:
 
 
 class Segment(NamedTuple):
-    """A word of a path: its frames, and the grammar's nodes at which the path paused around it."""
+    """A word and its frames. `places` has the grammar's nodes before and after it in each parse."""
 
     label: int
     start: int
     stop: int
-    source: int
-    target: int
+    places: frozenset[tuple[int, int]]
 
 
 class Path(NamedTuple):
@@ -58,7 +57,9 @@ class _History:
     """A path's last word. Paths share their past, and what none holds on to is freed."""
 
     segment: Segment
+    node: int = START
     length: int = 0
+    heard: int = 0  # a hash of all the labels and times, which several parses may share
     before: "_History | None" = field(default=None, repr=False)
 
     def since(self, length: int) -> list[Segment]:
@@ -100,7 +101,7 @@ class BeamSearch:
         self._active = np.zeros(len(grammar.words), bool)
         rows = len(grammar.finals) + np.diff(first_slot).max() + 1
         self._scratch = np.zeros((rows, top), kernels.TOKEN)
-        self._histories = [_History(Segment(-1, 0, 0, START, START))]
+        self._histories = [_History(Segment(-1, 0, 0, frozenset()))]
         self._settled = 0  # words
         self.frames = 0
 
@@ -113,10 +114,20 @@ class BeamSearch:
         most = len(scores) * len(grammar.finals) * self._tokens.shape[1]
         records = np.empty(used + most, kernels.RECORD)
         kernels.advance(
-            *(grammar.words, grammar.links, grammar.finals),
-            *(network.moves, network.first_move, network.first_slot),
-            *(np.ascontiguousarray(scores, np.float64), self.frames, float(self._beam)),
-            *(self._tokens, self._active, self._scratch, records, used),
+            grammar.words,
+            grammar.links,
+            grammar.finals,
+            network.moves,
+            network.first_move,
+            network.first_slot,
+            np.ascontiguousarray(scores, np.float64),
+            self.frames,
+            float(self._beam),
+            self._tokens,
+            self._active,
+            self._scratch,
+            records,
+            used,
         )
         self.frames += len(scores)
         self._collect(records)
@@ -162,8 +173,9 @@ class BeamSearch:
                 pending += [index, earlier]
                 continue
             _, target, label, _ = words[arc].item()
-            segment = Segment(label, start, stop, before.segment.target, target)
-            known[index] = _History(segment, before.length + 1, before)
+            segment = Segment(label, start, stop, frozenset({(before.node, target)}))
+            heard = hash((before.heard, label, start, stop))
+            known[index] = _History(segment, target, before.length + 1, heard, before)
         self._histories = [known[index] for index in wanted.tolist()]
 
     def _settle(self) -> list[Segment]:
@@ -174,15 +186,18 @@ class BeamSearch:
         best, finals = leaders["score"].argmax(), self._network.grammar.finals
         whole = best < len(finals) and finals[best] > -np.inf
         long_ago = self.frames - min(self._patience, self._lull if whole else np.inf)
-        agreed = histories[leaders["history"][best]].as_of(long_ago)
+        agreed = histories[leaders["history"][best]].as_of(long_ago).heard
         for index, history in list(histories.items()):
-            if history.as_of(long_ago) is not agreed:
+            if history.as_of(long_ago).heard != agreed:
                 self._tokens["score"][slots[indices == index]] = -np.inf
                 del histories[index]
         tips = set(histories.values())
-        while len(tips) > 1:
+        while len({tip.heard for tip in tips}) > 1:
             longest = max(tip.length for tip in tips)
             tips = {tip.before if tip.before and tip.length == longest else tip for tip in tips}
-        (shared,) = tips
-        segments, self._settled = shared.since(self._settled), shared.length
+        segments = [
+            parses[0]._replace(places=frozenset().union(*(parse.places for parse in parses)))
+            for parses in zip(*(tip.since(self._settled) for tip in tips), strict=True)
+        ]
+        self._settled += len(segments)
         return segments

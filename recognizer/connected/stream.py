@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from recognizer.connected.grammar import START, Grammar
+from recognizer.connected.grammar import Grammar
 from recognizer.connected.listener import Listener
 from recognizer.connected.search import BeamSearch, Segment, WordNetwork
 from recognizer.corpus import Clip, stream_audio
@@ -26,8 +26,9 @@ _ACOUSTIC_SCALE = 0.1
 _WORD_COST = 3.0
 _BEAM = 100.0
 _PATIENCE, _LULL = 1000, 50  # frames
-_MARGIN = 10  # frames of pause that the classifier gets on each side of a word
-_THRESHOLD = 0.1
+_MARGIN = 10  # frames of pause on each side of a word, for a classifier that has silence states
+# A word that is cut out of a string fits less well than the lone words that set the model's own.
+_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,10 @@ class WordStream:
         self._grammar = as_grammar(grammar, model)
         network = WordNetwork.of(self._grammar, model.classifier.hmms, _WORD_COST, _ACOUSTIC_SCALE)
         self._search = BeamSearch(network, top, beam=_BEAM, patience=_PATIENCE, lull=_LULL)
-        self._threshold = _THRESHOLD if threshold is None else threshold
+        self._threshold = min(_THRESHOLD, model.threshold) if threshold is None else threshold
         self._words: list[Word] = []
         self._judged = 0  # segments, with those that were left out
-        self._node, self._stop = START, 0  # where and when the last kept word ended
+        self._stop = 0  # the frame at which the last kept word ended
         self._transcript: Transcript | None = None
 
     def feed(self, chunk: np.ndarray | Audio) -> list[Word]:
@@ -117,27 +118,28 @@ class WordStream:
 
     def _judge(self, segments: Iterable[tuple[Segment, int]]) -> list[Word]:
         """The words to keep of `segments`, each of which comes with the start of the next."""
-        known = len(self._words)
+        known, margin = len(self._words), 0 if self._listener.frontend.trim else _MARGIN
         for segment, following in segments:
             self._judged += 1
-            start = max(segment.start - _MARGIN, self._stop)
-            samples = self._listener.excerpt(start, min(segment.stop + _MARGIN, following))
+            start = max(segment.start - margin, self._stop)
+            samples = self._listener.excerpt(start, min(segment.stop + margin, following))
             label, confidence = self._classify(samples, segment)
             # Only a word that leads back to where it began can go without breaking the sentence.
-            if confidence >= self._threshold or segment.source != segment.target:
-                times = map(self._listener.seconds, (segment.start, segment.stop))
-                self._words.append(Word(self._model.labels[label], *times, confidence))
+            if confidence >= self._threshold or any(a != b for a, b in segment.places):
+                begins, ends = map(self._listener.seconds, (segment.start, segment.stop))
+                self._words.append(Word(self._model.labels[label], begins, ends, confidence))
                 self._stop = segment.stop
         return self._words[known:]
 
     def _classify(self, samples: np.ndarray, segment: Segment) -> tuple[int, float]:
-        """The best of the words that the grammar allows in the place of `segment`."""
+        """The best of the words that the grammar allows in every place of `segment`."""
         model, frontend = self._model, self._listener.frontend
         audio = Audio(samples, frontend.rate)
         batch = Batch.of([frontend.extract(audio)], [audio], model.encoder)
         evidence = model.classifier.weigh(batch)
         classes = evidence.candidates[0]
-        allowed = self._grammar.between(segment.source, segment.target)[classes]
+        allowed = np.min([self._grammar.between(*place) for place in segment.places], axis=0)
+        allowed = allowed[classes]
         posteriors = softmax(evidence.logits[0] + allowed)
         best = int(posteriors.argmax())
         known = model.rejection.confidences(evidence)[0, allowed > -np.inf].sum()

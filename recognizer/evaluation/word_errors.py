@@ -13,7 +13,7 @@ from recognizer.connected.stream import as_grammar, transcribe
 from recognizer.corpus import Corpus
 from recognizer.errors import InputError
 from recognizer.evaluation.evaluation import TOP, Evaluation, Outcome
-from recognizer.evaluation.testing import CORPUS_REJECTS, check_outcome
+from recognizer.evaluation.testing import CORPUS_REJECTS, check_outcome, count_seen
 from recognizer.model import Model
 from recognizer.progress import track
 from recognizer.results import Recognition
@@ -119,7 +119,7 @@ def evaluate_strings(
         Outcome(sample, source, _tidy(truth), speaker, answer, words.issuperset(truth.split()))
         for sample, source, truth, speaker, answer in rows
     ]
-    evaluation = StringEvaluation(outcomes, refusals)
+    evaluation = StringEvaluation(outcomes, refusals, count_seen(model, outcomes))
     check_outcome(evaluation)
     return evaluation
 

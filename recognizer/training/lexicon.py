@@ -10,9 +10,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from recognizer.corpus.records import naming
-from recognizer.corpus.tables import heading, split_rows
+from recognizer.corpus.tables import find_table, split_rows
 from recognizer.corpus.text import read_text
-from recognizer.errors import InputError, UsageError
+from recognizer.errors import InputError
 from recognizer.hmm.graph import Graph
 from recognizer.hmm.hmm_set import ClassGraphs, HmmSet
 from recognizer.hmm.pronunciations import Pronunciations
@@ -31,6 +31,10 @@ _MOST_STATES_A_UNIT = 30
 _RANDOM_FRAMES_A_STATE = 8
 # A label is in quotes, or ends at the first tab, or on a line with no tab at the first space.
 _ENTRY = re.compile(r'(?:"(.+?)"\s|([^\t]+)\t|(\S+))(.*)')
+_HEADINGS = {
+    "label": ("label", "word", "class"),
+    "units": ("units", "spelling", "pronunciation", "phones", "phonemes"),
+}
 _VARIANT_NUMBER = re.compile(r"(?<=.)\(\d+\)$")
 
 
@@ -51,10 +55,8 @@ class LexiconUnits:
         found: dict[str, dict[tuple[str, ...], int]] = {}
         with naming(path):
             text = unicodedata.normalize("NFC", read_text(path, limit=FILE_BYTES))
-            entries = _cells(text) if path.suffix.lower() == ".csv" else _lines(text)
+            entries = _entries(text.replace("\xa0", " "), path.suffix.lower() == ".csv")
             for count, (line, label, units) in enumerate(entries):
-                if not count and heading(label) in ("label", "word") and _is_heading(units):
-                    continue
                 if not label:
                     raise InputError(f"line {line}: the label is missing")
                 if not 0 < len(units) <= MOST_UNITS_A_SPELLING:
@@ -117,24 +119,22 @@ class LexiconUnits:
         return sorted(covered)
 
 
-def _lines(text: str) -> Iterator[tuple[int, str, list[str]]]:
-    for line, content in enumerate(text.split("\n"), 1):
-        entry = _ENTRY.match(content.strip())
-        if entry and not entry[0].startswith(("#", ";;;")):
-            units = entry[4].split()
-            units = units[1:] if units[:1] in (["="], [":"], ["->"]) else units
-            yield line, (entry[1] or entry[2] or entry[3]).strip(), units
-
-
-def _cells(text: str) -> Iterator[tuple[int, str, list[str]]]:
-    for line, (label, *cells) in split_rows(text, max(",;\t", key=text.count)):
-        if not label.startswith("#") or label == "#":
+def _entries(text: str, is_csv: bool) -> Iterator[tuple[int, str, list[str]]]:
+    """The line number, label and units of each spelling."""
+    if table := find_table(text, _HEADINGS, set(_HEADINGS)):
+        for line, cells in table.rows():
+            named, beyond = table.named(cells[: len(table.header)]), cells[len(table.header) :]
+            yield line, named["label"], " ".join([named["units"], *beyond]).split()
+    elif is_csv:
+        for line, (label, *cells) in split_rows(text, max(",;\t", key=text.count)):
             yield line, label, " ".join(cells).split()
-
-
-def _is_heading(units: list[str]) -> bool:
-    names = ("units", "spelling", "pronunciation", "phones", "phonemes")
-    return heading("".join(units)) in names
+    else:
+        for line, content in enumerate(text.split("\n"), 1):
+            entry = _ENTRY.match(content.strip())
+            if entry and not entry[0].startswith(("#", ";;;")):
+                units = entry[4].split()
+                units = units[1:] if units[:1] in (["="], [":"], ["->"]) else units
+                yield line, (entry[1] or entry[2] or entry[3]).strip(), units
 
 
 def _unit_lengths(uses: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -150,15 +150,10 @@ def _unit_lengths(uses: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 def _unit(draft: Draft, frames: float) -> Graph:
     recipe = draft.job.recipe
-    if recipe.states == "auto":
+    states = recipe.states
+    if isinstance(states, str):
         states = min(round(frames / recipe.frames_per_state), _MOST_STATES_A_UNIT)
         states = max(states, min(round(frames), 2), 1)
-    elif isinstance(recipe.states, str):
-        raise UsageError(
-            f"--states {recipe.states} sizes whole words; with a lexicon, give a number"
-        )
-    else:
-        states = recipe.states
     densities = draft.new_densities(states)
     if recipe.topology == "ergodic":
         return ergodic(densities, draft.table)

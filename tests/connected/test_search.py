@@ -99,7 +99,8 @@ def test_the_times_and_nodes_of_a_path_account_for_its_score(text, seed):
     spans = span_scores(scores)
     for path in run(grammar, scores, top=3)[0].sentences():
         total, node = scores[:, -1].sum(), 0
-        for label, start, stop, source, target in path.segments:
+        for label, start, stop, places in path.segments:
+            ((source, target),) = places
             assert source == node
             total += spans[LABELS[label], start, stop] - scores[start:stop, -1].sum()
             total, node = total + grammar.between(source, target)[label], target
@@ -114,7 +115,18 @@ def test_settled_words_are_final_and_do_not_depend_on_top(text, seed, beam):
     assert settled == also_settled
     assert one.sentences() == many.sentences()[:1]
     for path in one.sentences():
-        assert path.segments[: len(settled)] == settled
+        for taken, told in zip(path.segments[: len(settled)], settled, strict=True):
+            assert taken[:3] == told[:3]
+            assert taken.places <= told.places
+
+
+@pytest.mark.parametrize("rule", ["a | a b | a b c", "a b c | a b | a", "[a] [a | b] [a | b | c]"])
+def test_a_lull_does_not_choose_between_parses_of_the_same_words(rule):
+    scores = np.full((90, DENSITIES + 1), -9.0)
+    scores[:, -1] = -1.0
+    scores[0:4, :2] = scores[30:34, 2:5] = scores[60:64, 5:7] = 3.0
+    _, settled = run(Grammar.parse(f"public <s> = {rule};", LABELS), scores, lull=10)
+    assert [segment[:3] for segment in settled] == [(0, 0, 4), (1, 30, 34), (2, 60, 64)]
 
 
 def test_a_wide_beam_loses_nothing_and_a_narrow_one_prunes():

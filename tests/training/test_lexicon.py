@@ -6,7 +6,7 @@ import pytest
 from recognizer import Audio, Ink, Model, Recipe, train
 from recognizer.connected import transcribe
 from recognizer.demo import WORDS, synthetic_speech
-from recognizer.errors import InputError, UsageError
+from recognizer.errors import InputError
 from recognizer.training.lexicon import MOST_SPELLINGS, LexiconUnits
 
 TAUGHT = ("abc", "bad", "cda", "db", "ac")
@@ -54,7 +54,7 @@ def answers(model, samples):
         (frames, {"init": "random", "states": 1}),
         (frames, {"topology": "bakis", "duration": "hsmm"}),
         (symbols, {}),
-        (ink, {}),
+        (ink, {"emission": "discrete"}),
     ],
 )
 def test_classes_with_no_examples_are_recognised(tmp_path, make, options):
@@ -95,11 +95,6 @@ def test_a_label_that_the_lexicon_lacks_is_named(tmp_path):
         trained(by_letters(tmp_path, TAUGHT[1:]))
 
 
-def test_a_choice_of_states_for_whole_words_is_refused(tmp_path):
-    with pytest.raises(UsageError, match="give a number"):
-        trained(by_letters(tmp_path, TAUGHT), states="bic")
-
-
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -108,6 +103,7 @@ def test_a_choice_of_states_for_whole_words_is_refused(tmp_path):
         ("a.dict", ';;; words\n하나  h a\n하나(2)  a\n"zoom in"\tz u m\n'),
         ("a.tsv", "Word\tUnits\nzoom in\tz\tu\tm\n하나\th a\t\t\n하나\ta\n"),
         ("a.csv", "label,spelling\nzoom in,z u m\n하나,h a\n,\n하나,a\n"),
+        ("a.csv", "My words\nunits;note;label\nz u m;x;zoom\xa0in\nh a;;하나\na;y;하나\n"),
         ("a.csv", unicodedata.normalize("NFD", '"zoom in";z;u;m\n하나;h;a;\n하나;a;;\n')),
     ],
 )
