@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -46,9 +47,14 @@ def _keep(parcel: _Parcel) -> _Parcel:
     return parcel
 
 
-def _run(function: Callable[..., R], items: _Parcel, shared: _Parcel) -> _Parcel:
-    # Not undone afterwards: the limit is the process's, and other tasks are running under it.
+@cache
+def _limit_threads() -> None:
+    """Once and for good: the limit is the process's, and other tasks may be running under it."""
     threadpool_limits(1)
+
+
+def _run(function: Callable[..., R], items: _Parcel, shared: _Parcel) -> _Parcel:
+    _limit_threads()
     return _Parcel([function(item, *shared.contents) for item in items.contents])
 
 

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recognizer.corpus import load_sample
 from recognizer.emissions import Categoricals, Emissions, GaussianMixtures
 from recognizer.encoder import Encoder
 from recognizer.errors import InputError, UsageError
@@ -175,7 +174,7 @@ class HMM:
         return sum(losses) / 2
 
     def _scores(self, sequence: ArrayLike) -> Scores:
-        densities, frames = self.graph.used_densities, np.asarray(load_sample(sequence))
+        densities, frames = self.graph.used_densities, load_as("frames", sequence)
         if self._frontend.alphabet and not self.history and frames.max() >= self._frontend.alphabet:
             raise InputError(f"symbols must be between 0 and {self._frontend.alphabet - 1}")
         return self.hmms.emissions.score(

@@ -1,6 +1,7 @@
 """The front end for frames or symbols that the user made."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,28 @@ from recognizer_features.stored import stored
 
 MOST_SYMBOLS = 65_536
 LARGEST_VALUE = 1e18
+
+
+class TitledFrames(np.ndarray):
+    """(frames, dims) from a table whose columns have `titles`. Arrays made from it have none."""
+
+    titles: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, frames: np.ndarray, titles: tuple[str, ...]) -> "TitledFrames":
+        titled = np.asarray(frames).view(cls)
+        titled.titles = titles
+        return titled
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TitledFrames.of, (np.asarray(self), self.titles)
+
+    def __deepcopy__(self, memo: Any) -> "TitledFrames":
+        return TitledFrames.of(np.array(self), self.titles)
+
+
+def titles_of(sample: np.ndarray) -> tuple[str, ...]:
+    return sample.titles if isinstance(sample, TitledFrames) else ()
 
 
 @stored("raw-front-end")
@@ -22,15 +45,21 @@ class RawFrontEnd:
     dims: int
     alphabet: int = 0
     counts: bool = False  # frames must be whole numbers from 0
+    titles: tuple[str, ...] = ()  # of the columns, if the training tables had a header
 
     @property
     def streams(self) -> tuple[int, ...]:
         return (self.dims,)
 
     def extract(self, sample: np.ndarray) -> np.ndarray:
-        frames = sample.reshape(len(sample), -1)
+        frames = np.asarray(sample).reshape(len(sample), -1)
         if frames.shape[1] != self.dims:
             raise InputError(f"frames have {frames.shape[1]} columns, not {self.dims}")
+        if self.titles and (titles := titles_of(sample)) and titles != self.titles:
+            if set(titles) != set(self.titles):
+                theirs, ours = ", ".join(titles), ", ".join(self.titles)
+                raise InputError(f"the columns are {theirs}, and the model's are {ours}")
+            frames = frames[:, [titles.index(title) for title in self.titles]]
         if (self.alphabet or self.counts) and ((frames < 0).any() or (frames % 1).any()):
             what = "symbols" if self.alphabet else "counts"
             raise InputError(f"the model reads {what}, which are whole numbers from 0")

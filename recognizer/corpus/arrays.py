@@ -9,6 +9,7 @@ import numpy as np
 from recognizer.corpus import limits
 from recognizer.corpus.text import check_size
 from recognizer.errors import InputError
+from recognizer_features.raw import TitledFrames, titles_of
 
 
 def read_npy(path: Path) -> np.ndarray:
@@ -43,4 +44,4 @@ def as_sequence(values: Any) -> np.ndarray:
     frames = array.reshape(len(array), -1).astype(np.float64, copy=False)
     if not (finite := np.isfinite(frames).all(axis=1)).all():
         raise InputError(f"frame {finite.argmin() + 1} holds a NaN or an infinite value")
-    return frames
+    return TitledFrames.of(frames, titles) if (titles := titles_of(values)) else frames

@@ -2,8 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
@@ -84,7 +83,7 @@ def sift(found: list[Found]) -> tuple[list[Entry], list[str]]:
     kinds = Counter(_kind(item) for item in found if isinstance(item, Entry))
     usual = max(kinds, key=kinds.__getitem__, default="")
     entries, problems = [], []
-    for item in _with_columns_alike(found):
+    for item in found:
         if isinstance(item, InputError):
             problems.append(str(item))
         elif _kind(item) != usual:
@@ -116,15 +115,3 @@ def _kind(entry: Entry) -> str:
     if isinstance(entry.sample, np.ndarray):
         return "symbols" if entry.sample.ndim == 1 else f"{entry.sample.shape[1]}-value frames"
     return "ink"
-
-
-def _with_columns_alike(found: list[Found]) -> Iterator[Found]:
-    """Tables that name the same features in another order are put in the first one's."""
-    orders: dict[frozenset[str], tuple[str, ...]] = {}
-    for item in found:
-        if isinstance(item, Entry) and isinstance(item.sample, np.ndarray):
-            order = orders.setdefault(frozenset(item.columns), item.columns)
-            if order != item.columns and len(set(order)) == len(order) == len(item.columns):
-                places = [item.columns.index(title) for title in order]
-                item = replace(item, sample=item.sample[:, places])
-        yield item

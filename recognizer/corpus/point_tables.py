@@ -20,6 +20,7 @@ from recognizer.corpus.tables import (
 )
 from recognizer.corpus.text import read_text
 from recognizer.errors import InputError
+from recognizer_features.raw import TitledFrames
 
 Rows = list[tuple[int, list[str]]]
 
@@ -174,5 +175,8 @@ def _sequence(
     )
     sequence = as_sequence(frames[:, 0].astype(np.int64) if symbols else frames)
     label, writer = clean_name(row.get("label")), clean_name(row.get("writer"))
-    titles = tuple(table.header[place].casefold() for place in features)
-    return Entry(source, sequence, label, writer, columns=titles)
+    titles = tuple("".join(table.header[place].casefold().split()) for place in features)
+    untitled = all(re.fullmatch(r"(column)?\d*", title) for title in titles)
+    if len(set(titles)) == len(titles) > 1 and not untitled:
+        sequence = TitledFrames.of(sequence, titles)
+    return Entry(source, sequence, label, writer)

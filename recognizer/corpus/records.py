@@ -76,16 +76,13 @@ class Corpus:
 
 @dataclass(frozen=True)
 class Entry:
-    """One sample as a reader found it. `y_up` marks ink that has been turned over, and
-    `columns` are the titles of a table's features.
-    """
+    """One sample as a reader found it. `y_up` marks ink that has been turned over, and"""
 
     source: str
     sample: Sample | Clip
     label: str | None = None
     speaker: str | None = None
     y_up: bool = False
-    columns: tuple[str, ...] = ()
     boundaries: tuple[float, ...] | None = None
 
     @property

@@ -9,7 +9,7 @@ from recognizer.decoding.habits import Habits, word_path
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.inference import Scores
 
-SIGNS = ("misfit", "worst states", "timing", "haste", "silence", "rivalry", "unlikeness")
+SIGNS = ("misfit", "worst states", "timing", "haste", "skipped", "silence", "rivalry", "unlikeness")
 # A lead of this many nats over the second class is as good as any.
 _SAFE_LEAD = 30.0
 
@@ -46,6 +46,9 @@ def fit_signs(
     worst_states = np.sqrt(np.square(by_state).sum(axis=0) / visited.sum(axis=0))
     timing = np.arcsinh(-habits.score(spoken, scores))
     haste = -np.log(stays.sum(axis=0) / visited.sum(axis=0))
+    # The share of the word that is usually spent in states that got the least time possible.
+    usual = np.exp(habits.means[scores.densities, None]) * visited
+    skipped = (usual * (stays <= 1)).sum(axis=0) / usual.sum(axis=0)
     quiet = hmms.graphs.is_silence(scores.densities)
     silence = np.zeros(len(starts))
     if quiet.any():
@@ -57,5 +60,14 @@ def fit_signs(
     if judged is not None:
         unlikeness = -np.arcsinh(judged[np.arange(len(judged)), logits.argmax(axis=1)])
     # Roots shorten the long tails, so that a straight line can divide good fits from bad.
-    signs = [np.sqrt(misfit), np.sqrt(worst_states), timing, haste, silence, rivalry, unlikeness]
+    signs = [
+        np.sqrt(misfit),
+        np.sqrt(worst_states),
+        timing,
+        haste,
+        skipped,
+        silence,
+        rivalry,
+        unlikeness,
+    ]
     return np.stack(signs, axis=1).astype(np.float64)

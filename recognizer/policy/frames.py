@@ -6,7 +6,7 @@ from recognizer.errors import InputError
 from recognizer.policy.survey import Survey
 from recognizer.recipe import Recipe
 from recognizer_features.frontend import FrontEnd
-from recognizer_features.raw import MOST_SYMBOLS, RawFrontEnd
+from recognizer_features.raw import MOST_SYMBOLS, RawFrontEnd, titles_of
 
 _MOST_STATES = 16
 
@@ -26,7 +26,6 @@ def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
         if highest >= MOST_SYMBOLS:
             raise InputError(f"symbols must be below {MOST_SYMBOLS:,}; one is {highest:,}")
         return recipe, RawFrontEnd(1, alphabet=highest + 2)
-    widths = [sample[0].size for sample in survey.samples]
-    return recipe, RawFrontEnd(
-        int(np.bincount(widths).argmax()), counts=recipe.emission == "poisson"
-    )
+    dims = int(np.bincount([sample[0].size for sample in survey.samples]).argmax())
+    titles = next((each for each in map(titles_of, survey.samples) if len(each) == dims), ())
+    return recipe, RawFrontEnd(dims, counts=recipe.emission == "poisson", titles=titles)

@@ -25,8 +25,9 @@ _PRIOR_ODDS = 0.01
 _RIDGE = 5e-5
 # Copies of the training samples fit better than new takes will, by about this share of the way
 # to samples of an unknown class.
-_COPY_OPTIMISM = 0.25
-# By default, the least sure of the right answers on held-out samples are rejected, within these bounds.
+_COPY_OPTIMISM = 0.35
+_FAIR_COPIES = 0.8
+# The default threshold rejects this share of the right answers on held-out samples, within bounds.
 _REJECTED_SHARE = 0.03
 _THRESHOLDS = (0.3, 0.9)
 _FEWEST_FOR_A_QUANTILE = 100
@@ -59,6 +60,8 @@ def fit_rejection(
     if held is None:
         copies = Batch.of([frontend.variant(each, rng) for each in samples], samples, job.encoder)
         positives = weigh_all(classifier, copies, job.workers).signs
+        # The harshest copies are harder than anything that a user would expect to be accepted.
+        positives = np.minimum(positives, np.quantile(positives, _FAIR_COPIES, axis=0))
         unknown = np.median(negatives[-1], axis=0)
         positives += _COPY_OPTIMISM * (unknown - np.median(positives, axis=0)).clip(0)
     else:

@@ -53,7 +53,7 @@ def start_up(setting: Setting) -> Iterator[str]:
     demo = (*RECOGNIZER, "demo", "-o", scratch / "demo")
     cold, warm = (run(*demo, NUMBA_CACHE_DIR=str(scratch / "numba")).seconds for _ in range(2))
     yield f"\n`--help` answers in {show(median(helps))}."
-    yield f"Compiling the kernels adds {show(cold - warm)} to the first `demo`, which takes {show(warm)} after that."
+    yield f"Compiling the kernels adds {show(cold - warm)} to the first `demo`."
 
 
 def jobs(setting: Setting) -> Iterator[str]:

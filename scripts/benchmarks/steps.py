@@ -118,7 +118,7 @@ def _share_of_peak(model: Trained) -> str:
     operations = 4 * frames * STATES * MIXTURES * (2 * dims + 1)
     rate = operations / median(seconds(model.iterate) for _ in range(21))
     return (
-        f"The mixture pass over {frames:,} frames, with its trellis and update counted as overhead, "
+        f"The mixture pass over {frames:,} frames, with trellis and update counted as overhead, "
         f"runs at {rate / 1e9:.0f} GFLOP/s: {rate / peak:.0%} of the {peak / 1e9:.0f} GFLOP/s of "
         "a large float32 matrix product."
     )

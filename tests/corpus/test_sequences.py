@@ -1,6 +1,9 @@
+import pickle
+
 import numpy as np
 import pytest
 
+from recognizer import Model, train
 from recognizer.corpus import load_corpus, load_sample, read_samples
 from recognizer.errors import InputError
 from tests.corpus.making import write
@@ -49,7 +52,15 @@ def test_a_corpus_of_npy_files_and_tables_with_columns_in_any_order(tmp_path):
     write(tmp_path / "a" / "1.csv", "p,q\n1.5,-2\n3,4.25\n5,6\n")
     write(tmp_path / "a" / "2.csv", "Q,P\n-2,1.5\n4.25,3\n6,5\n")
     np.save(tmp_path / "a" / "3.npy", np.array(FRAMES, dtype=">f4"))
-    assert [frames.tolist() for frames in load_corpus(tmp_path, raw=True).samples] == [FRAMES] * 3
+    corpus = load_corpus(tmp_path, raw=True)
+    train(corpus.samples, corpus.labels).save(tmp_path / "model.hmm")
+    model = Model.load(tmp_path / "model.hmm")
+    samples = [*corpus.samples, *pickle.loads(pickle.dumps(corpus.samples))]
+    frames = [model.encoder.frontend.extract(load_sample(sample)).tolist() for sample in samples]
+    assert frames == [FRAMES] * 6
+    write(tmp_path / "other.csv", "q,r\n1.5,-2\n3,4.25\n")
+    (answer,) = model.recognize([read_samples(tmp_path / "other.csv", raw=True)[0][1]])
+    assert answer.error == "the columns are q, r, and the model's are p, q"
 
 
 @pytest.mark.parametrize(
