@@ -6,7 +6,6 @@ import numpy as np
 import soxr
 
 from recognizer.emissions.hybrid import Hybrid
-from recognizer.errors import UsageError
 from recognizer.hmm.sequences import Sequences
 from recognizer.model import Model
 from recognizer_features.audio import AudioFrontEnd
@@ -19,11 +18,11 @@ _FLOOR_MEMORY = 200
 _FLOOR_SMOOTHING = 5
 _HEADROOM_DB = 20.0  # no word is assumed to be closer to the noise floor than this
 
-# A pause scores as a frame's best density, less a cost that grows from one level to the other.
-_PAUSE_COST = 18.0
-_QUIET_COST = 1.0
-_QUIET_DB, _LOUD_DB = 3.0, 12.0
-_DEPTH_DB = 45.0
+# A pause may also score as the frame's best density, less a cost that grows with the level above
+# the noise floor. That serves models with no silence states, and noise that theirs never heard.
+_PAUSE_DECIBELS, _PAUSE_COSTS = (3.0, 12.0), (1.0, 18.0)
+_DEPTH_DB = 45.0  # this far below the peak is as good as the floor
+_LARGEST_SAMPLE = 1e12  # its power still fits in float32
 
 
 class Listener:
@@ -31,8 +30,7 @@ class Listener:
 
     def __init__(self, model: Model, rate: int, memory: int) -> None:
         frontend = model.encoder.frontend
-        if not isinstance(frontend, AudioFrontEnd):
-            raise UsageError(f"strings of words need a model of audio, and this is of {model.kind}")
+        assert isinstance(frontend, AudioFrontEnd)
         frontend.check_rate(rate)
         self.frontend, self._encoder, self._memory = frontend, model.encoder, memory
         hmms = model.classifier.hmms
@@ -51,7 +49,7 @@ class Listener:
 
     def hear(self, samples: np.ndarray, last: bool = False) -> Iterator[np.ndarray]:
         """Scores (frames, densities + 1) of each block that is ready; a pause's come last."""
-        samples = np.concatenate([self._waiting, samples])
+        samples = np.concatenate([self._waiting, samples.clip(-_LARGEST_SAMPLE, _LARGEST_SAMPLE)])
         whole = len(samples) - len(samples) % self._step
         self._waiting = samples[whole:].copy()
         for start in range(0, whole, self._step):
@@ -93,19 +91,18 @@ class Listener:
         self._scored += count
         around = np.arange(start - _REACH, start + count + _REACH)
         powers, block = self._powers.take(around, axis=0, mode="clip"), slice(_REACH, -_REACH)
-        power = self.frontend.power(powers) + 1e-30
+        power = self.frontend.power(powers).astype(np.float64) + 1e-30
         floor = self._noise_floor(start - _FLOOR_MEMORY, start + count + _REACH)
         least_peak = floor * 10 ** (_HEADROOM_DB / 10)
         if power.max() < least_peak:
+            # Levels are relative to the loudest frame, so mere noise needs one to stand for a word.
             powers[0] = powers.mean(axis=0) * (least_peak / power.mean())
         frames = self._encoder.finish(self.frontend.describe(powers)[block])
         values = self._emissions.score(Sequences.pack([frames]), self._densities).values
 
         quiet = max(floor, power.max() * 10 ** (-_DEPTH_DB / 10))
         decibels = 10 * np.log10(power[block] / quiet)
-        pause = values.max(axis=0) - np.interp(
-            decibels, (_QUIET_DB, _LOUD_DB), (_QUIET_COST, _PAUSE_COST)
-        )
+        pause = values.max(axis=0) - np.interp(decibels, _PAUSE_DECIBELS, _PAUSE_COSTS)
         if self._silent.any():
             pause = np.maximum(pause, values[self._silent].max(axis=0))
         return np.column_stack([values.T, pause])

@@ -26,6 +26,7 @@ _ACOUSTIC_SCALE = 0.1
 _WORD_COST = 3.0
 _BEAM = 100.0
 _PATIENCE, _LULL = 1000, 50  # frames
+_HISS = 0.01  # of the level of a word
 _MARGIN = 10  # frames of pause on each side of a word, for a classifier that has silence states
 # A word that is cut out of a string fits less well than the lone words that set the model's own.
 _THRESHOLD = 0.5
@@ -64,8 +65,8 @@ class WordStream:
         if not 1 <= top <= MOST_ALTERNATIVES:
             raise UsageError(f"top must be from 1 to {MOST_ALTERNATIVES} for strings, not {top}")
         self._model, self._rate, self._top = model, rate, top
-        self._listener = Listener(model, rate, memory=2 * _PATIENCE)
         self._grammar = as_grammar(grammar, model)
+        self._listener = Listener(model, rate, memory=2 * _PATIENCE)
         network = WordNetwork.of(self._grammar, model.classifier.hmms, _WORD_COST, _ACOUSTIC_SCALE)
         self._search = BeamSearch(network, top, beam=_BEAM, patience=_PATIENCE, lull=_LULL)
         self._threshold = min(_THRESHOLD, model.threshold) if threshold is None else threshold
@@ -75,13 +76,16 @@ class WordStream:
         self._transcript: Transcript | None = None
 
     def feed(self, chunk: np.ndarray | Audio) -> list[Word]:
-        """Take the next samples, (n,) floats or signed integers. Gives the words they settle."""
+        """Take the next samples, (n,) or (n, 1) floats or integers. Gives the words settled."""
         if self._transcript is not None:
             raise UsageError("the stream is finished; make a new one for more audio")
         if not isinstance(chunk, Audio):
-            if not np.size(chunk):
+            if isinstance(chunk, bytes | bytearray):
+                raise InputError("give samples and not bytes, as in np.frombuffer(chunk, np.int16)")
+            samples = np.asarray(chunk)
+            if not samples.size:
                 return []
-            chunk = Audio(chunk, self._rate)
+            chunk = Audio(samples[:, 0] if samples.shape[1:] == (1,) else samples, self._rate)
         if chunk.rate != self._rate:
             raise InputError(f"the stream is of {self._rate} Hz, and a chunk of {chunk.rate} Hz")
         return self._settled(self._listener.hear(chunk.samples))
@@ -134,7 +138,9 @@ class WordStream:
     def _classify(self, samples: np.ndarray, segment: Segment) -> tuple[int, float]:
         """The best of the words that the grammar allows in every place of `segment`."""
         model, frontend = self._model, self._listener.frontend
-        audio = Audio(samples, frontend.rate)
+        # The front end would strip a margin of digital silence, and with it the word's onset.
+        hiss = np.random.default_rng(0).normal(0, _HISS * samples.std(dtype=float), len(samples))
+        audio = Audio(np.where(samples == 0, hiss, samples), frontend.rate)
         batch = Batch.of([frontend.extract(audio)], [audio], model.encoder)
         evidence = model.classifier.weigh(batch)
         classes = evidence.candidates[0]
@@ -160,6 +166,7 @@ class WordStream:
 
 
 def as_grammar(grammar: Grammar | str | Path | None, model: Model) -> Grammar:
+    """What a stream of `model` follows. Streams can share it, so that a file is read once."""
     if model.kind != "audio":
         raise UsageError(f"strings of words need a model of audio, and this is of {model.kind}")
     if grammar is None:

@@ -84,11 +84,14 @@ def test_a_sentence_comes_soon_after_its_end_though_more_may_follow(model):
         assert [word.label for word in stream.feed(say(text, pause=0.8)[0])] == text.split()
 
 
+@pytest.mark.filterwarnings("error")
 def test_level_offset_integers_and_digital_silence_do_not_matter(model):
     samples = say(TEXT)[0]
     silent = say(TEXT, pause=0.6, noise=0)[0]
-    for variant in (samples / 1000, samples + 0.2, (samples * 32767).astype(np.int16), silent):
-        assert heard(model, variant).label == TEXT
+    damaged = np.append(samples, [1e35] + [0] * 999)
+    integers = (samples * 32767).astype(np.int16)[:, None]
+    for variant in (samples / 1000, samples + 0.2, integers, silent, damaged):
+        assert [word.label for word in streamed(model, variant, RATE, RATE)] == TEXT.split()
 
 
 def test_a_quiet_word_after_a_loud_one_is_found(model):
@@ -145,6 +148,8 @@ def test_misuse_is_explained(model):
     assert stream.feed(np.zeros(0)) == []
     with pytest.raises(InputError, match="NaN"):
         stream.feed(np.array([np.nan]))
+    with pytest.raises(InputError, match="not bytes"):
+        stream.feed(bytes(8))
     with pytest.raises(InputError, match="one channel"):
         stream.feed(np.zeros((9, 2)))
     with pytest.raises(InputError, match="8000 Hz"):
