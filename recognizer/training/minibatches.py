@@ -11,6 +11,7 @@ NO_WORD = -1
 
 _MARGIN = 16  # most frames of silence kept on each side of a word; more would only cost time
 _STRETCH = 0.15
+_TINT = 0.1  # standard deviations, for each smooth term of a random frequency response
 _BLEND = 0.3  # of the beta distribution that mixes two examples
 _MASKED_SHARE = 0.18  # at most, of the frames and of the bands
 
@@ -92,7 +93,7 @@ def _recolour(inputs: np.ndarray, lengths: np.ndarray, rng: np.random.Generator)
     contrast = kept * np.exp(rng.normal(0, 0.1, (count, 1)))
     maps = np.maximum(1 - np.abs(sources[:, None] - bands[:, None]), 0) * contrast[:, None]
     gains = kept * (
-        rng.normal(0, 0.1, (count, 4)) @ np.cos(np.outer(range(4), bands) * np.pi / width)
+        rng.normal(0, _TINT, (count, 4)) @ np.cos(np.outer(range(4), bands) * np.pi / width)
     )
     parts = np.split(inputs, lengths.cumsum()[:-1])
     for part, mixing, gain in zip(parts, maps.astype(np.float32), gains, strict=True):
