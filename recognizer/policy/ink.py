@@ -15,7 +15,8 @@ def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
         recipe = recipe.filled(emission="discrete")
     recipe = recipe.filled(features="chain" if recipe.emission == "discrete" else "trajectory")
     if recipe.preset == "classic":
-        recipe = recipe.filled(step=0.08, frames_per_state=2.5, mixtures=4, variance_floor=0.05)
+        frames = 2.0 if recipe.features == "chain" else 2.5
+        recipe = recipe.filled(step=0.08, frames_per_state=frames, mixtures=4, variance_floor=0.05)
     else:
         recipe = _most_accurate(recipe, survey)
     # Copies in another stroke order need paths of their own; in a single path they only blur it.
