@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks import kanji, processes, steps
+from benchmarks import kanji, processes, steps, traffic
 from benchmarks.timing import Setting
 
 SECTIONS = {
@@ -14,6 +14,7 @@ SECTIONS = {
     "kanji": kanji.measure,
     "jobs": processes.jobs,
     "growth": processes.growth,
+    "traffic": traffic.measure,
 }
 
 

@@ -1,10 +1,22 @@
 """The command line. Each command has a module, and imports heavy libraries only when it runs."""
 
 import sys
-from importlib import import_module
 
 import typer
 
+from recognizer.cli import (
+    adapt,
+    check,
+    compare,
+    crossval,
+    datasets,
+    demo,
+    evaluate,
+    inspect,
+    recognize,
+    studio,
+    train,
+)
 from recognizer.cli.console import complain, reporting
 from recognizer.errors import RecognizerError, UsageError
 
@@ -16,18 +28,17 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _name in (
-    *("demo", "train", "recognize", "evaluate", "crossval", "compare"),
-    *("adapt", "check", "inspect", "studio", "datasets"),
-):
-    try:
-        _command = getattr(import_module(f"recognizer.cli.{_name}"), _name)
-    except ModuleNotFoundError:
-        continue
-    if isinstance(_command, typer.Typer):
-        app.add_typer(_command, name=_name)
-    else:
-        app.command()(_command)
+app.command()(demo.demo)
+app.command()(train.train)
+app.command()(recognize.recognize)
+app.command()(evaluate.evaluate)
+app.command()(crossval.crossval)
+app.command()(compare.compare)
+app.command()(adapt.adapt)
+app.command()(check.check)
+app.command()(inspect.inspect)
+app.command()(studio.studio)
+app.add_typer(datasets.datasets, name="datasets")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -33,9 +33,12 @@ class Alignment(NamedTuple):
     states: np.ndarray  # (frames,) the most probable state of each frame; OUTSIDE if it has none
 
 
+_Trellis = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, int, bool]
+
+
 def _trellis(
     graph: Graph, transitions: Transitions, scores: Scores, best_path: bool, stretch: bool
-) -> tuple[Any, ...]:
+) -> _Trellis:
     order, first_arc, sources = graph.layout
     rows = np.searchsorted(scores.densities, graph.densities).astype(np.uint32)
     if not np.array_equal(scores.densities[rows], graph.densities):
@@ -80,13 +83,9 @@ def align(
     occupancy = np.zeros_like(scores.values) if occupancy is None else occupancy
     sorted_counts = np.zeros(len(graph.bias))
     states = np.full(scores.values.shape[1], OUTSIDE, np.int32)
-    totals = kernels.align_batch(
-        *_trellis(graph, transitions, scores, best_path, stretch),
-        np.ascontiguousarray(weights, np.float64),
-        occupancy,
-        sorted_counts,
-        states,
-    )
+    trellis = _trellis(graph, transitions, scores, best_path, stretch)
+    importance = np.ascontiguousarray(weights, np.float64)
+    totals = kernels.align_batch(*trellis, importance, occupancy, sorted_counts, states)
     arc_counts = np.empty_like(sorted_counts)
     arc_counts[graph.layout.order] = sorted_counts
     return Alignment(totals, occupancy, arc_counts, states)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from recognizer.hangul import policy as hangul
 from recognizer.policy import frames, ink, speech
 from recognizer.policy.combinations import check_combination, check_kind
 from recognizer.policy.survey import Survey
@@ -48,10 +49,7 @@ def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
     if recipe.units not in (None, "whole", "hangul"):
         # A judge of whole shapes would know only the classes that have examples.
         recipe = recipe.filled(shapes=False)
-    if recipe.units == "hangul":
-        from recognizer.hangul.policy import plan as policy
-    else:
-        policy = _POLICIES[survey.kind]
+    policy = hangul.plan if recipe.units == "hangul" else _POLICIES[survey.kind]
     recipe, frontend = policy(recipe, survey)
     recipe = recipe.filled(**DEFAULTS)
     check_combination(recipe)

@@ -20,6 +20,7 @@ from recognizer.hmm.hmm_set import ClassGraphs, HmmSet
 from recognizer.model import Model
 from recognizer.training.examples import Examples, make_examples
 from recognizer.training.habits import learn_habits
+from recognizer.training.hybrid import adapt_network
 from recognizer.training.job import Job
 from recognizer.training.reestimation import gather
 from recognizer.training.screening import label_text, usable_samples
@@ -96,10 +97,7 @@ def _adapted(job: Job, old: Classifier, examples: Examples, strength: float) -> 
     is_new = np.arange(len(hmms.emissions)) >= known
     hmms = _toward(job, hmms, examples, np.where(is_new, _LENT_STRENGTH, strength))
     if isinstance(hmms.emissions, Hybrid):
-        from recognizer.training import hybrid
-
-        if hasattr(hybrid, "adapt_network"):
-            hmms = hybrid.adapt_network(job, hmms, examples)
+        hmms = adapt_network(job, hmms, examples)
 
     fresh = learn_habits(job, hmms, examples)
     habits = Habits(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from recognizer.errors import InputError, UsageError
+from recognizer.hangul.units import HangulUnits
 from recognizer.model import Model
 from recognizer.policy import Survey, plan
 from recognizer.policy.combinations import check_combination, warn_of_idle_options
@@ -17,6 +18,7 @@ from recognizer.training.calibration import fit_weights, weigh_all
 from recognizer.training.examples import make_examples
 from recognizer.training.holdout import hold_out
 from recognizer.training.job import Job
+from recognizer.training.lexicon import LexiconUnits
 from recognizer.training.rejection import fit_rejection
 from recognizer.training.screening import label_text, name_text, usable_samples
 from recognizer.training.stages import Units, fit_classifier
@@ -117,11 +119,7 @@ def _units(recipe: Recipe) -> Units | None:
     if recipe.units == "whole":
         return None
     if recipe.units == "hangul":
-        from recognizer.hangul.units import HangulUnits
-
         return HangulUnits()
-    from recognizer.training.lexicon import LexiconUnits
-
     return LexiconUnits.read(Path(recipe.units))
 
 

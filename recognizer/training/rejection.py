@@ -45,7 +45,7 @@ def fit_rejection(
     rng, frontend = np.random.default_rng(job.seed), job.encoder.frontend
     targets = examples.targets[examples.originals]
     chosen = np.resize(rng.permutation(len(targets)), _IMPOSTORS_A_KIND)
-    samples = [load_sample(examples.sources[index].sample) for index in chosen]
+    samples = [load_sample(examples.sources[index].sample) for index in chosen.tolist()]
     rivals = [np.flatnonzero(targets[chosen] != target) for target in targets[chosen]]
     others = [samples[rng.choice(r)] if len(r) else s for s, r in zip(samples, rivals, strict=True)]
     wrong = impostors(samples, others, frontend, rng)

@@ -10,10 +10,14 @@ from recognizer.decoding.classifier import Classifier, Search
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.training.examples import Examples, Shard
 from recognizer.training.habits import learn_habits
+from recognizer.training.hybrid import add_network
+from recognizer.training.interpolation import interpolate
 from recognizer.training.job import Job
 from recognizer.training.reestimation import grow, iterate
+from recognizer.training.refine import refine
 from recognizer.training.shapes import fit_shapes, likelihood_floor
 from recognizer.training.start import start_words
+from recognizer.training.structure import elaborate
 
 # Models that fit most of the corpus need only a few iterations to take in the rest.
 _ITERATIONS_TO_CATCH_UP = 4
@@ -43,7 +47,7 @@ class Fitted(NamedTuple):
 
 
 def _hold(job: Job, examples: Examples, units: Units | None) -> Sequence[Any]:
-    return job.workers.hold([*examples.shards(), *(getattr(units, "lessons", ()))])
+    return job.workers.hold([*examples.shards(), *getattr(units, "lessons", ())])
 
 
 def fit_likelihood(job: Job, examples: Examples, units: Units | None = None) -> HmmSet:
@@ -53,8 +57,6 @@ def fit_likelihood(job: Job, examples: Examples, units: Units | None = None) -> 
     hmms = grow(job, hmms, shards)
     plain = recipe.order == 1 and recipe.emit_on == "states"
     if not (plain and recipe.duration in ("none", "rescore")):
-        from recognizer.training.structure import elaborate
-
         hmms = elaborate(job, hmms, shards)
     return hmms
 
@@ -77,8 +79,6 @@ def fit_classifier(
         hmms = fit_likelihood(job, examples, units)
     likelihood_models = hmms
     if recipe.smoothing == "deleted":
-        from recognizer.training.interpolation import interpolate
-
         hmms = interpolate(job, hmms, examples)
 
     # Among spelled classes, how often each was written says little about the others.
@@ -95,12 +95,8 @@ def fit_classifier(
         classifier = replace(classifier, judge=fit_shapes(job, examples))
     refinements = trial.refinements if trial else 0
     if recipe.refine != "none":
-        from recognizer.training.refine import refine
-
         hmms, refinements = refine(job, classifier, examples, held, refinements)
     if recipe.emission == "hybrid":
-        from recognizer.training.hybrid import add_network
-
         hmms = add_network(job, hmms, examples, held, trial.classifier.hmms if trial else None)
     classifier = replace(classifier, hmms=hmms)
     if recipe.shapes:

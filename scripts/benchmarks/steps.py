@@ -1,7 +1,6 @@
 """The steps of training and classifying, against peers on the same features and model sizes."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from benchmarks import hmmlearn_peer, kaldi_peer
 from benchmarks.timing import HEADER, Setting, race, seconds
 from recognizer import AudioFrontEnd, Quantiser, Recipe, load_corpus, load_sample
 from recognizer.decoding.batch import Batch
+from recognizer.decoding.classifier import Classifier
 from recognizer.extraction import Source
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.policy import DEFAULTS
@@ -28,7 +28,7 @@ STATES, MIXTURES, CODEWORDS = 8, 4, 256
 class Trained(NamedTuple):
     job: Job
     examples: Examples
-    classifier: Any
+    classifier: Classifier
 
     @property
     def hmms(self) -> HmmSet:
@@ -38,26 +38,33 @@ class Trained(NamedTuple):
         return maximise(self.hmms, gather(self.job, self.hmms, self.examples.shards()))
 
 
-def measure(setting: Setting) -> Iterator[str]:
-    corpus = load_corpus(setting.corpora / "fsdd/train.csv")
-    test = load_corpus(setting.corpora / "fsdd/test.csv")
-    clips: list[Any] = [load_sample(clip) for clip in (*corpus.samples, *test.samples)]
-    frontend, rounds = AudioFrontEnd.build(8000), setting.rounds
-    targets = np.array(corpus.labels).astype(int)
-    order = np.argsort(targets, kind="stable")
-    sources = [Source(clips[index], corpus.sources[index], int(index)) for index in order]
+class Digits:
+    """The FSDD clips in memory: `clips` are all, and `unseen` those of the test set."""
 
-    def trained(**options: Any) -> Trained:
-        recipe = Recipe.of("classic", states=STATES, streams=False, **options).filled(**DEFAULTS)
+    def __init__(self, setting: Setting) -> None:
+        self._corpus = load_corpus(setting.corpora / "fsdd/train.csv")
+        test = load_corpus(setting.corpora / "fsdd/test.csv")
+        self.clips: list[Any] = [load_sample(c) for c in (*self._corpus.samples, *test.samples)]
+        self.unseen = self.clips[len(self._corpus) :]
+        self.frontend = AudioFrontEnd.build(8000)
+
+    def trained(self, **options: Any) -> Trained:
         # Every state gets all its components, as the peers' do.
-        recipe = replace(recipe, frames_per_component=1.0, codebook=CODEWORDS)
-        one = Workers()
+        sizes = {"states": STATES, "codebook": CODEWORDS, "frames_per_component": 1}
+        recipe = Recipe.of("classic", streams=False, **sizes, **options).filled(**DEFAULTS)
+        labels, targets = np.unique(self._corpus.labels, return_inverse=True)
+        order, one = np.argsort(targets, kind="stable"), Workers()
+        sources = [Source(self.clips[index], "", index) for index in order.tolist()]
         examples, encoder = make_examples(
-            sources, targets[order], "audio", frontend, recipe, one, 0
+            sources, targets[order], "audio", self.frontend, recipe, one, 0
         )
-        job = Job(recipe, tuple(sorted(set(corpus.labels))), encoder, one, 0)
+        job = Job(recipe, tuple(labels), encoder, one, 0)
         return Trained(job, examples, fit_classifier(job, examples, None).classifier)
 
+
+def measure(setting: Setting) -> Iterator[str]:
+    digits, rounds = Digits(setting), setting.rounds
+    trained, frontend, clips, unseen = digits.trained, digits.frontend, digits.clips, digits.unseen
     with working(1):
         mixtures = trained(emission="gmm", mixtures=MIXTURES)
         frames = mixtures.examples.sequences.frames
@@ -73,14 +80,13 @@ def measure(setting: Setting) -> Iterator[str]:
         name = f"Iteration, {MIXTURES} mixtures (ours Baum-Welch, theirs Viterbi)"
         yield race(name, mixtures.iterate, "Kaldi", kaldi, rounds)
 
-        unseen = clips[len(corpus) :]
         batch = Batch.of([frontend.extract(c) for c in unseen], unseen, mixtures.job.encoder)
         peer = hmmlearn_peer.classification(mixtures.hmms, batch.sequences)
         name = f"Classify {len(batch)} clips, {MIXTURES} mixtures"
         yield race(name, lambda: mixtures.classifier.weigh(batch), "hmmlearn", peer, rounds)
 
         def with_librosa(clip: Any) -> np.ndarray:
-            framing = {"n_fft": 256, "win_length": 200, "hop_length": 80, "n_mels": 24}
+            framing: Any = {"n_fft": 256, "win_length": 200, "hop_length": 80, "n_mels": 24}
             cepstra = librosa.feature.mfcc(y=clip.samples, sr=clip.rate, n_mfcc=13, **framing)
             slopes = [librosa.feature.delta(cepstra, width=5, order=order) for order in (1, 2)]
             return np.vstack([cepstra, *slopes])

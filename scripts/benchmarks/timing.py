@@ -49,8 +49,9 @@ def race(name: str, ours: Work, peer_name: str, peer: Work | None, rounds: int) 
     return f"| {name} | {mine} | {peer_name} | {theirs} | **{median(ratios):.1f}x** ({spread}) |"
 
 
-def run(*command: str | Path, cache: str | Path = "off", **variables: str) -> Usage:
+def run(*parts: object, cache: str | Path = "off", **variables: str) -> Usage:
     """Run a whole process, with the feature cache off unless a folder is given."""
+    command = list(map(str, parts))
     environment = os.environ | {"RECOGNIZER_CACHE": str(cache)} | variables
     start = time.perf_counter()
     quiet = subprocess.DEVNULL

@@ -9,7 +9,6 @@ import pytest
 from scipy.stats import binomtest
 
 from recognizer import Recipe, UsageError, load_corpus, train
-from recognizer.cli import main
 from recognizer.cli.compare import variants
 from recognizer.demo import SHAPES, synthetic_ink, synthetic_speech, write_ink, write_speech
 
@@ -24,20 +23,6 @@ def files(tmp_path_factory):
         corpus = load_corpus(folder / source)
         train(corpus.samples, corpus.labels, "classic", jobs=1).save(folder / name)
     return folder
-
-
-@pytest.fixture
-def run(files, capsys, monkeypatch):
-    monkeypatch.chdir(files)
-
-    def run(line, *more, status=0):
-        with pytest.raises(SystemExit) as stop:
-            main([*shlex.split(line), *map(str, more)])
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed
-
-    return run
 
 
 def test_evaluate_agrees_with_recognize_and_prints_only_json(run, tmp_path):

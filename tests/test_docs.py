@@ -1,0 +1,71 @@
+"""The manual's examples run, its links lead somewhere, and so do the docstrings' examples."""
+
+import doctest
+import re
+import shlex
+import shutil
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from recognizer.cli import main
+from recognizer.demo import synthetic_ink, synthetic_speech, write_ink, write_speech
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+WITH_EXAMPLES = [
+    ".".join(path.relative_to(root).with_suffix("").parts)
+    for root, package in ((ROOT, "recognizer"), (ROOT / "features", "recognizer_features"))
+    for path in sorted((root / package).rglob("*.py"))
+    if ">>> " in path.read_text(encoding="utf-8")
+]
+
+
+def text(page):
+    return page.read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("manual")
+    write_speech(synthetic_speech(3, 2), folder / "words")
+    write_speech(synthetic_speech(1, 2, seed=1), folder / "new-words")
+    write_ink(synthetic_ink(4, 2), folder / "shapes.jsonl")
+    write_ink(synthetic_ink(1, 2, seed=1), folder / "new-shapes.jsonl")
+    shutil.copy(min(folder.glob("new-words/*/*.wav")), folder / "clip.wav")
+    return folder
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(text(p))], ids=lambda p: p.name)
+def test_examples_run(page, files, tmp_path, monkeypatch):
+    """Python blocks, and the `recognizer` lines of shell blocks, in the order of the page."""
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "work"))
+    namespace = {}
+    for language, code in BLOCK.findall(text(page)):
+        if language == "python":
+            exec(compile(code, str(page), "exec"), namespace)
+            continue
+        for line in re.findall(r"^recognizer (?!studio|datasets fetch)(.*)", code, re.MULTILINE):
+            with pytest.raises(SystemExit) as stop:
+                main(shlex.split(line, comments=True))
+            assert stop.value.code == 0, line
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", text(page), flags=re.DOTALL)
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", text(target), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("module", WITH_EXAMPLES)
+def test_docstring_examples(module):
+    results = doctest.testmod(import_module(module))
+    assert results.attempted
+    assert not results.failed
