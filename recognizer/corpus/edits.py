@@ -7,6 +7,7 @@ import json
 import logging
 import os
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
@@ -114,10 +115,13 @@ def match_edits(corpus: Path, originals: list[Found]) -> tuple[Edits, list[tuple
     """The edits, and every original and take under the name that they know it by."""
     folder = studio_folder(corpus)
     prefix = f"{folder.parent}{os.sep}"
+    seen: Counter[str] = Counter()
 
     def name_of(item: Found) -> str:
         place = item.source.removeprefix(prefix) if isinstance(item, Entry) else ""
-        return unicodedata.normalize("NFC", place.replace(os.sep, "/"))
+        name = unicodedata.normalize("NFC", place.replace(os.sep, "/"))
+        seen[name] += 1  # A manifest may list one file twice.
+        return name if seen[name] == 1 else f"{name} ({seen[name]})"
 
     named = [(name_of(item), item) for item in originals]
     entries = {name: item for name, item in named if isinstance(item, Entry)}

@@ -33,14 +33,12 @@ USUAL_PORT = 8765
 def make_app(workspace: Workspace, trainer: Trainer) -> Starlette:
     # Windows' registry may call scripts plain text, and browsers then refuse them as modules.
     mimetypes.add_type("text/javascript", ".js")
-    routes = [
-        _route(*key.split(), handler) for key, handler in Api(workspace, trainer).routes.items()
-    ]
+    routes = [_route(*each) for each in Api(workspace, trainer).routes.items()]
     page = StaticFiles(directory=Path(__file__).with_name("static"), html=True)
     return Starlette(routes=[*routes, Mount("/", page)], middleware=[Middleware(Guard)])
 
 
-def _route(method: str, path: str, handler: Callable[[Call], Any]) -> Route:
+def _route(method_and_path: str, handler: Callable[[Call], Any]) -> Route:
     async def endpoint(request: Request) -> Response:
         try:
             result = await run_in_threadpool(handler, Call(request, await request.body()))
@@ -54,6 +52,7 @@ def _route(method: str, path: str, handler: Callable[[Call], Any]) -> Route:
             return _json({"error": f"the corpus cannot be used: {error.strerror}".lower()}, 500)
         return result if isinstance(result, Response) else _json(result or {})
 
+    method, path = method_and_path.split()
     return Route(f"/api{path}", endpoint, methods=[method])
 
 

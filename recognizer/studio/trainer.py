@@ -37,7 +37,8 @@ class Run:
     stopped: bool = False
 
     def report(self, description: str, done: int, total: int) -> None:
-        if self.stopped:
+        # A task's last report comes from its clean-up, which must not be interrupted.
+        if self.stopped and done < total:
             raise _StoppedError
         tasks = {**self.tasks, description: (done, total)}
         self.tasks = {name: task for name, task in tasks.items() if task[0] < task[1]}
@@ -106,8 +107,9 @@ class Trainer:
         except (RecognizerError, OSError) as error:
             run.error = str(error)
         except Exception:
-            run.error = "training failed unexpectedly; the terminal has the details"
-            raise
+            if not run.stopped:  # Ctrl+C takes the workers away from under a run.
+                run.error = "training failed unexpectedly; the terminal has the details"
+                raise
         finally:
             run.phase = "done"
 

@@ -48,6 +48,7 @@ class Workspace:
         matcher, reading = Pattern(pattern) if pattern else None, Reading(y_axis)
         self._originals = read_originals(path, matcher, reading) if path.exists() else []
         self._lock = threading.Lock()
+        self.takes: dict[str, Take] = {}
         self._load()
         if self.problems and not self.takes:
             raise InputError("\n".join(self.problems))

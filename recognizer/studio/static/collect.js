@@ -3,7 +3,7 @@
 import { $, REJECT, askName, count, fill, html, named, toast } from "./dom.js";
 import { Pad } from "./pad.js";
 import { Recorder } from "./recorder.js";
-import { change, labels, refresh, saveTake, state } from "./store.js";
+import { change, contents, labels, refresh, saveTake, state } from "./store.js";
 import { TakeGrid, deleteTake } from "./takes.js";
 
 export const ENOUGH_TAKES = 5;
@@ -26,7 +26,8 @@ const WORDING = {
 
 let selected = ALL; // or DELETED, or a label
 let turn = null; // the class whose turn it is, while all are selected
-const saved = []; // since the page was opened, for undoing
+let listed; // what the list of classes shows
+const saved = []; // a promise of each take since the page was opened, for undoing
 const grid = new TakeGrid($("#takes"));
 const options = { onSample: save, keepGoing: () => $("#hands-free").checked };
 const captures = {
@@ -47,14 +48,19 @@ function neediest(label, classes = state.classes) {
 async function save(sample) {
   const label = prompted();
   // The next prompt shows at once, since the next take may start before this one is saved.
-  turn = neediest(label, state.classes.map(([name, takes]) => [name, takes + (name === label)]));
+  turn = neediest(
+    label,
+    state.classes.map(([name, takes]) => [name, takes + (name === label)]),
+  );
   render();
-  saved.push(await saveTake({ sample, label, speaker: speaker() }));
+  const saving = saveTake({ sample, label, speaker: speaker() });
+  saved.push(saving);
+  await saving;
   await refresh();
 }
 
 async function undo() {
-  const take = saved.pop();
+  const take = await saved.pop();
   if (!take) return;
   turn = take.label;
   await deleteTake(take);
@@ -80,7 +86,25 @@ function row(choice, name, takes, kind = null) {
     "--filled": Math.min(takes / ENOUGH_TAKES, 1),
     onclick: () => select(choice),
   };
-  return html("li", {}, html("button", attributes, name, " ", html("span", { class: "tally" }, takes)));
+  return html(
+    "li",
+    {},
+    html("button", attributes, name, " ", html("span", { class: "tally" }, takes)),
+  );
+}
+
+function renderClasses(total) {
+  // Progress arrives twice a second, and a button that is replaced mid-click loses the click.
+  const wanted = `${typeof selected} ${String(selected)} ${contents()}`;
+  if (wanted === listed) return;
+  listed = wanted;
+  fill(
+    $("#classes"),
+    row(ALL, html("span", {}, "All, in turn"), total),
+    state.classes.map(([name, takes]) => row(name, named(name), takes, "class")),
+    row(REJECT, named(REJECT), state.rejects, "aside"),
+    row(DELETED, html("span", {}, "Deleted"), state.deleted, "aside"),
+  );
 }
 
 function renderPrompt(label, wording) {
@@ -90,7 +114,11 @@ function renderPrompt(label, wording) {
     label === null
       ? ["To begin", "Name your classes", "Add each word or symbol that it should tell apart."]
       : label === REJECT
-        ? [wording.ask, wording.reject, "These are optional. They teach it when to answer “unknown”."]
+        ? [
+            wording.ask,
+            wording.reject,
+            "These are optional. They teach it when to answer “unknown”.",
+          ]
         : [wording.ask, label, `Take ${takes + 1}${goal}`];
   if ($("#prompt").textContent === lines.join("")) return;
   const [before, word, after] = lines;
@@ -110,13 +138,7 @@ function render() {
   if (!names.includes(turn)) turn = neediest(null);
   const total = state.classes.reduce((sum, [, takes]) => sum + takes, state.rejects);
   const [label, wording, capture] = [prompted(), WORDING[state.kind], captures[state.kind]];
-  fill(
-    $("#classes"),
-    row(ALL, html("span", {}, "All, in turn"), total),
-    state.classes.map(([name, takes]) => row(name, named(name), takes, "class")),
-    row(REJECT, named(REJECT), state.rejects, "aside"),
-    row(DELETED, html("span", {}, "Deleted"), state.deleted, "aside"),
-  );
+  renderClasses(total);
   $("#other-kind").textContent = wording.other;
   $("#other-kind").hidden = total + state.deleted > 0;
 
@@ -127,7 +149,8 @@ function render() {
   $("#collect-capture").hidden = $("#booth .foot").hidden = label === null;
   $("#hands-free + span").textContent = wording.handsFree;
   $("#skip").hidden = names.length < 2;
-  $("#go-train").hidden = names.length < 2 || state.classes.some(([, takes]) => takes < ENOUGH_TAKES);
+  $("#go-train").hidden =
+    names.length < 2 || state.classes.some(([, takes]) => takes < ENOUGH_TAKES);
 
   $("#class-actions").hidden = !names.includes(selected);
   if (selected === DELETED) {
@@ -135,7 +158,10 @@ function render() {
     grid.show({ deleted: 1 }, "Deleted takes wait here, out of training, until you restore them.");
   } else {
     fill($("#takes-title"), selected === ALL ? "Takes" : ["Takes of ", named(selected)]);
-    grid.show(selected === ALL ? {} : { label: selected }, "Each take is saved as you make it, and appears here.");
+    grid.show(
+      selected === ALL ? {} : { label: selected },
+      "Each take is saved as you make it, and appears here.",
+    );
   }
 }
 
@@ -176,7 +202,11 @@ $("#rename-class").onclick = async () => {
 $("#remove-class").onclick = async () => {
   const [label, takes] = state.classes.find(([name]) => name === selected);
   await change("DELETE", "classes", { label });
-  toast(["Removed ", named(label), takes > 0 && `. Its ${count(takes, "take")} can be restored from Deleted.`]);
+  toast([
+    "Removed ",
+    named(label),
+    takes > 0 && `. Its ${count(takes, "take")} can be restored from Deleted.`,
+  ]);
 };
 
 $("#speaker").value = sessionStorage.speaker ?? "";
@@ -188,5 +218,10 @@ export const collect = {
   keys: () =>
     state.kind === null || prompted() === null
       ? {}
-      : { ...captures[state.kind].keys, u: undo, ArrowLeft: () => step(-1), ArrowRight: () => step(1) },
+      : {
+          ...captures[state.kind].keys,
+          u: undo,
+          ArrowLeft: () => step(-1),
+          ArrowRight: () => step(1),
+        },
 };

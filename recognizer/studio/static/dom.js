@@ -38,7 +38,8 @@ export const labelText = (label) => (label === REJECT ? "None of these" : label)
 export const named = (label) => html("bdi", {}, labelText(label));
 export const key = (name) => html("kbd", { "aria-hidden": true }, name);
 export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
-export const count = (n, one, many = `${one}s`) => `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
+export const count = (n, one, many = `${one}s`) =>
+  `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
 
 /** Rounded down, so that only certainty reads as 100%. */
 export const percent = (share) => `${Math.floor(100 * share + 1e-9)}%`;
@@ -59,7 +60,8 @@ export function askName(title, { choices = [], value = "" }) {
   const input = $("input", dialog);
   return new Promise((resolve) => {
     const answer = (name) => (resolve(name), dialog.close());
-    const chip = (label) => html("button", { type: "button", onclick: () => answer(label) }, named(label));
+    const chip = (label) =>
+      html("button", { type: "button", onclick: () => answer(label) }, named(label));
     input.value = value;
     input.oninput = () => {
       const typed = input.value.toLowerCase();

@@ -11,6 +11,7 @@ const PROBLEMS_SHOWN = 100;
 
 const current = () => Object.keys(VIEWS).find((name) => location.hash === `#${name}`) ?? "collect";
 const failed = () => [...unsaved].filter((take) => take.failed);
+const leave = () => Object.values(VIEWS).forEach((view) => view.leave());
 const go = (name) => (location.hash = name);
 
 const KEYS = {
@@ -26,10 +27,19 @@ function render() {
   $("#corpus-name").textContent = state.name;
   $("#corpus-name").title = state.path;
   $("#unsaved").hidden = !failed().length;
-  say($("#unsaved span"), `${count(failed().length, "take")} could not be saved. Keep this page open.`);
+  say(
+    $("#unsaved span"),
+    `${count(failed().length, "take")} could not be saved. Keep this page open.`,
+  );
   $("#problems").hidden = !state.problems.length;
-  say($("#problems summary"), `${count(state.problems.length, "thing")} in the corpus cannot be used`);
-  fill($("#problems ul"), state.problems.slice(0, PROBLEMS_SHOWN).map((line) => html("li", {}, line)));
+  say(
+    $("#problems summary"),
+    `${count(state.problems.length, "thing")} in the corpus cannot be used`,
+  );
+  fill(
+    $("#problems ul"),
+    state.problems.slice(0, PROBLEMS_SHOWN).map((line) => html("li", {}, line)),
+  );
   for (const name of Object.keys(VIEWS)) {
     $(`#view-${name}`).hidden = name !== current();
     $(`nav [href="#${name}"]`).ariaCurrent = name === current() ? "step" : null;
@@ -39,17 +49,22 @@ function render() {
 
 onChange(render);
 
+// The microphone is only ever open for a view that can be seen.
+document.addEventListener("visibilitychange", leave);
 addEventListener("hashchange", () => {
-  Object.values(VIEWS).forEach((view) => view.leave());
+  leave();
   if (state) render();
 });
 
 addEventListener("keydown", (event) => {
   const { target } = event;
   if (!state || event.ctrlKey || event.metaKey || event.altKey || $("dialog[open]")) return;
-  if (target.matches("input:not([type=checkbox]), select")) return void (event.key === "Escape" && target.blur());
+  if (target.matches("input:not([type=checkbox]), select"))
+    return void (event.key === "Escape" && target.blur());
   if ([" ", "Enter"].includes(event.key) && target.matches("a, button, input, summary")) return;
-  const action = { ...KEYS, ...VIEWS[current()].keys() }[event.key.length > 1 ? event.key : event.key.toLowerCase()];
+  const action = { ...KEYS, ...VIEWS[current()].keys() }[
+    event.key.length > 1 ? event.key : event.key.toLowerCase()
+  ];
   if (!action) return;
   event.preventDefault();
   if (!event.repeat) action();
@@ -58,7 +73,8 @@ addEventListener("keydown", (event) => {
 // After a click by pointer, Space should record and not press the same button again.
 addEventListener("click", ({ detail }) => {
   const focused = document.activeElement;
-  if (detail > 0 && focused.matches("a, button, [type=checkbox]") && !$("dialog[open]")) focused.blur();
+  if (detail > 0 && focused.matches("a, button, [type=checkbox]") && !$("dialog[open]"))
+    focused.blur();
 });
 
 addEventListener("unhandledrejection", ({ reason }) => toast(reason.message, { bad: true }));

@@ -14,7 +14,8 @@ const ADVICE = {
   NotAllowedError:
     "The microphone is blocked. Allow it for this page, with the icon beside the address, and in your system's privacy settings. Then press Record again.",
   NotFoundError: "No microphone was found. Plug one in, then press Record again.",
-  NotReadableError: "The microphone could not be started. Close other programs that use it, then press Record again.",
+  NotReadableError:
+    "The microphone could not be started. Close other programs that use it, then press Record again.",
 };
 
 /** Calls `onBlock({ samples, level })`, with the level in decibels, until it is closed. */
@@ -26,10 +27,10 @@ export async function openMicrophone(onBlock, onLost) {
     context.close();
   };
   try {
+    await context.audioWorklet.addModule("tap.js");
     // Processing meant for calls would change the sound from one take to the next.
     const audio = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
     stream = await navigator.mediaDevices.getUserMedia({ audio });
-    await context.audioWorklet.addModule("tap.js");
   } catch (error) {
     close();
     throw new Error(ADVICE[error.name] ?? `The microphone could not be opened: ${error.message}`);
@@ -80,14 +81,16 @@ export function toWav(blocks, rate) {
   const size = 2 * blocks.reduce((sum, block) => sum + block.samples.length, 0);
   const view = new DataView(new ArrayBuffer(44 + size));
   let at = 0;
-  const text = (letters) => [...letters].forEach((letter) => view.setUint8(at++, letter.charCodeAt(0)));
+  const text = (letters) =>
+    [...letters].forEach((letter) => view.setUint8(at++, letter.charCodeAt(0)));
   const short = (value) => view.setInt16((at += 2) - 2, value, true);
   const long = (value) => view.setUint32((at += 4) - 4, value, true);
-  text("RIFF"), long(36 + size), text("WAVE");
-  text("fmt "), long(16), short(1), short(1), long(rate), long(2 * rate), short(2), short(16);
-  text("data"), long(size);
+  (text("RIFF"), long(36 + size), text("WAVE"));
+  (text("fmt "), long(16), short(1), short(1), long(rate), long(2 * rate), short(2), short(16));
+  (text("data"), long(size));
   for (const { samples } of blocks) {
-    for (const value of samples) short(Math.max(-32768, Math.min(32767, Math.round(value * 32768))));
+    for (const value of samples)
+      short(Math.max(-32768, Math.min(32767, Math.round(value * 32768))));
   }
   return new Blob([view], { type: "audio/wav" });
 }

@@ -27,7 +27,8 @@ export class Pad {
     });
     this.hint = html("span", { class: "hint" }, "Draw here");
     this.buttons = [
-      !live && html("button", { class: "primary", onclick: () => this.#save() }, "Save", key("Enter")),
+      !live &&
+        html("button", { class: "primary", onclick: () => this.#save() }, "Save", key("Enter")),
       html("button", { onclick: () => this.#keep(0) }, "Clear", key("Esc")),
       html("button", { onclick: () => this.#keep(-1) }, "Undo stroke", key("⌫")),
     ].filter(Boolean);
@@ -107,7 +108,10 @@ export class Pad {
   }
 
   #draw() {
-    fill(this.surface, this.#strokes.map((stroke) => svg("path", { d: line(stroke) })));
+    fill(
+      this.surface,
+      this.#strokes.map((stroke) => svg("path", { d: line(stroke) })),
+    );
     this.hint.hidden = this.#strokes.length > 0;
     for (const button of this.buttons) button.disabled = !this.#strokes.length;
   }

@@ -2,14 +2,26 @@
 
 import { html, svg } from "./dom.js";
 
-const COLOURS = ["#2563a8", "#b85c12", "#1a7f64", "#b8396b", "#6d52b5", "#86700c", "#12798f", "#c0432e"];
+const COLOURS = [
+  "#2563a8",
+  "#b85c12",
+  "#1a7f64",
+  "#b8396b",
+  "#6d52b5",
+  "#86700c",
+  "#12798f",
+  "#c0432e",
+];
 const colour = (state) => (state < 0 ? "var(--faint)" : COLOURS[state % COLOURS.length]);
 
 /** The first point is repeated so that a dot shows. */
 export const line = (points) => `M${points[0]}L${points.join(" ")}`;
 
 /** One bar a peak, a unit apart, between -1 and 1. A wave below `faintest` is not enlarged. */
-export function bars(peaks, { from = 0, faintest = 1e-3, top = Math.max(faintest, ...peaks) } = {}) {
+export function bars(
+  peaks,
+  { from = 0, faintest = 1e-3, top = Math.max(faintest, ...peaks) } = {},
+) {
   const bar = (peak, index) => {
     const height = Math.max(0.012, (0.92 * peak) / top).toFixed(3);
     return `M${from + index + 0.18} -${height}h.64V${height}h-.64z`;
@@ -19,7 +31,10 @@ export function bars(peaks, { from = 0, faintest = 1e-3, top = Math.max(faintest
 
 function bounds(points) {
   const [[left, right], [top, bottom]] = [0, 1].map((axis) =>
-    points.reduce(([low, high], p) => [Math.min(low, p[axis]), Math.max(high, p[axis])], [Infinity, -Infinity]),
+    points.reduce(
+      ([low, high], p) => [Math.min(low, p[axis]), Math.max(high, p[axis])],
+      [Infinity, -Infinity],
+    ),
   );
   return { x: left, y: top, width: right - left, height: bottom - top };
 }
@@ -34,7 +49,11 @@ function fitting(strokes) {
 export function thumbnail({ peaks, strokes, error }) {
   if (error) return html("span", { class: "small muted", title: error }, "Cannot be read");
   if (peaks) {
-    const attributes = { class: "wave", viewBox: `0 -1 ${peaks.length} 2`, preserveAspectRatio: "none" };
+    const attributes = {
+      class: "wave",
+      viewBox: `0 -1 ${peaks.length} 2`,
+      preserveAspectRatio: "none",
+    };
     return svg("svg", attributes, svg("path", { d: bars(peaks) }));
   }
   const fit = fitting(strokes);
@@ -45,7 +64,11 @@ export function thumbnail({ peaks, strokes, error }) {
 /** Each stay in a state, with its first frame and the frame after its last. */
 function stays(states) {
   const starts = [...states.keys()].filter((frame) => states[frame] !== states[frame - 1]);
-  return starts.map((start, index) => ({ state: states[start], start, stop: starts[index + 1] ?? states.length }));
+  return starts.map((start, index) => ({
+    state: states[start],
+    start,
+    stop: starts[index + 1] ?? states.length,
+  }));
 }
 
 export function alignment(picture, path) {
@@ -58,16 +81,24 @@ export function alignment(picture, path) {
 
 function overTime({ peaks, seconds }, { positions, states, units }) {
   const step = positions[1] - positions[0] || 0.01;
-  const edges = [...positions, positions.at(-1) + step].map((time) => Math.max(0, time - step / 2) / seconds);
+  const edges = [...positions, positions.at(-1) + step].map(
+    (time) => Math.max(0, time - step / 2) / seconds,
+  );
   const span = (kind, start, stop, tint, text) =>
-    html("span", { class: kind, "--from": edges[start], "--to": Math.min(edges[stop], 1), "--tint": tint }, text);
+    html(
+      "span",
+      { class: kind, "--from": edges[start], "--to": Math.min(edges[stop], 1), "--tint": tint },
+      text,
+    );
   const top = Math.max(1e-3, ...peaks);
   const waves = stays(states).map(({ state, start, stop }) => {
     const [from, to] = [start, stop].map((frame) => Math.round(edges[frame] * peaks.length));
     return svg("path", { d: bars(peaks.slice(from, to), { from, top }), "--tint": colour(state) });
   });
   const band = stays(states).map(({ state, start, stop }) =>
-    state < 0 ? span("silence", start, stop, null, "silence") : span("state", start, stop, colour(state), state + 1),
+    state < 0
+      ? span("silence", start, stop, null, "silence")
+      : span("state", start, stop, colour(state), state + 1),
   );
   const frame = { class: "wave", viewBox: `0 -1 ${peaks.length} 2`, preserveAspectRatio: "none" };
   return html(
@@ -75,8 +106,18 @@ function overTime({ peaks, seconds }, { positions, states, units }) {
     { class: "timeline" },
     svg("svg", frame, svg("path", { d: bars(peaks), "--tint": colour(-1) }), waves),
     html("div", { class: "band" }, band),
-    units.length > 0 && html("div", { class: "band" }, units.map(([name, ...frames]) => span("unit", ...frames, null, name))),
-    html("div", { class: "row spread small muted" }, html("span", {}, "0 s"), `${seconds.toFixed(2)} s`),
+    units.length > 0 &&
+      html(
+        "div",
+        { class: "band" },
+        units.map(([name, ...frames]) => span("unit", ...frames, null, name)),
+      ),
+    html(
+      "div",
+      { class: "row spread small muted" },
+      html("span", {}, "0 s"),
+      `${seconds.toFixed(2)} s`,
+    ),
   );
 }
 

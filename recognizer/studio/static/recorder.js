@@ -28,20 +28,45 @@ export class Recorder {
   constructor({ onSample, keepGoing = () => false, anySound = () => false }) {
     Object.assign(this, { onSample, keepGoing, anySound });
     this.wave = svg("path");
-    this.meter = html("meter", { min: QUIETEST_DB, max: 0, high: -6, optimum: -25, "aria-label": "Level" });
+    this.meter = html("meter", {
+      min: QUIETEST_DB,
+      max: 0,
+      high: -6,
+      optimum: -25,
+      "aria-label": "Level",
+    });
     this.button = html("button", { class: "primary record", onclick: () => this.#toggle() });
-    this.replay = html("button", { disabled: "", onclick: () => play(this.#last) }, "Play", key("P"));
+    this.replay = html(
+      "button",
+      { disabled: "", onclick: () => play(this.#last) },
+      "Play",
+      key("P"),
+    );
     this.note = html("p", { class: "notice", role: "alert", hidden: "" });
     this.hint = html("span", { class: "hint", role: "status" });
-    const plot = svg("svg", { class: "wave", viewBox: `0 -1 ${SHOWN} 2`, preserveAspectRatio: "none" }, this.wave);
+    const plot = svg(
+      "svg",
+      { class: "wave", viewBox: `0 -1 ${SHOWN} 2`, preserveAspectRatio: "none" },
+      this.wave,
+    );
     this.node = html(
       "div",
       { class: "capture" },
       html("div", { class: "screen" }, plot, this.hint),
-      html("div", { class: "row" }, this.button, this.replay, html("label", { class: "level" }, "Level", this.meter)),
+      html(
+        "div",
+        { class: "row" },
+        this.button,
+        this.replay,
+        html("label", { class: "level" }, "Level", this.meter),
+      ),
       this.note,
     );
-    this.keys = { " ": () => this.#toggle(), Escape: () => this.#listen(false), p: () => this.replay.click() };
+    this.keys = {
+      " ": () => this.#toggle(),
+      Escape: () => this.#listen(false),
+      p: () => this.replay.click(),
+    };
     // What the page plays must not become a take.
     player.addEventListener("play", () => this.#blocks && this.#listen(false));
     this.stop();
@@ -57,7 +82,8 @@ export class Recorder {
   }
 
   async #toggle() {
-    if (this.#blocks) return this.#finish(findWord(this.#blocks.map((block) => block.level)), false);
+    if (this.#blocks)
+      return this.#finish(findWord(this.#blocks.map((block) => block.level)), false);
     if (this.#opening) return;
     say(this.note, "");
     player.pause();
@@ -65,7 +91,10 @@ export class Recorder {
       const attempt = (this.#opening = Symbol());
       say(this.hint, "Waiting for the microphone…");
       try {
-        const microphone = await openMicrophone((block) => this.#hear(block), () => this.#lost());
+        const microphone = await openMicrophone(
+          (block) => this.#hear(block),
+          () => this.#lost(),
+        );
         if (this.#opening !== attempt) return microphone.close();
         [this.#microphone, this.#opening] = [microphone, false];
       } catch (error) {
@@ -85,7 +114,10 @@ export class Recorder {
     this.#blocks = on ? [] : null;
     this.node.classList.toggle("listening", on);
     fill(this.button, on ? "Stop" : "Record", key("Space"));
-    say(this.hint, on ? "Listening…" : !this.#last && "Press Record and speak. It stops when you do.");
+    say(
+      this.hint,
+      on ? "Listening…" : !this.#last && "Press Record and speak. It stops when you do.",
+    );
     clearTimeout(this.#idle);
     if (!on && this.#microphone) this.#idle = setTimeout(() => this.stop(), IDLE_MS);
   }
@@ -109,7 +141,11 @@ export class Recorder {
   }
 
   #finish(word, listenOn) {
-    const blocks = word ? this.#blocks.slice(word.start, word.stop) : this.anySound() ? this.#blocks : [];
+    const blocks = word
+      ? this.#blocks.slice(word.start, word.stop)
+      : this.anySound()
+        ? this.#blocks
+        : [];
     if (blocks.length) {
       const clipped = blocks.filter(({ peak }) => peak > 0.99).length > 2;
       say(this.note, clipped && "That was too loud for the microphone. Move back a little.");
@@ -117,7 +153,10 @@ export class Recorder {
       this.replay.disabled = false;
       this.#draw(blocks.slice(0, SHOWN).map(({ peak }) => peak));
     } else if (!this.keepGoing() || !this.#last) {
-      say(this.note, "No word was heard. Check that the level moves when you speak, or come closer.");
+      say(
+        this.note,
+        "No word was heard. Check that the level moves when you speak, or come closer.",
+      );
     }
     this.#listen(listenOn);
     if (blocks.length) this.onSample(this.#last);

@@ -26,7 +26,9 @@ export async function request(method, path, { query = {}, body } = {}) {
     throw new Error("The studio is not answering. Is it still running in the terminal?");
   }
   if (response.ok) return response.json();
-  const { error = "the studio failed; its terminal has the details" } = await response.json().catch(() => ({}));
+  const { error = "the studio failed; its terminal has the details" } = await response
+    .json()
+    .catch(() => ({}));
   throw new Error(sentence(error), { cause: response.status });
 }
 

@@ -35,12 +35,21 @@ function card(take, place) {
     "li",
     { class: "take", title: [take.speaker, take.name].filter(Boolean).join(" · ") },
     peaks
-      ? button("Play", () => play(`api/takes/${take.id}/sound`), picture, html("span", {}, `${seconds.toFixed(1)} s`))
+      ? button(
+          "Play",
+          () => play(`api/takes/${take.id}/sound`),
+          picture,
+          html("span", {}, `${seconds.toFixed(1)} s`),
+        )
       : html("div", { class: "drawing" }, picture),
     button("Relabel", () => relabel(take), named(take.label)),
     take.deleted
       ? button("Restore", () => edit(take, { deleted: false }), "Restore")
-      : button("Delete", () => deleteTake(take), svg("svg", { viewBox: "0 0 20 20" }, svg("path", { d: BIN }))),
+      : button(
+          "Delete",
+          () => deleteTake(take),
+          svg("svg", { viewBox: "0 0 20 20" }, svg("path", { d: BIN })),
+        ),
   );
 }
 
@@ -56,21 +65,36 @@ export class TakeGrid {
 
   /** List the takes that match `query`, unless neither it nor the corpus has changed. */
   async show(query, emptyText) {
-    if (JSON.stringify(query) !== this.#query) [this.#query, this.#page] = [JSON.stringify(query), 0];
+    if (JSON.stringify(query) !== this.#query)
+      [this.#query, this.#page] = [JSON.stringify(query), 0];
     const wanted = `${this.#query} ${this.#page} ${contents()}`;
     if (wanted === this.#shown) return;
     this.#shown = wanted;
-    const { takes, page, pages } = await request("GET", "takes", { query: { ...query, page: this.#page } });
+    const { takes, page, pages } = await request("GET", "takes", {
+      query: { ...query, page: this.#page },
+    });
     if (wanted !== this.#shown) return;
     const turn = (text, to) => {
       const onclick = () => ((this.#page = to), this.show(query, emptyText));
-      return html("button", { onclick, disabled: to < 0 || to >= pages ? "" : null, "data-key": text }, text);
+      return html(
+        "button",
+        { onclick, disabled: to < 0 || to >= pages ? "" : null, "data-key": text },
+        text,
+      );
     };
     fill(
       this.#node,
-      takes.length ? html("ul", { class: "takes" }, takes.map(card)) : html("p", { class: "empty" }, emptyText),
+      takes.length
+        ? html("ul", { class: "takes" }, takes.map(card))
+        : html("p", { class: "empty" }, emptyText),
       pages > 1 &&
-        html("div", { class: "row end foot muted" }, `Page ${page + 1} of ${pages}`, turn("Newer", page - 1), turn("Older", page + 1)),
+        html(
+          "div",
+          { class: "row end foot muted" },
+          `Page ${page + 1} of ${pages}`,
+          turn("Newer", page - 1),
+          turn("Older", page + 1),
+        ),
     );
   }
 }

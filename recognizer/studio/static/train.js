@@ -14,10 +14,16 @@ export const startTraining = () => change("POST", "training");
 function advice() {
   const few = state.classes.filter(([, takes]) => takes < ENOUGH_TAKES);
   if (state.classes.filter(([, takes]) => takes).length < 2) {
-    return ["Too few takes. ", html("a", { href: "#collect" }, "Collect"), " some for at least two classes first."];
+    return [
+      "Too few takes. ",
+      html("a", { href: "#collect" }, "Collect"),
+      " some for at least two classes first.",
+    ];
   }
   if (!few.length) return null;
-  const listed = few.slice(0, 6).map(([label, takes], index) => [index > 0 && ", ", named(label), ` (${takes})`]);
+  const listed = few
+    .slice(0, 6)
+    .map(([label, takes], index) => [index > 0 && ", ", named(label), `\u00a0(${takes})`]);
   return [
     `It learns better from ${ENOUGH_TAKES} takes a class or more. These have fewer: `,
     listed,
@@ -30,8 +36,13 @@ function renderProgress({ phase, tasks }) {
   $("#progress").hidden = phase === "done";
   const [description, done, total] = tasks[0] ?? [];
   const fold = description === "Folds" ? `: part ${done + 1} of ${total}` : "";
-  say($("#progress p"), phase === "checking" ? `The model is ready. Measuring it${fold}…` : `${description ?? "Training"}…`);
-  if (total) Object.assign($("progress"), { max: total, value: done });
+  say(
+    $("#progress p"),
+    phase === "checking"
+      ? `The model is ready. Measuring it${fold}…`
+      : `${description ?? "Training"}…`,
+  );
+  if (total) Object.assign($("progress"), { max: total, value: done + 0.5 });
   else $("progress").removeAttribute("value");
 }
 
@@ -64,7 +75,12 @@ function matrix({ labels, confusion }) {
   return html(
     "table",
     { class: `matrix ${turned ? "turned" : ""} ${labels.length > 12 ? "dense" : ""}` },
-    html("tr", {}, html("td"), labels.map((label) => heading("col", label))),
+    html(
+      "tr",
+      {},
+      html("td"),
+      labels.map((label) => heading("col", label)),
+    ),
     rows,
   );
 }
@@ -75,12 +91,24 @@ function report(results) {
     `${right.toLocaleString("en")} of ${count(samples, "take")} were recognised by a model that had not seen them ` +
     `(${folds}-fold cross-validation; 95% interval ${interval.map(percent).join(" to ")}). ` +
     "Expect less from other people or devices.";
-  const subset = labels.length < classes ? ` It shows ${labels.length} of ${classes} classes, the most confused first.` : "";
+  const subset =
+    labels.length < classes
+      ? ` It shows ${labels.length} of ${classes} classes, the most confused first.`
+      : "";
   return [
-    html("div", { class: "score" }, html("strong", {}, percent(right / samples)), html("p", { class: "muted" }, explanation)),
+    html(
+      "div",
+      { class: "score" },
+      html("strong", {}, percent(right / samples)),
+      html("p", { class: "muted" }, explanation),
+    ),
     caveats.map((caveat) => html("p", { class: "notice" }, sentence(caveat))),
     html("div", { class: "scroll" }, matrix(results)),
-    html("p", { class: "small muted centred" }, `Rows are labels and columns are answers. Choose a cell to open its takes.${subset}`),
+    html(
+      "p",
+      { class: "small muted centred" },
+      `Rows are labels and columns are answers. Choose a cell to open its takes.${subset}`,
+    ),
   ];
 }
 
@@ -88,12 +116,20 @@ function render() {
   const { phase, error, outdated, results } = state.training;
   const filled = state.classes.filter(([, takes]) => takes);
   const total = filled.reduce((sum, [, takes]) => sum + takes, 0);
-  const standing = !state.trained ? "" : outdated ? " They have changed since training." : " The model has learned them.";
-  say($("#train-summary"), `${count(total, "take")} in ${count(filled.length, "class", "classes")}.${standing}`);
+  const standing = !state.trained
+    ? ""
+    : outdated
+      ? " They have changed since training."
+      : " The model has learned them.";
+  say(
+    $("#train-summary"),
+    `${count(total, "take")} in ${count(filled.length, "class", "classes")}.${standing}`,
+  );
   const tip = advice();
   if (phase === "done") fill($("#train-advice"), tip);
   $("#train-advice").hidden = !tip || phase !== "done";
   $("#train").hidden = phase !== "done";
+  say($("#train span"), state.trained ? "Train again" : "Train");
   $("#train").disabled = filled.length < 2;
   const current = state.trained && !outdated;
   $("#train").classList.toggle("primary", !current);
@@ -103,7 +139,10 @@ function render() {
   $("#model-actions").hidden = !state.trained;
   $("#download").download = `${state.name}.hmm`;
 
-  const waiting = phase === "done" ? "Train to see how often it is right, and what it confuses." : "The results will appear here.";
+  const waiting =
+    phase === "done"
+      ? "Train to see how often it is right, and what it confuses."
+      : "The results will appear here.";
   const wanted = JSON.stringify(results ?? waiting);
   if (wanted !== shown) {
     [shown, opened] = [wanted, null];
@@ -111,8 +150,18 @@ function render() {
   }
   $("#cell").hidden = !opened;
   if (opened) {
-    fill($("#cell-title"), "Takes of “", named(opened.label), "” recognised as “", named(opened.answer), "”");
-    grid.show({ ...opened, models: state.training.models }, "These takes are no longer in the corpus.");
+    fill(
+      $("#cell-title"),
+      "Takes of “",
+      named(opened.label),
+      "” recognised as “",
+      named(opened.answer),
+      "”",
+    );
+    grid.show(
+      { ...opened, models: state.training.models },
+      "These takes are no longer in the corpus.",
+    );
   }
 }
 

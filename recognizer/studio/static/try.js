@@ -46,10 +46,16 @@ function showAnswer(answer, sample) {
   }
   const { label, alternatives, threshold } = answer;
   const detail =
-    label === null ? `Nothing reached ${percent(threshold)} confidence` : `${percent(alternatives[0].confidence)} confident`;
+    label === null
+      ? `Nothing reached ${percent(threshold)} confidence`
+      : `${percent(alternatives[0].confidence)} confident`;
   fill(
     $("#verdict"),
-    html("p", { class: label === null ? "word unknown" : "word" }, label === null ? "Unknown" : html("bdi", {}, label)),
+    html(
+      "p",
+      { class: label === null ? "word unknown" : "word" },
+      label === null ? "Unknown" : html("bdi", {}, label),
+    ),
     html("p", { class: "muted" }, detail),
   );
   showPath(answer, alternatives[0]);
@@ -60,15 +66,35 @@ function showAnswer(answer, sample) {
   fill(
     $("#correction"),
     html("p", { class: "small muted" }, "Wrong or unsure? Add it to the corpus as:"),
-    html("div", { class: "chips" }, [...likely.slice(0, CHIPS), REJECT].map(chip), html("button", { onclick: other }, "Other…")),
+    html(
+      "div",
+      { class: "chips" },
+      [...likely.slice(0, CHIPS), REJECT].map(chip),
+      html("button", { onclick: other }, "Other…"),
+    ),
   );
 }
 
 function showPath(answer, chosen) {
   const row = (path, index) => {
-    const attributes = { "aria-pressed": path === chosen, "data-key": `answer${index}`, onclick: () => showPath(answer, path) };
+    const attributes = {
+      "aria-pressed": path === chosen,
+      "data-key": `answer${index}`,
+      onclick: () => showPath(answer, path),
+    };
     const bar = html("span", { class: "bar", "--filled": path.confidence });
-    return html("li", {}, html("button", attributes, named(path.label), bar, " ", html("span", {}, percent(path.confidence))));
+    return html(
+      "li",
+      {},
+      html(
+        "button",
+        attributes,
+        named(path.label),
+        bar,
+        " ",
+        html("span", {}, percent(path.confidence)),
+      ),
+    );
   };
   fill($("#alternatives"), answer.alternatives.map(row));
   fill($("#alignment-title"), "Alignment with “", named(chosen.label), "”");
@@ -79,8 +105,12 @@ async function addTake(sample, label) {
   if (label === null) return;
   captures.ink.clear();
   fill($("#correction"), html("p", { class: "muted" }, "Adding it…"));
-  const take = await saveTake({ sample, label, speaker: speaker() }).finally(() => ($("#correction").hidden = true));
-  toast(["Added as a take of ", named(label)], { undo: () => change("PATCH", `takes/${take.id}`, { deleted: true }) });
+  const take = await saveTake({ sample, label, speaker: speaker() }).finally(
+    () => ($("#correction").hidden = true),
+  );
+  toast(["Added as a take of ", named(label)], {
+    undo: () => change("PATCH", `takes/${take.id}`, { deleted: true }),
+  });
   await refresh();
 }
 
@@ -92,7 +122,12 @@ async function describe(wanted) {
   $("#try-title").textContent = kind === "ink" ? "Draw something" : "Say something";
   $("#trial").dataset.model = kind;
   const listed = some.map((label, index) => [index > 0 && " · ", named(label)]);
-  fill($("#vocabulary"), classes > some.length ? [`It knows ${count(classes, "class", "classes")}: `, listed, " …"] : listed);
+  fill(
+    $("#vocabulary"),
+    classes > some.length
+      ? [`It knows ${count(classes, "class", "classes")}: `, listed, " …"]
+      : listed,
+  );
   say($("#credit"), credit);
   if (!captures[kind].node.isConnected) fill($("#try-capture"), captures[kind].node);
 }
@@ -113,7 +148,12 @@ function render() {
   if (!available.length) return;
   if (names !== JSON.stringify(available)) {
     names = JSON.stringify(available);
-    fill($("#model"), available.map((value) => html("option", { value }, value === OWN ? "Your own" : `Starter: ${value}`)));
+    fill(
+      $("#model"),
+      available.map((value) =>
+        html("option", { value }, value === OWN ? "Your own" : `Starter: ${value}`),
+      ),
+    );
     choose(available[0]);
   }
   const { outdated, phase, models } = state.training;
@@ -121,7 +161,10 @@ function render() {
   if (wanted !== described) describe((described = wanted));
   $("#outdated").hidden = starter !== OWN || !(outdated || phase === "training");
   $("#outdated button").hidden = phase === "training";
-  say($("#outdated span"), phase === "training" ? "Training a new model…" : "The takes have changed since training.");
+  say(
+    $("#outdated span"),
+    phase === "training" ? "Training a new model…" : "The takes have changed since training.",
+  );
 }
 
 function leave() {

@@ -1,0 +1,209 @@
+"""What the studio saves is what `train` reads, and nobody's files are harmed."""
+
+import errno
+import json
+import shutil
+import unicodedata
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from recognizer import Audio, InputError, load_corpus, load_sample
+from recognizer.corpus import load_rejects
+from recognizer.demo import synthetic_ink, synthetic_speech, write_ink, write_speech
+from recognizer.studio.workspace import Workspace
+from tests.studio.calls import STROKE, add, change, send, takes
+
+SPEECH, INK = synthetic_speech(1, 1), synthetic_ink(1, 1)
+NAMES = ["../x", "a", "A", "CON", "نعم", "하나", "01", "1", "/", ".", '=1+"\n', "?" * 1000]
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+@pytest.mark.parametrize("sample", [SPEECH.samples[0], STROKE], ids=["audio", "ink"])
+def test_labels_are_text_and_never_paths(open_studio, tmp_path, sample):
+    folder = tmp_path / "deep" / "new"
+    client = open_studio(folder)
+    for name in NAMES:
+        add(client, sample, unicodedata.normalize("NFD", name), speaker=name)
+    corpus = load_corpus(folder)
+    assert list(corpus.labels) == list(corpus.speakers) == NAMES
+    assert {file.parent for file in contents(tmp_path)} == {folder / "takes.studio"}
+    assert open_studio(folder).get("state").json()["classes"] == [[name, 1] for name in NAMES]
+
+
+def test_a_recording_is_kept_bit_for_bit(open_studio, tmp_path):
+    levels = np.arange(-(2**15), 2**15).astype(np.int16)
+    add(open_studio(tmp_path), Audio(levels, 48000), "ramp")
+    kept = load_sample(load_corpus(tmp_path).samples[0])
+    assert kept.rate == 48000
+    np.testing.assert_array_equal(kept.samples * 2**15, levels)
+
+
+def as_folders(root):
+    return write_speech(SPEECH, root), {}
+
+
+def as_pattern(root):
+    for file in list(write_speech(SPEECH, root).glob("*/*")):
+        file.rename(root / f"{file.parent.name}-{file.name}")
+    return root, {"pattern": "{label}-{speaker}_{take}.wav"}
+
+
+def as_manifest(root):
+    file = next(write_speech(SPEECH, root).glob("*/*")).relative_to(root)
+    rows = [f"{file},{label},0.{n},0.{n + 1}" for n, label in enumerate(SPEECH.labels)]
+    (root / "list.csv").write_text("\n".join(["path,label,start,end", *rows]))
+    return root / "list.csv", {}
+
+
+def as_manifest_of_one_file(root):
+    file = next(write_speech(SPEECH, root).glob("*/*")).relative_to(root)
+    (root / "list.csv").write_text("\n".join(["path,label", *(f"{file},{x}" for x in "abcd")]))
+    return root / "list.csv", {}
+
+
+def as_ink_file(root):
+    return write_ink(INK, root / "ink.jsonl"), {"y_axis": "up"}
+
+
+def as_ink_folder(root):
+    return write_ink(INK, root / "ink.jsonl").parent, {}
+
+
+@pytest.mark.parametrize(
+    "make",
+    [as_folders, as_pattern, as_manifest, as_manifest_of_one_file, as_ink_file, as_ink_folder],
+)
+def test_an_existing_corpus_is_edited_without_touching_its_files(open_studio, tmp_path, make):
+    (tmp_path / "corpus").mkdir()
+    path, reading = make(tmp_path / "corpus")
+    before, labels = contents(tmp_path), load_corpus(path, **reading).labels
+    client = open_studio(path, **reading)
+    first, second, third, *_ = takes(client)[::-1]
+    change(client, first["id"], deleted=True)
+    change(client, second["id"], label="corrected")
+    change(client, third["id"], label="_reject_")
+    new = add(client, STROKE if "strokes" in first["picture"] else SPEECH.samples[0], "new")
+    corpus = load_corpus(path, **reading)
+    assert corpus.labels == ("corrected", *labels[3:], "new")
+    assert len(corpus.rejects) == 1
+
+    shutil.copytree(tmp_path / "corpus", tmp_path / "moved")
+    moved = Path(str(path).replace(str(tmp_path / "corpus"), str(tmp_path / "moved")))
+    assert load_corpus(moved, **reading).labels == corpus.labels
+
+    client = open_studio(path, **reading)
+    assert [take["id"] for take in takes(client, deleted=1)] == [first["id"]]
+    for take in (first, second, third):
+        change(client, take["id"], label=take["label"], deleted=False)
+    change(client, new, deleted=True)
+    assert load_corpus(path, **reading).labels == labels
+    assert before.items() <= contents(tmp_path).items()
+
+
+@pytest.mark.parametrize("spelling", [".", "../words", "{root}/words"])
+def test_corrections_hold_however_the_path_is_spelled(tmp_path, monkeypatch, spelling):
+    workspace = Workspace(write_speech(SPEECH, tmp_path / "words"))
+    workspace.change(workspace.kept[0].id, deleted=True)
+    monkeypatch.chdir(tmp_path / "words")
+    assert load_corpus(spelling.format(root=tmp_path)).labels == SPEECH.labels[1:]
+
+
+def test_a_correction_follows_its_drawing_to_another_line(tmp_path):
+    file = write_ink(INK, tmp_path / "ink.jsonl")
+    workspace = Workspace(file)
+    workspace.change(workspace.kept[2].id, label="corrected")
+    file.write_text("".join(file.read_text().splitlines(keepends=True)[1:]))
+    assert load_corpus(file).labels == (INK.labels[1], "corrected", *INK.labels[3:])
+
+
+def test_a_file_that_was_recorded_anew_is_not_deleted(tmp_path, caplog):
+    workspace = Workspace(write_speech(SPEECH, tmp_path))
+    first, second, *_ = workspace.kept
+    workspace.change(first.id, deleted=True)
+    shutil.copy(second.entry.source, first.entry.source)
+    assert load_corpus(tmp_path).labels == SPEECH.labels
+    assert "changed or gone, such as asi/" in caplog.text
+
+
+def test_classes_are_renamed_and_removed_but_not_merged(open_studio, tmp_path):
+    client = open_studio(write_ink(INK, tmp_path / "ink.jsonl").parent)
+    client.post("classes", json={"label": " star "})
+    assert "already" in client.post("classes", json={"label": "star"}).json()["error"]
+    assert "already" in client.patch("classes", json={"label": "+", "name": "arrow"}).text
+    client.patch("classes", json={"label": "+", "name": "plus"})
+    client.request("DELETE", "classes", json={"label": "arrow"})
+    assert load_corpus(tmp_path).labels == ("plus", *INK.labels[2:])
+    state = open_studio(tmp_path).get("state").json()
+    assert dict(state["classes"]) == {**Counter(["plus", *INK.labels[2:]]), "star": 0}
+    assert state["deleted"] == 1
+
+
+def test_two_studios_on_one_folder_keep_each_others_takes(tmp_path):
+    first, second = Workspace(tmp_path), Workspace(tmp_path)
+    for workspace, label in [(first, "a"), (second, "b"), (first, "c")]:
+        workspace.add(STROKE, label)
+    assert load_corpus(tmp_path).labels == ("a", "b", "c")
+
+
+@pytest.mark.parametrize("writes_that_succeed", [0, 1])
+def test_a_full_disk_leaves_the_corpus_whole(
+    open_studio, tmp_path, monkeypatch, writes_that_succeed
+):
+    client, allowed = open_studio(tmp_path), iter(range(writes_that_succeed))
+    add(client, STROKE, "a")
+
+    def sync(descriptor):
+        if next(allowed, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("os.fsync", sync)
+        assert "no space left" in send(client, "takes", STROKE, label="b").json()["error"]
+    assert load_corpus(tmp_path).labels == ("a",)
+    add(client, STROKE, "c")
+    assert load_corpus(tmp_path).labels == ("a", "c")
+
+
+@pytest.mark.parametrize(
+    "text", ["{", "[]", "{}", json.dumps({"kind": "ink", "classes": [], "samples": {"a": 1}})]
+)
+def test_a_damaged_list_of_labels_is_named_and_never_overwritten(tmp_path, text):
+    workspace = Workspace(tmp_path)
+    workspace.add(STROKE, "a")
+    file = workspace.folder / "labels.json"
+    file.write_text(text)
+    for attempt in (lambda: workspace.add(STROKE, "b"), lambda: load_corpus(tmp_path)):
+        with pytest.raises(InputError, match=r"labels\.json: "):
+            attempt()
+    assert file.read_text() == text
+
+
+def test_takes_never_make_a_class_of_their_folder(tmp_path, caplog):
+    Workspace(tmp_path / "inner").add(STROKE, "a")
+    (tmp_path / "inner" / "notes.txt").write_text("Recorded on Monday")
+    assert load_corpus(tmp_path / "inner").labels == ("a",)
+    assert len(load_rejects(tmp_path / "inner")) == 1
+    (tmp_path / "inner" / "notes.txt").unlink()
+    write_ink(INK, tmp_path / "ink.jsonl")
+    assert load_corpus(tmp_path).labels == INK.labels
+    assert "takes.studio; to use it" in caplog.text
+    (tmp_path / "inner" / "takes.studio" / "labels.json").unlink()
+    with pytest.raises(InputError, match="no label"):
+        load_corpus(tmp_path / "inner")
+
+
+@pytest.mark.parametrize("name", ["takes.studio", "takes.studio/labels.json"])
+def test_nothing_is_written_through_a_link(tmp_path, name):
+    link = tmp_path / "corpus" / name
+    link.parent.mkdir(parents=True)
+    (tmp_path / "elsewhere").mkdir()
+    link.symlink_to(tmp_path / name.replace("takes.studio", "elsewhere"))
+    with pytest.raises(InputError, match="this is a link"):
+        Workspace(tmp_path / "corpus").add(STROKE, "a")
+    assert not contents(tmp_path / "elsewhere")
