@@ -45,7 +45,7 @@ def similar_pairs(
     for first, second in pairs:
         rivals[first].append(second)
         rivals[second].append(first)
-    losses = {}
+    losses: dict[tuple[int, int], float] = {}
     for source, others in rivals.items():
         word = words[source]
         paths = (sample_path(word, hmms.transitions, rng) for _ in range(_DRAWS))

@@ -41,7 +41,7 @@ _CLASHES = (
         "a Poisson density is of counts, and those features are real numbers",
     ),
     (
-        Setting("features", "trajectory raw"),
+        Setting("features", "mfcc trajectory raw"),
         Setting("emission", "autoregressive"),
         "an autoregressive density models a waveform by its linear prediction",
     ),
@@ -80,6 +80,15 @@ _NEEDS = {
     "mean_removal": _SOUND,
     "step": Setting("features", "chain trajectory"),
 }
+# These options do nothing when the setting beside them does hold.
+_OVERRULED = (
+    (("codebook", "streams"), Setting("features", "chain"), "chain codes are symbols already"),
+    (
+        ("states", "frames_per_state", "styles"),
+        Setting("units", "hangul"),
+        "the description of a jamo's strokes gives its states",
+    ),
+)
 
 
 def check_combination(recipe: Recipe) -> None:
@@ -92,6 +101,11 @@ def check_combination(recipe: Recipe) -> None:
         raise UsageError(
             f"{_ESTIMATED.given(recipe)} and --units do not go together:"
             " it sizes a model by its own samples, and a unit has none"
+        )
+    if recipe.init == "flat" and recipe.best_path and recipe.silence:
+        raise UsageError(
+            "--init flat and --training segmental go together only with --silence 0:"
+            " all paths start equal, so the best would give the word to the silence states"
         )
     paired = recipe.order == 2 or recipe.emit_on == "transitions"
     ergodic = recipe.topology == "ergodic" and isinstance(recipe.states, int)
@@ -125,8 +139,14 @@ def warn_of_idle_options(given: Recipe, complete: Recipe) -> None:
     """
     if given == complete:  # a trained model's own recipe, in which every field is set
         return
-    for name, need in _NEEDS.items():
-        if getattr(given, name) is not None and not need.holds(complete):
-            values = " or ".join(need.values.split())
-            message = "%s has no effect with %s: it is for %s"
-            logger.warning(message, spelled(name), need.given(complete), values)
+    causes = {
+        name: f"{need.given(complete)}: it is for {' or '.join(need.values.split())}"
+        for name, need in _NEEDS.items()
+        if not need.holds(complete)
+    }
+    for names, setting, reason in _OVERRULED:
+        if setting.holds(complete):
+            causes |= dict.fromkeys(names, f"{setting.given(complete)}: {reason}")
+    for name in given.choices():
+        if name in causes:
+            logger.warning("%s has no effect with %s", spelled(name), causes[name])

@@ -40,7 +40,7 @@ def interpolate(job: Job, hmms: HmmSet, examples: Examples) -> HmmSet:
     probabilities, stage = smoothed_tables(np.stack(tallies), tables.background)
     job.history.append(stage)
     # A unit that no sample uses keeps the table that it was started with.
-    seen = sum(tallies).any(axis=2, keepdims=True)
+    seen = np.sum(tallies, axis=0).any(axis=2, keepdims=True)
     tables = replace(tables, probabilities=np.where(seen, probabilities, tables.probabilities))
     emissions = replace(bank, tables=tables) if isinstance(bank, SemiContinuous) else tables
     return replace(hmms, emissions=emissions)
@@ -57,7 +57,7 @@ def smoothed_tables(tallies: np.ndarray, background: np.ndarray) -> tuple[np.nda
     counts, predictions, buckets = (np.concatenate(c, axis=-1) for c in zip(*columns, strict=True))
     estimates, sizes = _estimates(everything, background)
     shares, stage = _fit_shares(counts, predictions, buckets, sizes.max() + 1)
-    return sum(share[sizes] * e for share, e in zip(shares, estimates, strict=True)), stage
+    return (shares[:, sizes] * estimates).sum(axis=0), stage
 
 
 def _estimates(tallies: np.ndarray, background: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+from scipy import stats
 
+from recognizer import HMM
 from recognizer.emissions import GaussianMixtures
 from recognizer.hmm.distance import similar_pairs
 from recognizer.hmm.graph import GraphPack
@@ -45,3 +47,11 @@ def test_twins_are_found_among_many_classes():
 
 def test_one_class_has_no_pairs():
     assert similar_pairs(words_with(np.zeros((1, 2, 1))), [0], 3) == []
+
+
+def test_two_single_models_are_as_far_apart_as_their_symbols_diverge():
+    tables = [0.5, 0.5], [0.9, 0.1]
+    fair, bent = (HMM.from_parameters([1], [[1]], probabilities=[table]) for table in tables)
+    expected = (stats.entropy(*tables) + stats.entropy(*tables[::-1])) / 2
+    assert fair.distance(bent, length=200) == pytest.approx(expected, rel=0.1)
+    assert fair.distance(fair, length=10) == 0
