@@ -43,6 +43,17 @@ class Force(NamedTuple):
     emissions: np.ndarray  # (densities, ...) in the bank's layout
     transitions: np.ndarray  # (entries,)
 
+    def mean(self, other: "Force") -> "Force":
+        return Force(*((mine + theirs) / 2 for mine, theirs in zip(self, other, strict=True)))
+
+
+class Slope(NamedTuple):
+    """The mean loss. Its gradient is that of the log-likelihood of `push`, less that of `pull`."""
+
+    loss: float
+    pull: Force
+    push: Force
+
 
 def make_contests(
     classifier: Classifier, examples: Examples, rivals: int, workers: Workers
@@ -79,7 +90,7 @@ def compete(contest: Contest, hmms: HmmSet, criterion: Criterion, scale: float) 
     totals = np.empty(contest.classes.shape)
     for places, graph, scores in entrants:
         totals[places] = log_likelihoods(graph, hmms.transitions, scores, best_path=best_path)
-    losses, slopes = criterion.loss(scale * totals / contest.lengths + contest.log_priors)
+    losses, slopes = criterion.apply(scale * totals / contest.lengths + contest.log_priors)
     weights = np.where(np.abs(slopes) < _NEGLIGIBLE_WEIGHT, 0, np.abs(slopes)) / contest.lengths
 
     outcome = Outcome(losses, [], [])
@@ -94,8 +105,7 @@ def compete(contest: Contest, hmms: HmmSet, criterion: Criterion, scale: float) 
     return outcome
 
 
-def tally(outcomes: Iterable[Outcome], hmms: HmmSet) -> tuple[float, Force, Force]:
-    """The mean loss, and the sums of the pulls and of the pushes."""
+def tally(outcomes: Iterable[Outcome], hmms: HmmSet) -> Slope:
     losses, own = [], hmms.emissions.expected_counts().rows
     pull, push = (
         Force(np.zeros_like(own), np.zeros(len(hmms.transitions.groups))) for _ in range(2)
@@ -106,7 +116,7 @@ def tally(outcomes: Iterable[Outcome], hmms: HmmSet) -> tuple[float, Force, Forc
             for share in shares:
                 side.emissions[share.densities] += share.counts.rows
                 np.add.at(side.transitions, share.ties, share.arc_counts[:, None])
-    return float(np.concatenate(losses).mean()), pull, push
+    return Slope(float(np.concatenate(losses).mean()), pull, push)
 
 
 def _entrants(contest: Contest, hmms: HmmSet) -> Iterator[tuple[np.ndarray, Graph, Scores]]:

@@ -53,20 +53,25 @@ def _opposed(rival_slopes: np.ndarray) -> np.ndarray:
 
 
 class Criterion(NamedTuple):
-    """`margin` is the typical lead of the true class, to which scores are scaled before `loss`.
+    """Scores are scaled so that the true class typically leads by `lead`, less a `handicap`.
 
     Whole-sequence likelihoods differ by hundreds of nats. Unscaled, every posterior would be 0
-    or 1, and only the few training errors would teach anything.
+    or 1, and only the few training errors would teach anything. The handicap, as in boosted MMI,
+    makes a narrow win count as an error too.
     """
 
     loss: Callable[[np.ndarray], Loss]
-    margin: float
+    lead: float
+    handicap: float = 0.0
     best_path: bool = False
+
+    def apply(self, scores: np.ndarray) -> Loss:
+        return self.loss(scores - self.handicap * (np.arange(scores.shape[1]) == 0))
 
 
 CRITERIA = {
-    "mmi": Criterion(mutual_information, 2.0),
-    "mce": Criterion(classification_error, 2.0, best_path=True),
-    "map": Criterion(wrong_posterior, 2.0),
-    "corrective": Criterion(near_misses, 2.0),
+    "mmi": Criterion(mutual_information, lead=5.0, handicap=2.0),
+    "mce": Criterion(classification_error, lead=4.0, handicap=2.0, best_path=True),
+    "map": Criterion(wrong_posterior, lead=2.5),
+    "corrective": Criterion(near_misses, lead=2.0),
 }

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from recognizer.emissions import Counts, Emissions, GaussianMixtures
+from recognizer.emissions import Counts, Emissions, FullGaussianMixtures, GaussianMixtures
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.sequences import Sequences
 from recognizer.training.contests import Force
 
-# The inertia of a component, for each frame that pushes it away.
-_INERTIA = 3.0
+# The inertia of a component, for each frame that pulls or pushes it.
+_INERTIA = 2.5
 # I-smoothing: frames that hold each component to its maximum-likelihood estimate.
 _ANCHOR_FRAMES = 4.0
 # The most that a density may move in one update, as a Kullback-Leibler divergence in nats.
@@ -58,9 +58,14 @@ def update(
 
 
 def _with_spreads(moved: Emissions, bank: Emissions) -> Emissions:
-    """Gaussians keep their variances: trained to discriminate, they fit the training voices."""
+    """Gaussians keep their variances, which would otherwise learn the training samples by heart."""
     if isinstance(moved, GaussianMixtures) and isinstance(bank, GaussianMixtures):
         return replace(moved, variances=bank.variances)
+    if isinstance(moved, FullGaussianMixtures) and isinstance(bank, FullGaussianMixtures):
+        rows, columns = np.triu_indices(len(bank.centre) + 1)
+        old, new = (each.moments[..., columns == columns[-1]] for each in (bank, moved))
+        shift = new[..., rows] * new[..., columns] - old[..., rows] * old[..., columns]
+        return replace(moved, moments=bank.moments + shift)
     return moved
 
 
@@ -89,7 +94,9 @@ def _mixture_step(
     """New statistics (densities, components, moments) of one frame a density."""
     weights = _table_step(*(a[..., -1] for a in (own, pull, push, anchor)), hold, inertia[..., 0])
     own, anchor = _per_frame(own), _per_frame(anchor)
-    moments = pull - push + hold * anchor + (inertia * ((pull + push)[..., -1:] / 2 + hold) - hold) * own
+    moments = (
+        pull - push + hold * anchor + (inertia * ((pull + push)[..., -1:] / 2 + hold) - hold) * own
+    )
     return weights[..., None] * _per_frame(moments)
 
 

@@ -11,7 +11,7 @@ from recognizer.decoding.classifier import Classifier, softmax
 from recognizer.history import Stage
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.progress import track
-from recognizer.training.contests import compete, make_contests, mean_scores, tally
+from recognizer.training.contests import Slope, compete, make_contests, mean_scores, tally
 from recognizer.training.criteria import CRITERIA
 from recognizer.training.examples import Examples
 from recognizer.training.extended import update
@@ -23,8 +23,10 @@ _RIVALS = 4
 # Held-out samples meet more rivals, so that a confusion that refinement itself creates shows.
 _HELD_OUT_RIVALS = 12
 _PATIENCE = 3
+# A step this many times shorter that still raises the loss means that it has converged.
+_MOST_CAUTION = 8
 # The scales at which held-out scores are tried, as typical leads of the true class.
-_MARGINS = np.geomspace(0.5, 32, 37)
+_LEADS = np.geomspace(0.5, 32, 37)
 # Without this, one wrong label would outweigh all the right ones.
 _LABEL_NOISE = 1e-3
 
@@ -58,24 +60,32 @@ def refine(
 def descend(
     job: Job, classifier: Classifier, examples: Examples, objective: list[float]
 ) -> Iterator[HmmSet]:
-    """The models after each update. `objective` gets the mean loss before it, which never rises."""
+    """The models after each update. `objective` gets the first mean loss, and each lower one."""
     criterion, anchor = CRITERIA[job.recipe.refine], classifier.hmms
     criterion = criterion._replace(best_path=criterion.best_path or classifier.best_path)
     contests = job.workers.hold(make_contests(classifier, examples, _RIVALS, job.workers))
-    scale = criterion.margin / _typical_lead(_scores(job, contests, anchor, criterion.best_path))
+    scale = criterion.lead / _typical_lead(_scores(job, contests, anchor, criterion.best_path))
     frames = float(np.diff(examples.spans).mean())
-    hmms, caution = anchor, 1.0
-    while True:
-        loss, *statistics = tally(
-            job.workers.spread(compete, contests, hmms, criterion, scale), hmms
-        )
-        if objective and loss > objective[-1]:
-            loss, caution = objective[-1], 2 * caution
+
+    def assess(hmms: HmmSet) -> Slope:
+        return tally(job.workers.spread(compete, contests, hmms, criterion, scale), hmms)
+
+    hmms, slope, caution = anchor, assess(anchor), 1.0
+    objective.append(slope.loss)
+    heading = slope
+    while caution <= _MOST_CAUTION:
+        moved = update(hmms, heading.pull, heading.push, anchor, frames, caution)
+        reached = assess(moved)
+        if reached.loss < slope.loss:
+            # Two classes tend to trade the lead at each step; the mean of two slopes does not.
+            heading = Slope(
+                reached.loss, slope.pull.mean(reached.pull), slope.push.mean(reached.push)
+            )
+            hmms, slope = moved, reached
+            objective.append(slope.loss)
+            yield hmms
         else:
-            base, (pull, push) = hmms, statistics
-        objective.append(loss)
-        hmms = update(base, pull, push, anchor, frames, caution)
-        yield hmms
+            heading, caution = slope, 2 * caution
 
 
 def _until_no_gain(
@@ -90,17 +100,17 @@ def _until_no_gain(
         return _verdict(_scores(job, placed, hmms, classifier.best_path), log_priors)
 
     verdicts, objective = [judge(classifier.hmms)], list[float]()
-    best, chosen, stalled = classifier.hmms, 0, False
+    best, chosen = classifier.hmms, 0
     steps = islice(descend(job, classifier, examples, objective), most)
     for done, hmms in enumerate(track(steps, f"Training: {name}", most), 1):
         verdicts.append(verdict := judge(hmms))
         gains = verdict.cross_entropy < verdicts[chosen].cross_entropy
         if gains and verdict.errors <= verdicts[0].errors:
             best, chosen = hmms, done
-        if stalled := done - verdicts.index(min(verdicts)) >= _PATIENCE:
+        if done - verdicts.index(min(verdicts)) >= _PATIENCE:
             break
     figures = tuple(verdict.cross_entropy for verdict in verdicts)
-    job.history.append(Stage(name, tuple(objective), stalled, figures))
+    job.history.append(Stage(name, tuple(objective), len(figures) <= most, figures))
     if not chosen:
         logger.warning(
             "%s did no better on held-out samples: the maximum-likelihood models stay", name
@@ -120,7 +130,7 @@ def _typical_lead(scores: np.ndarray) -> float:
 def _verdict(scores: np.ndarray, log_priors: np.ndarray) -> Verdict:
     """At the scale that suits `scores` best, so that merely wider margins earn nothing."""
     verdicts = []
-    for scale in _MARGINS / _typical_lead(scores):
+    for scale in _LEADS / _typical_lead(scores):
         posteriors = softmax(scale * scores + log_priors)
         surprise = -np.log((posteriors[:, 0] + _LABEL_NOISE) / (1 + _LABEL_NOISE))
         verdicts.append(
