@@ -137,7 +137,7 @@ class Classifier:
             softened = np.logaddexp(2 * opinions["likelihood"], 2 * self.likelihood_floor) / 2
             opinions["likelihood"] = softened
         logits = self.log_priors[classes] + sum(self.weights[k] * v for k, v in opinions.items())
-        if self.durations:
+        if self.durations and self.weights["duration"]:
             leaders = np.argsort(-logits, axis=1, kind="stable")[:, :RESCORED]
             paths = (word_path(hmms, scores, self._align(scores, classes, c)) for c in leaders.T)
             rescored = np.stack([self.habits.score(path, scores) for path in paths], axis=1)

@@ -11,6 +11,7 @@ from recognizer.workers import Workers
 
 # How far, in natural log, a weight is expected to lie from its default.
 _LOG_WEIGHT_SPREAD = 0.7
+_CLEAR_GAIN = 0.5  # nats, over all the held-out samples
 _SAMPLES_A_TASK = 32
 
 
@@ -21,28 +22,42 @@ def weigh_all(classifier: Classifier, batch: Batch, workers: Workers) -> Evidenc
 
 
 def fit_weights(classifier: Classifier, held: Examples, workers: Workers) -> Classifier:
-    """The weights that make the held-out labels most probable, drawn toward the defaults."""
-    from scipy.optimize import minimize
+    """The weights that make the held-out labels most probable, drawn toward the defaults.
 
+    Durations get a weight of 0 unless they clearly help.
+    """
     evidence = weigh_all(classifier, held.batch(held.originals), workers)
     truth = evidence.candidates == held.targets[held.originals, None]
-    names = sorted(evidence.opinions)
     listed = truth.any(axis=1)
-    opinions = np.stack([evidence.opinions[name] for name in names], axis=2)[listed]
-    priors, truth = classifier.log_priors[evidence.candidates[listed]], truth[listed]
-    defaults = np.log([DEFAULT_WEIGHTS[name] for name in names])
+    priors = classifier.log_priors[evidence.candidates[listed]]
+    opinions = {name: scores[listed] for name, scores in evidence.opinions.items()}
+    weights, cost = _most_probable(opinions, priors, truth[listed])
+    if opinions.pop("duration", None) is not None:
+        without, cost_without = _most_probable(opinions, priors, truth[listed])
+        if cost_without - cost < _CLEAR_GAIN:
+            weights = without | {"duration": 0.0}
+    return replace(classifier, weights=classifier.weights | weights)
+
+
+def _most_probable(
+    opinions: dict[str, np.ndarray], priors: np.ndarray, truth: np.ndarray
+) -> tuple[dict[str, float], float]:
+    """The best weights and their cost in nats. All arrays are (samples, candidates)."""
+    from scipy.optimize import minimize
+
+    scores = np.stack(list(opinions.values()), axis=2)
+    defaults = np.log([DEFAULT_WEIGHTS[name] for name in opinions])
     # A few labels in any corpus are wrong; without this, one of them would flatten every weight.
     noise = 1e-3 / truth.shape[1]
 
     def cost(log_weights: np.ndarray) -> tuple[float, np.ndarray]:
         weights = np.exp(log_weights)
-        posteriors = softmax(priors + opinions @ weights)
+        posteriors = softmax(priors + scores @ weights)
         right = posteriors[truth]
-        pull = np.einsum("nk,nkf->nf", posteriors - truth, opinions)
+        pull = np.einsum("nk,nkf->nf", posteriors - truth, scores)
         drift = (log_weights - defaults) / _LOG_WEIGHT_SPREAD
         value = -np.log(right + noise).sum() + 0.5 * drift @ drift
         return value, (right / (right + noise)) @ pull * weights + drift / _LOG_WEIGHT_SPREAD
 
-    best = minimize(cost, defaults, jac=True, bounds=[(d - 6, d + 6) for d in defaults]).x
-    fitted = dict(zip(names, np.exp(best).tolist(), strict=True))
-    return replace(classifier, weights=classifier.weights | fitted)
+    best = minimize(cost, defaults, jac=True, bounds=[(d - 6, d + 6) for d in defaults])
+    return dict(zip(opinions, np.exp(best.x).tolist(), strict=True)), float(best.fun)

@@ -37,6 +37,12 @@ def pieces(sample: Sample, seconds: float, most: int) -> list[Sample]:
     ]
 
 
+def gated(audio: Audio) -> Audio:
+    """Still the word, but cut as tightly as a noise gate or an editor would."""
+    loud = np.flatnonzero(np.abs(audio.samples) >= 0.02 * np.abs(audio.samples).max())
+    return Audio(audio.samples[loud[0] : loud[-1] + 1], audio.rate)
+
+
 def _noise(like: Audio, rng: np.random.Generator) -> Audio:
     """Steady or wavering, of any colour."""
     count = max(len(like.samples), like.rate // 4)
@@ -50,10 +56,13 @@ def _noise(like: Audio, rng: np.random.Generator) -> Audio:
 
 
 def _click(like: Audio, rng: np.random.Generator) -> Audio:
-    """A few milliseconds of noise, in a quiet room or in digital silence."""
+    """A click, or a knock that dies away, in a quiet room or in digital silence."""
     sound = _noise(like, rng).samples
     since = np.arange(len(sound)) - rng.integers(len(sound) // 4, len(sound) * 3 // 4)
-    burst = np.abs(since) < rng.uniform(0.002, 0.025) * like.rate
+    if rng.random() < 0.5:
+        burst = 1.0 * (np.abs(since) < rng.uniform(0.002, 0.025) * like.rate)
+    else:
+        burst = (since >= 0) * np.exp(-np.abs(since) / (rng.uniform(0.01, 0.06) * like.rate))
     return Audio(sound * (burst + rng.choice([0.0, 1e-3, 1e-2])), like.rate)
 
 

@@ -10,11 +10,12 @@ from recognizer.corpus import load_sample
 from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier, Evidence
 from recognizer.decoding.rejection import Rejection
+from recognizer.decoding.signs import SIGNS
 from recognizer.errors import InputError
 from recognizer.extraction import Source
 from recognizer.training.calibration import weigh_all
 from recognizer.training.examples import Examples
-from recognizer.training.impostors import impostors, pieces
+from recognizer.training.impostors import gated, impostors, pieces
 from recognizer.training.job import Job
 from recognizer_features.samples import Audio, Sample
 
@@ -69,6 +70,13 @@ def fit_rejection(
         right = answers == targets if (answers == targets).any() else np.ones(len(targets), bool)
         positives = held.signs[right]
 
+    if job.recipe.silence:
+        # Without these, any word that has no silence around it would pass for a fragment.
+        tight = [
+            gated(audio) for audio in samples[: len(positives) // 3 + 1] if isinstance(audio, Audio)
+        ]
+        positives = np.concatenate([positives, _signs(job, classifier, tight)])
+
     detectors = np.array([_detector(positives, signs) for signs in negatives])
     rejection = Rejection(detectors[:, :-1].T.copy(), detectors[:, -1], _USUAL_THRESHOLD)
     if job.recipe.threshold is not None:
@@ -97,7 +105,7 @@ def _signs(job: Job, classifier: Classifier, samples: Sequence[Sample]) -> np.nd
             frames.append(job.encoder.frontend.extract(sample))
             usable.append(sample)
     if not usable:
-        return np.zeros(0)
+        return np.zeros((0, len(SIGNS)))
     return weigh_all(classifier, Batch.of(frames, usable, job.encoder), job.workers).signs
 
 

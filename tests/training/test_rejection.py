@@ -23,6 +23,14 @@ def test_words_are_accepted(speech):
     assert np.mean(np.array(answers) == new.labels) >= 0.9
 
 
+def test_tightly_cut_words_are_accepted(speech):
+    model, new = speech
+    loud = [np.flatnonzero(np.abs(w.samples) > 0.02 * w.samples.max()) for w in new.samples]
+    cut = [np.pad(w.samples[at[0] : at[-1]], 4000) for w, at in zip(new.samples, loud, strict=True)]
+    answers = [answer.label for answer in model.recognize([Audio(each, RATE) for each in cut])]
+    assert np.mean(np.array(answers) == new.labels) >= 0.9
+
+
 def test_silence_noise_clicks_and_scraps_are_rejected(speech):
     model, new = speech
     rng, word = np.random.default_rng(5), new.samples[0].samples
@@ -33,6 +41,7 @@ def test_silence_noise_clicks_and_scraps_are_rejected(speech):
         "room": np.convolve(rng.normal(0, 0.001, RATE), np.hanning(12)),
         "click": np.pad(rng.normal(0, 0.3, RATE // 50), RATE // 3),
         "click in a room": np.pad(rng.normal(0, 0.3, 320), 5000) + rng.normal(0, 1e-3, 10320),
+        "knock": np.pad(rng.normal(0, 0.3, 6000) * np.exp(-np.arange(6000) / 600), 3000),
         "one frame": word[middle : middle + 400],
         "three frames": word[middle : middle + 720],
     }
