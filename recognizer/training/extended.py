@@ -8,7 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from recognizer.emissions import Counts, Emissions, FullGaussianMixtures, GaussianMixtures
+from recognizer.emissions import (
+    Categoricals,
+    Counts,
+    Emissions,
+    FullGaussianMixtures,
+    GaussianMixtures,
+    SemiContinuous,
+)
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.sequences import Sequences
 from recognizer.training.contests import Force
@@ -36,14 +43,12 @@ def update(
     own, anchored = bank.expected_counts(), anchor.emissions.expected_counts().rows
     toward, away = pull.emissions, push.emissions
     inertia = np.full((len(bank), *[1] * (own.rows.ndim - 1)), _INERTIA * caution)
-    # A table's statistics are the table itself; a mixture's end in each component's frame count.
-    is_table = (own.rows >= 0).all() and np.allclose(own.rows.sum(axis=-1), 1)
-    step = _table_step if is_table else _mixture_step
+    step = _table_step if isinstance(bank, Categoricals | SemiContinuous) else _mixture_step
     for _ in range(_MOST_RETREATS):
         # Parameters that all densities share get their own statistics back, and so stay.
         counts = Counts(step(own.rows, toward, away, anchored, hold, inertia), own.shared)
         moved = _with_spreads(bank.reestimate(counts, smooth=False), bank)
-        too_far = divergences(bank, moved) > _TRUSTED_DIVERGENCE
+        too_far = divergences(bank, moved) > _TRUSTED_DIVERGENCE / caution**2
         if not too_far.any():
             break
         inertia[too_far] *= 2
@@ -91,8 +96,10 @@ def _mixture_step(
     hold: float,
     inertia: np.ndarray,
 ) -> np.ndarray:
-    """New statistics (densities, components, moments) of one frame a density."""
-    weights = _table_step(*(a[..., -1] for a in (own, pull, push, anchor)), hold, inertia[..., 0])
+    """One frame's statistics (densities, components, moments), which end in the weights."""
+    weights = _table_step(
+        own[..., -1], pull[..., -1], push[..., -1], anchor[..., -1], hold, inertia[..., 0]
+    )
     own, anchor = _per_frame(own), _per_frame(anchor)
     moments = (
         pull - push + hold * anchor + (inertia * ((pull + push)[..., -1:] / 2 + hold) - hold) * own

@@ -24,11 +24,12 @@ _RIVALS = 4
 _HELD_OUT_RIVALS = 12
 _PATIENCE = 3
 # A step this many times shorter that still raises the loss means that it has converged.
-_MOST_CAUTION = 8
+_MOST_CAUTION = 16
 # The scales at which held-out scores are tried, as typical leads of the true class.
 _LEADS = np.geomspace(0.5, 32, 37)
 # Without this, one wrong label would outweigh all the right ones.
 _LABEL_NOISE = 1e-3
+_UNREFINED = "the maximum-likelihood models stay"
 
 
 class Verdict(NamedTuple):
@@ -41,13 +42,14 @@ def refine(
 ) -> tuple[HmmSet, int]:
     """The models after as many iterations as `held` favours, or else after `iterations`."""
     name, hmms = job.recipe.refine, classifier.hmms
-    if held is not None and len(job.labels) > 1:
+    if len(job.labels) == 1:
+        return hmms, 0
+    if held is not None:
         return _until_no_gain(job, classifier, examples, held)
     if not iterations:
-        # After a trial that chose no iterations, this has been said already.
+        # A trial that chose no iterations has said so already.
         if all(stage.name != name for stage in job.history):
-            lack = "no samples are held out to judge it" if len(job.labels) > 1 else "one class"
-            logger.warning("%s is skipped (%s): the maximum-likelihood models stay", name, lack)
+            logger.warning("no samples are held out to judge %s: %s", name, _UNREFINED)
         return hmms, 0
     objective: list[float] = []
     steps = islice(descend(job, classifier, examples, objective), iterations)
@@ -112,9 +114,7 @@ def _until_no_gain(
     figures = tuple(verdict.cross_entropy for verdict in verdicts)
     job.history.append(Stage(name, tuple(objective), len(figures) <= most, figures))
     if not chosen:
-        logger.warning(
-            "%s did no better on held-out samples: the maximum-likelihood models stay", name
-        )
+        logger.warning("%s did no better on held-out samples: %s", name, _UNREFINED)
     return best, chosen
 
 
@@ -133,7 +133,5 @@ def _verdict(scores: np.ndarray, log_priors: np.ndarray) -> Verdict:
     for scale in _LEADS / _typical_lead(scores):
         posteriors = softmax(scale * scores + log_priors)
         surprise = -np.log((posteriors[:, 0] + _LABEL_NOISE) / (1 + _LABEL_NOISE))
-        verdicts.append(
-            Verdict(float(surprise.mean()), np.count_nonzero(posteriors.argmax(axis=1)))
-        )
+        verdicts.append(Verdict(float(surprise.mean()), int((posteriors.argmax(axis=1) > 0).sum())))
     return min(verdicts)

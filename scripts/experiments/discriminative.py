@@ -1,0 +1,40 @@
+"""Tables 1 and 2 of Jeon, Na and Ann: errors on training and test data, by criterion."""
+
+import time
+from pathlib import Path
+
+from recognizer import Corpus, Recipe
+from recognizer.evaluation.statistics import mcnemar
+
+from .common import fit, pen_digits, ranks, speech_commands, table
+
+# Each criterion's name, and the paper's training and test errors, of 180 each.
+METHODS = {
+    "none": ("ML", "6 / 87"),
+    "mmi": ("MMI", "4 / 83"),
+    "mce": ("GPD (`mce`)", "2 / 81"),
+    "map": ("MAP", "2 / 81"),
+    "corrective": ("Corrective", ""),
+}
+HEADS = ("Method", "Paper's errors", "Training errors", "Test errors", "Test accuracy", "Removed")
+
+
+def run(shared: Path, jobs: int | None) -> str:
+    corpora = {"Speech Commands": speech_commands(shared), "Pen digits": pen_digits(shared)}
+    return "\n".join(_compare(name, *split, jobs) for name, split in corpora.items())
+
+
+def _compare(name: str, training: Corpus, test: Corpus, jobs: int | None) -> str:
+    rows, wrong = [], {}
+    for method, described in METHODS.items():
+        start = time.process_time()
+        model = fit(training, Recipe.of("classic", emission="gmm", refine=method), jobs)
+        seconds = time.process_time() - start
+        wrong[method] = ranks(model, test, jobs) > 0
+        before, after = wrong["none"], wrong[method]
+        errors = (ranks(model, training, jobs) > 0).sum(), after.sum(), f"{1 - after.mean():.1%}"
+        p = mcnemar(int((before & ~after).sum()), int((after & ~before).sum()))
+        change = (f"{1 - after.sum() / before.sum():.0%}", f"{p:.1g}") if rows else ("", "")
+        rows.append([*described, *errors, *change, f"{seconds:.0f}"])
+    title = f"**{name}**: {len(training):,} training and {len(test):,} test samples.\n\n"
+    return title + table([*HEADS, "p", "CPU seconds"], rows)

@@ -1,0 +1,235 @@
+"""Discriminative training: its losses, its gradients, its update, and when it gives up."""
+
+import logging
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from recognizer.demo import synthetic_speech
+from recognizer.recipe import Recipe
+from recognizer.training import contests, stages, train
+from recognizer.training.contests import Force, compete, make_contests, tally
+from recognizer.training.criteria import (
+    CRITERIA,
+    classification_error,
+    mutual_information,
+    near_misses,
+    wrong_posterior,
+)
+from recognizer.training.extended import divergences, update
+from recognizer.training.refine import descend
+
+each_criterion = pytest.mark.parametrize("name", CRITERIA)
+BANKS = ["gmm", "full", "discrete", "semicontinuous", "poisson", "autoregressive"]
+scores = arrays(float, (3, 4), elements=st.floats(-8, 8))
+
+
+def tilted(count, seed, classes=3):
+    """Classes that a diagonal Gaussian fits badly: each sample lies far out along one diagonal."""
+    rng = np.random.default_rng(seed)
+    targets = np.arange(count) % classes
+    samples = []
+    for target in targets:
+        ramp = np.linspace(0, 3, rng.integers(6, 10))[:, None]
+        samples.append(rng.normal(ramp + rng.normal(0, 1.5) + [0.7 * target, 0], 0.5))
+    return samples, [f"c{target}" for target in targets]
+
+
+def before_refinement(samples, labels, **options):
+    """What `refine` is given: the job, the maximum-likelihood classifier and the examples."""
+    given = []
+
+    def spy(job, classifier, examples, held, iterations):
+        given.extend([job, classifier, examples])
+        return classifier.hmms, 0
+
+    options = {"refine": "mmi", "held_out": 0, "states": 2, "iterations": 4} | options
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(stages, "refine", spy)
+        train(samples, labels, Recipe.of("classic", **options), jobs=1)
+    return given
+
+
+def with_bank(emission, **options):
+    samples, labels = tilted(60, 0)
+    if emission == "poisson":
+        samples = [np.round(3 * sample + 12).clip(0) for sample in samples]
+    if emission == "autoregressive":
+        corpus = synthetic_speech(speakers=2, takes=1)
+        samples, labels = corpus.samples, corpus.labels
+    size = {"codebook": 12} if emission in ("discrete", "semicontinuous") else {"mixtures": 2}
+    return before_refinement(samples, labels, emission=emission, **size, **options)
+
+
+def errors(model, samples, labels):
+    answers = [result.alternatives[0].label for result in model.recognize(samples, jobs=1)]
+    return int((np.array(answers) != labels).sum())
+
+
+def test_losses_are_the_papers_formulas():
+    likelihoods = np.array([0.5, 0.3, 0.2])
+    logs = np.log(likelihoods)[None] - 1000
+    assert mutual_information(logs)[0] == pytest.approx([np.log(2)])
+    assert wrong_posterior(logs)[0] == pytest.approx([0.5])
+    measure = -np.log(0.5) + np.log((0.3**2 + 0.2**2) / 2) / 2
+    assert classification_error(logs)[0] == pytest.approx([1 / (1 + np.exp(-measure))])
+
+
+def test_corrective_training_weighs_errors_fully_and_clear_misses_not_at_all():
+    assert near_misses(np.array([[0.0, 5.0, -1.0, -3.0]]))[1].tolist() == [[-1.5, 1, 0.5, 0]]
+
+
+@each_criterion
+@given(scores)
+def test_slopes_match_finite_differences(name, values):
+    apply = CRITERIA[name].apply
+    steps = 1e-6 * np.eye(4)
+    measured = [(apply(values + step)[0] - apply(values - step)[0]) / 2e-6 for step in steps]
+    np.testing.assert_allclose(apply(values)[1], np.transpose(measured), atol=1e-5)
+
+
+@each_criterion
+def test_losses_stay_finite_however_far_apart_the_classes_are(name):
+    for part in CRITERIA[name].apply(np.array([[0, 1e8, -1e8], [1e8, 0, 0]])):
+        assert np.isfinite(part).all()
+
+
+@each_criterion
+@pytest.mark.parametrize("parameter", ["means", "variances", "weights", "symbols", "transitions"])
+def test_statistics_are_the_gradient_of_the_loss(name, parameter, monkeypatch):
+    monkeypatch.setattr(contests, "_NEGLIGIBLE_WEIGHT", 0)
+    job, classifier, examples = with_bank("discrete" if parameter == "symbols" else "gmm")
+    hmms, bank, scale = classifier.hmms, classifier.hmms.emissions, 3.0
+    matches = make_contests(classifier, examples, 2, job.workers)
+
+    def slope_at(hmms):
+        return tally((compete(each, hmms, CRITERIA[name], scale) for each in matches), hmms)
+
+    slope = slope_at(hmms)
+    net = slope.push.emissions - slope.pull.emissions
+    # The log-likelihood's derivative by each mean, or by the logarithm of any other parameter.
+    if parameter == "transitions":
+        gradient = slope.push.transitions - slope.pull.transitions
+    elif parameter == "symbols":
+        gradient = net
+    else:
+        sums, squares, frames = np.split(net, [2, 4], axis=2)
+        means = bank.means - bank.centre
+        gradient = {
+            "means": (sums - frames * means) / bank.variances,
+            "variances": (
+                (squares - 2 * sums * means + frames * means**2) / bank.variances - frames
+            )
+            / 2,
+            "weights": frames[..., 0],
+        }[parameter]
+    direction = np.sign(gradient) * np.random.default_rng(0).random(gradient.shape)
+
+    def loss_at(step):
+        field = "probabilities" if parameter in ("symbols", "transitions") else parameter
+        part = "transitions" if parameter == "transitions" else "emissions"
+        old = getattr(getattr(hmms, part), field)
+        new = old + step * direction if parameter == "means" else old * np.exp(step * direction)
+        return slope_at(replace(hmms, **{part: replace(getattr(hmms, part), **{field: new})})).loss
+
+    expected = scale * (gradient * direction).sum() / len(examples)
+    assert expected > 1e-3
+    assert (loss_at(2e-3) - loss_at(-2e-3)) / 4e-3 == pytest.approx(expected, rel=0.02)
+
+
+@each_criterion
+@pytest.mark.parametrize("emission", BANKS)
+def test_every_bank_descends_within_the_stochastic_constraints(name, emission):
+    job, classifier, examples = with_bank(emission, refine=name)
+    objective = []
+    *_, hmms = islice(descend(job, classifier, examples, objective), 3)
+    assert objective == sorted(objective, reverse=True)
+    assert objective[-1] < 0.99 * objective[0]
+    table = hmms.transitions
+    assert (table.probabilities > 0).all()
+    np.testing.assert_allclose(np.bincount(table.groups, table.probabilities), 1)
+    rows = hmms.emissions.expected_counts().rows
+    shares = rows if emission in ("discrete", "semicontinuous") else rows[..., -1]
+    assert (shares >= 0).all()
+    np.testing.assert_allclose(shares.sum(axis=-1), 1)
+
+
+@pytest.mark.parametrize("emission", BANKS)
+def test_an_overwhelming_push_moves_no_density_far(emission):
+    job, classifier, examples = with_bank(emission)
+    hmms, matches = classifier.hmms, make_contests(classifier, examples, 2, job.workers)
+    slope = tally((compete(each, hmms, CRITERIA["mmi"], 0.1) for each in matches), hmms)
+    push = Force(*(1e6 * part for part in slope.push))
+    moved = update(hmms, slope.pull, push, hmms, frames=8, caution=1)
+    assert 0 < divergences(hmms.emissions, moved.emissions).max() <= 0.5
+    assert (moved.transitions.probabilities > 0).all()
+
+
+def test_full_gaussians_move_their_means_and_keep_their_covariances():
+    job, classifier, examples = with_bank("full")
+    old, new = classifier.hmms.emissions, next(descend(job, classifier, examples, [])).emissions
+    before, after = (bank.gaussians(bank.moments[old.weights > 0]) for bank in (old, new))
+    assert np.abs(after[0] - before[0]).max() > 0.01
+    np.testing.assert_allclose(after[1], before[1], atol=1e-9)
+
+
+def test_divergence_of_a_shifted_gaussian_is_about_half_the_squared_shift():
+    bank = before_refinement(*tilted(30, 0), emission="gmm", mixtures=1)[1].hmms.emissions
+    bank = bank.select(np.zeros(100, int))
+    shifted = replace(bank, means=bank.means + np.array([0.3, 0]) * np.sqrt(bank.variances))
+    assert divergences(bank, shifted).mean() == pytest.approx(0.045, rel=0.15)
+
+
+def test_among_many_classes_the_rivals_are_the_neighbours():
+    rng = np.random.default_rng(0)
+    samples = [rng.normal(target, 0.3, (8, 1)) for target in range(12) for _ in range(4)]
+    labels = [f"{target:02}" for target in range(12) for _ in range(4)]
+    job, classifier, examples = before_refinement(samples, labels, emission="gmm", states=1)
+    for contest in make_contests(classifier, examples, 2, job.workers)[1:-1]:
+        offsets = contest.classes - contest.classes[:, :1]
+        assert (np.sort(offsets, axis=1) == [-1, 0, 1]).all()
+
+
+PLAIN = Recipe.of("classic", emission="gmm", mixtures=1, states=2)
+
+
+@each_criterion
+def test_it_removes_test_errors_of_a_model_that_does_not_fit(name):
+    training, test = tilted(400, 0, classes=2), tilted(600, 1, classes=2)
+    refined = train(*training, Recipe.of(PLAIN, refine=name), jobs=1)
+    assert errors(refined, *test) < 0.7 * errors(train(*training, PLAIN, jobs=1), *test)
+    trial, final = (stage for stage in refined.history if stage.name.startswith(name))
+    assert len(trial.held_out) == len(trial.objective)
+    assert len(final.objective) - 1 == np.argmin(trial.held_out)
+
+
+def test_the_model_does_not_depend_on_jobs():
+    one, two = (train(*tilted(90, 0), Recipe.of(PLAIN, refine="mmi"), jobs=n) for n in (1, 2))
+    assert len(one.history[-1].objective) > 1
+    assert np.array_equal(one.classifier.hmms.emissions.means, two.classifier.hmms.emissions.means)
+
+
+def test_one_class_has_no_rivals():
+    model = train(*tilted(20, 0, classes=1), Recipe.of(PLAIN, refine="mce"), jobs=1)
+    assert not any(stage.name.startswith("mce") for stage in model.history)
+
+
+@pytest.mark.parametrize(
+    ("count", "classes", "reason"),
+    [(3, 3, "no samples are held out"), (40, 2, "no better")],
+)
+def test_the_likelihood_models_stay_and_it_says_so_once(count, classes, reason, caplog):
+    samples, labels = tilted(count, 0, classes)
+    if reason == "no better":
+        samples = [samples[0]] * count
+    with caplog.at_level(logging.WARNING):
+        refined = train(samples, labels, Recipe.of(PLAIN, refine="map"), jobs=1)
+    (message,) = [each for each in caplog.messages if "maximum-likelihood" in each]
+    assert reason in message
+    plain = train(samples, labels, PLAIN, jobs=1).classifier.hmms.emissions
+    assert np.array_equal(refined.classifier.hmms.emissions.means, plain.means)
