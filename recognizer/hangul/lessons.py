@@ -10,12 +10,11 @@ import numpy as np
 
 from recognizer.hangul.frontend import without_specks
 from recognizer.hangul.network import SyllableNetwork
-from recognizer.hangul.synthesis import Drawing, draw, random_syllables
+from recognizer.hangul.synthesis import draw, random_syllables
 from recognizer.hmm.sequences import Sequences
 from recognizer.progress import track
 from recognizer.training.examples import Examples, comparable
 from recognizer.training.job import Job
-from recognizer_features.ink.trace import LIFTED, Trace
 
 SYLLABLES_DRAWN = 4000
 
@@ -23,14 +22,6 @@ SYLLABLES_DRAWN = 4000
 class Lessons(NamedTuple):
     examples: Examples  # whose targets are units alone, as `Spellings` numbers them
     owners: np.ndarray  # (frames,) densities
-
-
-def gesture_of_frames(drawing: Drawing, step: float) -> np.ndarray:
-    """(frames,): the gesture at the middle of each step of the pen."""
-    lifted = Trace.of(drawing.ink).path(step)[:, LIFTED]
-    runs = np.r_[0, np.cumsum(lifted[1:] != lifted[:-1])]
-    shares = 1 / np.bincount(runs)[runs]
-    return np.searchsorted(drawing.starts, np.cumsum(shares) - shares / 2) - 1
 
 
 def make_lessons(job: Job, network: SyllableNetwork) -> Lessons:
@@ -43,7 +34,7 @@ def make_lessons(job: Job, network: SyllableNetwork) -> Lessons:
         if without_specks(drawing.ink) is not drawing.ink:
             continue
         frames = frontend.extract(drawing.ink)
-        gestures = gesture_of_frames(drawing, job.recipe.step)
+        gestures = drawing.gesture_of_frames(job.recipe.step)
         units, owners = network.owners(syllable, drawing.gestures)[gestures].T
         edges = [0, *np.flatnonzero(np.diff(units)) + 1, len(units)]
         pieces += [(units[a], frames[a:b], owners[a:b]) for a, b in pairwise(edges)]

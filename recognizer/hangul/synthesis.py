@@ -8,7 +8,7 @@ import numpy as np
 from recognizer.corpus import Corpus
 from recognizer.hangul.descriptions import WHOLE, Box, Move, forms_of, place
 from recognizer.hangul.syllables import BOXES, FINALS, PAIRS, SYLLABLES, jamo_of, layout_of
-from recognizer_features.ink.trace import Trace
+from recognizer_features.ink.trace import LIFTED, Trace
 from recognizer_features.ink.variation import distorted
 from recognizer_features.samples import Ink
 
@@ -44,6 +44,12 @@ class Drawing(NamedTuple):
     # (gestures + 1,) where each begins. Strokes and lifts, in turn, each count as one long.
     starts: np.ndarray
 
+    def gesture_of_frames(self, step: float) -> np.ndarray:
+        """(frames,): the gesture at the middle of each `step` of the pen."""
+        runs = _runs(Trace.of(self.ink).path(step)[:, LIFTED])
+        shares = 1 / np.bincount(runs)[runs]
+        return np.searchsorted(self.starts, np.cumsum(shares) - shares / 2) - 1
+
 
 def synthetic_syllables(count: int, seed: int = 0) -> Corpus:
     """`count` random syllables, each in a different hand."""
@@ -78,9 +84,14 @@ def draw(syllable: str, rng: np.random.Generator, *, all_ways: bool = True) -> D
     plane = distorted(Trace(plane, bounds), rng).points
 
     lengths = abs(np.diff(points)).reshape(len(lifted), -1).sum(axis=1) + 1e-9
-    runs = np.r_[0, np.cumsum(lifted[1:] != lifted[:-1])]
+    runs = _runs(lifted)
     starts = np.r_[0, np.cumsum(lengths / np.bincount(runs, lengths)[runs])]
     return Drawing(Ink(tuple(np.split(plane, bounds[1:-1]))), gestures, starts)
+
+
+def _runs(lifted: np.ndarray) -> np.ndarray:
+    """Number the strokes and the lifts between them, from 0."""
+    return np.r_[0, np.cumsum(lifted[1:] != lifted[:-1])]
 
 
 def _route(
@@ -106,7 +117,7 @@ def _route(
 
 def _pick(choices: Sequence[T], rng: np.random.Generator) -> T:
     """The first, which schools teach, is twice as likely as each of the others."""
-    return choices[rng.integers(len(choices) + 1) % len(choices)]
+    return choices[int(rng.integers(len(choices) + 1)) % len(choices)]
 
 
 def _joined(gaps: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Classes spelled in shared units, such as syllables in jamo or words in phones."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -56,7 +56,3 @@ class Spellings:
     @cached_property
     def unit_graphs(self) -> list[Graph]:
         return [self.units[unit] for unit in range(len(self.units))]
-
-    def transformed(self, transform: Callable[[Graph], Graph]) -> Self:
-        """The same spellings, with each unit's graph replaced by `transform` of it."""
-        return replace(self, units=GraphPack.of([transform(unit) for unit in self.unit_graphs]))
