@@ -11,7 +11,7 @@ NO_WORD = -1
 
 _MARGIN = 16  # most frames of silence kept on each side of a word; more would only cost time
 _STRETCH = 0.15
-_TINT = 0.1  # standard deviations, for each smooth term of a random frequency response
+_TINT = 0.18  # standard deviations, for each smooth term of a random frequency response
 _BLEND = 0.3  # of the beta distribution that mixes two examples
 _MASKED_SHARE = 0.18  # at most, of the frames and of the bands
 

@@ -23,6 +23,13 @@ from recognizer_features.stored import stored
 _DECIBELS = 10 / np.log(10)  # in one unit of natural-log power
 _BLOCK = 2048  # frames transformed at once, so that a long file needs no more memory for it
 
+# Of the variants. Those that are padded but not noisy are like the output of a noise gate.
+_PADDED_SHARE = 0.78
+_NOISY_SHARE = 0.7
+_ECHO_SHARE = 0.25
+_TELEPHONE_SHARE = 0.12
+_NOISE_BELOW_PEAK_DB = (4.0, 45.0)
+
 
 @stored("audio")
 @dataclass(frozen=True, eq=False)
@@ -107,22 +114,24 @@ class AudioFrontEnd:
         bins = len(self.filters)
         gains = augment.colouring(bins, 3.0, rng)
         band = np.ones(bins)
-        if self.telephone and rng.random() < 0.12:
+        if self.telephone and rng.random() < _TELEPHONE_SHARE:
             band = augment.telephone_band(bins, self.rate, rng)
         voice = augment.warped(self.filters, np.exp(rng.uniform(-0.12, 0.12)))
         voice *= (gains * band)[:, None]
         hop = round(self.hop * np.exp(rng.uniform(-0.17, 0.17)))
         powers = self._filtered(self._frames(self._waveform(sample)[0], hop), voice)
         level = self.power(powers).max()
-        noisy = rng.random() < 0.7
-        if noisy and not self.trim:  # silence states must learn even if every clip was trimmed
+        chance = rng.random()
+        # Silence states must learn even if every clip was trimmed.
+        if chance < _PADDED_SHARE and not self.trim:
             before, after = rng.integers(0, 6 + max(0, 90 - len(powers)) // 2, 2)
             powers = np.pad(powers, ((before, after), (0, 0)))
-        if rng.random() < 0.25:
+        if rng.random() < _ECHO_SHARE:
             powers = augment.reverberated(powers, rng)
-        if noisy:
+        if chance < _NOISY_SHARE:
             noise = self._noise(len(powers), band, rng)
-            powers += noise * (level / self.power(noise).mean() * 10 ** -rng.uniform(0.7, 4.5))
+            level /= 10 ** (rng.uniform(*_NOISE_BELOW_PEAK_DB) / 10)
+            powers += noise * (level / self.power(noise).mean())
         return self._trimmed(self.describe(powers))
 
     def background(self, count: int, rng: np.random.Generator) -> np.ndarray:
