@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 _RIVALS = 4
 # Held-out samples meet more rivals, so that a confusion that refinement itself creates shows.
 _HELD_OUT_RIVALS = 12
-_PATIENCE = 3
+_PATIENCE = 4
 # A step this many times shorter that still raises the loss means that it has converged.
 _MOST_CAUTION = 16
 # The scales at which held-out scores are tried, as typical leads of the true class.

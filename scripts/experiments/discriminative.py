@@ -25,7 +25,8 @@ def run(shared: Path, jobs: int | None) -> str:
 
 
 def _compare(name: str, training: Corpus, test: Corpus, jobs: int | None) -> str:
-    rows, wrong = [], {}
+    rows: list[list[object]] = []
+    wrong = {}
     for method, described in METHODS.items():
         start = time.process_time()
         model = fit(training, Recipe.of("classic", emission="gmm", refine=method), jobs)
