@@ -1,6 +1,8 @@
-"""Decoding recordings of any common format, whole or block by block, into one channel."""
+"""Decoding recordings of any common format into one channel, and encoding that as WAV."""
 
+import io
 import math
+import wave
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -8,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from recognizer.corpus import limits
+from recognizer.corpus import limits, truncation
 from recognizer.corpus.records import Clip, naming
 from recognizer.corpus.text import open_file
 from recognizer.errors import InputError
@@ -44,12 +46,21 @@ def read_audio(clip: Clip) -> Audio:
     return Audio(np.concatenate([block.samples for block in (first, *rest)]), first.rate)
 
 
+def wav_bytes(audio: Audio) -> bytes:
+    """A 16-bit WAV file, which any browser plays."""
+    levels = np.rint(audio.samples * 2**15).clip(-(2**15), 2**15 - 1).astype(np.int16)
+    buffer = io.BytesIO()
+    with wave.open(buffer, "wb") as file:
+        file.setparams((1, 2, audio.rate, len(levels), "NONE", ""))
+        file.writeframes(levels.tobytes())
+    return buffer.getvalue()
+
+
 def _blocks(clip: Clip, max_seconds: float) -> Iterator[Audio]:
     import av
 
     with naming(clip.path), open_file(clip.path) as file:
-        _check_complete(file.read(8), clip.path.stat().st_size)
-        file.seek(0)
+        truncation.check_bytes(file)
         try:
             with av.open(
                 file, "r", container_options=_FFMPEG_OPTIONS, metadata_errors="replace"
@@ -57,16 +68,6 @@ def _blocks(clip: Clip, max_seconds: float) -> Iterator[Audio]:
                 yield from _mixed(_limited(_pieces(container, clip), max_seconds))
         except av.FFmpegError:
             raise InputError("the file is damaged, or is in no format that can be read") from None
-
-
-def _check_complete(head: bytes, size: int) -> None:
-    """Refuse a WAV file that lost its end, which FFmpeg would read as a shorter word.
-
-    A file written to a pipe declares gigabytes in place of its length, and is whole.
-    """
-    declared = int.from_bytes(head[4:], "little")
-    if head.startswith(b"RIFF") and 1.05 * size + 64 < declared < 2**30:
-        raise InputError(f"the file is cut short: it has {size:,} of {declared + 8:,} bytes")
 
 
 def _pieces(container: "InputContainer", clip: Clip) -> Iterator[tuple[np.ndarray, int]]:
@@ -106,6 +107,9 @@ def _pieces(container: "InputContainer", clip: Clip) -> Iterator[tuple[np.ndarra
         position += frame.samples
         if position >= last:
             return
+    # By the last frame's own time, since a browser's recording may have gaps.
+    reached = position / rate if frame.time is None else frame.time - origin + frame.samples / rate
+    truncation.check_duration(container, max(reached, position / rate))
     # An end that was rounded up is harmless; one far beyond is a mistake, such as milliseconds.
     if position <= first or (clip.end is not None and end > position / rate + 0.5):
         raise InputError(

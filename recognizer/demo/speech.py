@@ -1,11 +1,11 @@
 """Synthetic speech: made-up words from a small source-filter synthesiser."""
 
-import wave
 from pathlib import Path
 
 import numpy as np
 
 from recognizer.corpus import Corpus
+from recognizer.corpus.audio import wav_bytes
 from recognizer_features.samples import Audio
 
 RATE = 16_000
@@ -51,9 +51,7 @@ def write_speech(corpus: Corpus, folder: Path) -> Path:
         assert isinstance(audio, Audio)
         path = folder / source
         path.parent.mkdir(parents=True, exist_ok=True)
-        with wave.open(str(path), "wb") as file:
-            file.setparams((1, 2, audio.rate, 0, "NONE", ""))
-            file.writeframes(np.round(audio.samples * 32767).astype(np.int16).tobytes())
+        path.write_bytes(wav_bytes(audio))
     return folder
 
 

@@ -1,7 +1,5 @@
 """Wrongly recognised samples, small enough to put in a page: drawn, and playable if sound."""
 
-import io
-import wave
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -9,6 +7,7 @@ import numpy as np
 import soxr
 
 from recognizer.corpus import load_sample
+from recognizer.corpus.audio import wav_bytes
 from recognizer.errors import InputError
 from recognizer.evaluation.evaluation import Outcome
 from recognizer_features.samples import Audio, Ink
@@ -53,7 +52,7 @@ def _exhibit(outcome: Outcome) -> Exhibit:
         return Exhibit(outcome, "audio", (_waveform(heard),), _wav(heard, sample.rate))
     if isinstance(sample, Ink):
         return Exhibit(outcome, "ink", _strokes(sample))
-    columns = _thinned(sample.reshape(len(sample), -1), _MOST_POINTS).T[:_MOST_COLUMNS]
+    columns = thinned(sample.reshape(len(sample), -1), _MOST_POINTS).T[:_MOST_COLUMNS]
     return Exhibit(outcome, "frames", tuple(_graph(column.astype(float)) for column in columns))
 
 
@@ -75,19 +74,16 @@ def _strokes(ink: Ink) -> tuple[np.ndarray, ...]:
     box = np.array([WIDTH, HEIGHT])
     shrink = ((high - low) / (box - 2 * _MARGIN)).max() or 1
     share = min(1, _MOST_POINTS / len(points))
-    thinned = (_thinned(stroke, max(2, round(share * len(stroke)))) for stroke in strokes)
-    return tuple((stroke - (low + high) / 2) / shrink + box / 2 for stroke in thinned)
+    fewer = (thinned(stroke, max(2, round(share * len(stroke)))) for stroke in strokes)
+    return tuple((stroke - (low + high) / 2) / shrink + box / 2 for stroke in fewer)
 
 
-def _thinned(rows: np.ndarray, most: int) -> np.ndarray:
+def thinned(rows: np.ndarray, most: int) -> np.ndarray:
+    """No more than `most` of the rows, evenly spread."""
     return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).round().astype(int)]
 
 
 def _wav(samples: np.ndarray, rate: int) -> bytes:
     if rate > _HIGHEST_RATE:
         samples, rate = soxr.resample(samples, rate, _HIGHEST_RATE), _HIGHEST_RATE
-    sound = io.BytesIO()
-    with wave.open(sound, "wb") as file:
-        file.setparams((1, 2, rate, 0, "NONE", ""))
-        file.writeframes((samples.clip(-1, 1) * 32767).round().astype(np.int16).tobytes())
-    return sound.getvalue()
+    return wav_bytes(Audio(samples, rate))

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from recognizer.corpus import limits
+from recognizer.corpus.audio import wav_bytes
 from recognizer.corpus.records import ink_entry
 from recognizer.errors import InputError
+from recognizer.evaluation.exhibits import thinned
 from recognizer.results import Aligned
 from recognizer_features.samples import Audio, Ink
 
 TAKE_SECONDS = 30
-_FULL_SCALE = 2**15
 
 
 def from_wav(data: bytes) -> Audio:
@@ -43,26 +44,16 @@ def to_bytes(sample: Audio | Ink) -> bytes:
     """A 16-bit WAV file, or one line of JSON ink."""
     if isinstance(sample, Ink):
         return f"{json.dumps({'strokes': [each.tolist() for each in sample.strokes]})}\n".encode()
-    levels = np.clip(np.rint(sample.samples * _FULL_SCALE), -_FULL_SCALE, _FULL_SCALE - 1)
-    buffer = io.BytesIO()
-    with wave.open(buffer, "wb") as file:
-        file.setparams((1, 2, sample.rate, len(levels), "NONE", ""))
-        file.writeframes(levels.astype(np.int16).tobytes())
-    return buffer.getvalue()
+    return wav_bytes(sample)
 
 
 def picture(sample: Audio | Ink, detail: int) -> dict[str, Any]:
     """The wave's peak in each of `detail` columns, or strokes of about as many points each."""
     if isinstance(sample, Ink):
-        picks = (_spread(len(stroke), detail) for stroke in sample.strokes)
-        return {"strokes": [s[at].tolist() for s, at in zip(sample.strokes, picks, strict=True)]}
+        return {"strokes": [thinned(stroke, detail).tolist() for stroke in sample.strokes]}
     starts = np.linspace(0, len(sample.samples), detail, endpoint=False).astype(int)
     peaks = np.maximum.reduceat(np.abs(sample.samples), starts).astype(float)
     return {"peaks": peaks.round(4).tolist(), "seconds": sample.seconds}
-
-
-def _spread(count: int, most: int) -> np.ndarray:
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
 def path_picture(path: Aligned) -> dict[str, Any]:

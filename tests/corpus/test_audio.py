@@ -1,6 +1,7 @@
 import itertools
 import os
 import tracemalloc
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -79,11 +80,54 @@ def test_a_clip_of_compressed_wav_is_exact_too(tmp_path):
     np.testing.assert_array_equal(part, load_sample(path).samples[300_000:324_000])
 
 
-@pytest.mark.parametrize(("container", "codec"), [("flac", "flac"), ("ipod", "aac")])
-def test_a_compressed_file_that_lost_its_end_is_refused(tmp_path, container, codec):
-    content = encode(tmp_path / "a", tone(441.3, 1, 48000), container, codec).read_bytes()
-    with pytest.raises(InputError, match="damaged"):
-        load_sample(write(tmp_path / "a", content[: len(content) // 2]))
+@pytest.mark.parametrize(
+    ("container", "codec"),
+    [
+        ("wav", "pcm_s16le"),
+        ("aiff", "pcm_s16be"),
+        ("au", "pcm_s16be"),
+        ("caf", "pcm_s16le"),
+        ("flac", "flac"),
+        ("ipod", "aac"),
+        ("mp3", "libmp3lame"),
+        ("ogg", "libopus"),
+        ("webm", "libopus"),
+    ],
+)
+def test_a_file_that_lost_its_end_is_refused(tmp_path, container, codec):
+    path = encode(tmp_path / "a", tone(441.3, 4, 48000), container, codec)
+    assert load_sample(path).seconds == pytest.approx(4, abs=0.05)
+    content = path.read_bytes()
+    for share in (0.6, 0.96):
+        with pytest.raises(InputError, match=r"damaged|cut short|no sound track"):
+            load_sample(write(path, content[: round(share * len(content))]))
+
+
+@pytest.mark.parametrize(
+    ("container", "codec"),
+    [
+        ("wav", "pcm_s16le"),
+        ("au", "pcm_s16be"),
+        ("caf", "pcm_s16le"),
+        ("adts", "aac"),
+        ("mp3", "libmp3lame"),
+        ("webm", "libopus"),
+    ],
+)
+def test_a_file_written_to_a_pipe_is_whole_though_it_states_no_length(tmp_path, container, codec):
+    pieces = []
+    pipe = SimpleNamespace(write=lambda data: pieces.append(bytes(data)) or len(data))
+    encode(pipe, np.pad(tone(441.3, 1, 48000), (48000, 0)), container, codec)
+    path = write(tmp_path / "a", b"".join(pieces))
+    assert load_sample(path).seconds == pytest.approx(2, abs=0.06)
+
+
+def test_an_aiff_file_that_declares_gigabytes_is_whole(tmp_path):
+    content = bytearray(encode(tmp_path / "a", tone(rate=48000), "aiff", "pcm_s16be").read_bytes())
+    frames, size = content.index(b"COMM") + 10, content.index(b"SSND") + 4
+    for at, value in {4: 0x7F000050, frames: 0x3F800000, size: 0x7F000008}.items():
+        content[at : at + 4] = value.to_bytes(4)
+    assert load_sample(write(tmp_path / "a", bytes(content))).seconds == 0.25
 
 
 @pytest.mark.parametrize(("start", "end"), [(0, 250), (0.5, None), (90, 91), (0.2, 0.1)])

@@ -42,3 +42,11 @@ def test_a_corpus_of_mixed_rates_trains(tmp_path):
     model = train(corpus.samples, corpus.labels, QUICK, jobs=1)
     clips = [write(tmp_path / label, melody(pitches, 48000)) for label, pitches in tunes.items()]
     assert best(model, clips) == list(tunes)
+
+
+def test_every_transcoding_is_recognised_by_a_model_of_other_voices(shared):
+    corpus = load_corpus(shared / "corpora" / "speech-commands" / "train")
+    some = corpus.subset(range(0, len(corpus), len(corpus) // 240))
+    model = train(some.samples, some.labels, Recipe.of(QUICK, copies=2), jobs=1)
+    files = sorted((shared / "formats" / "audio" / "transcoded").iterdir())
+    assert best(model, files) == ["yes"] * len(files)
