@@ -78,14 +78,16 @@ def _section(heading: str, lines: list[str]) -> None:
 
 
 def _draw(model: "Model", file: Path, number: int, y_axis: str | None, output: Path) -> None:
-    from recognizer.corpus import load_sample, read_samples
+    from recognizer.corpus import load_sample, read_each
     from recognizer.corpus.records import naming
     from recognizer.evaluation.alignment import alignment_plot
 
-    found = read_samples(file, y_axis=y_axis, raw=model.kind == "frames")
+    found = read_each(file, y_axis=y_axis, raw=model.kind == "frames")
     if number > len(found):
         raise InputError(f"{file}: there is no sample {number}; the file holds {len(found)}")
     source, stored = found[number - 1]
+    if isinstance(stored, InputError):
+        raise stored
     sample = load_sample(stored)
     with naming(source):
         paths = model.align(sample, top=2)

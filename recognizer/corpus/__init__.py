@@ -3,7 +3,7 @@
 from recognizer.corpus.audio import stream_audio
 from recognizer.corpus.loading import load_corpus, load_rejects
 from recognizer.corpus.records import Clip, Corpus
-from recognizer.corpus.samples import fingerprint, load_sample, read_samples
+from recognizer.corpus.samples import fingerprint, load_sample, read_each, read_samples
 
 __all__ = [
     "Clip",
@@ -12,6 +12,7 @@ __all__ = [
     "load_corpus",
     "load_rejects",
     "load_sample",
+    "read_each",
     "read_samples",
     "stream_audio",
 ]

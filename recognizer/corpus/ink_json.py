@@ -11,6 +11,7 @@ from recognizer.corpus import limits
 from recognizer.corpus.records import (
     Entry,
     Found,
+    SampleError,
     attempt,
     check_points,
     clean_boundaries,
@@ -47,9 +48,9 @@ def _document(source: str, text: str) -> Iterator[Found]:
     try:
         value = _parse(text)
     except InputError as error:
-        yield InputError(f"{source}: {error}")
+        yield SampleError(source, str(error))
         return
-    if isinstance(value, list) and value and all(map(_is_record, value)):
+    if isinstance(value, list) and any(map(_is_record, value)):
         for index, record in enumerate(value, 1):
             yield attempt(f"{source}#{index}", _entry, record)
     else:

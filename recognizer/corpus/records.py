@@ -76,7 +76,7 @@ class Corpus:
 
 @dataclass(frozen=True)
 class Entry:
-    """One sample as a reader found it. `y_up` marks ink that has been turned over, and"""
+    """One sample as a reader found it. `y_up` marks ink that has been turned over."""
 
     source: str
     sample: Sample | Clip
@@ -88,6 +88,17 @@ class Entry:
     @property
     def reject(self) -> bool:
         return self.label in REJECT_LABELS
+
+
+class SampleError(InputError):
+    """What is wrong with one of a file's samples. The others can still be used."""
+
+    def __init__(self, source: str, cause: str) -> None:
+        super().__init__(source, cause)
+        self.source, self.cause = source, cause
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.cause}"
 
 
 # Readers yield a bad sample's error and go on, so that all problems can be listed at once.
@@ -110,7 +121,7 @@ def attempt(source: str, read: Callable[..., Entry], *arguments: Any) -> Found:
     try:
         return read(source, *arguments)
     except InputError as error:
-        return InputError(f"{source}: {error}")
+        return SampleError(source, str(error))
 
 
 def entries_of(found: list[Found]) -> list[Entry]:

@@ -11,7 +11,7 @@ import numpy as np
 from recognizer.corpus.arrays import as_sequence
 from recognizer.corpus.audio import read_audio
 from recognizer.corpus.formats import Reading, read_file
-from recognizer.corpus.records import Clip, entries_of, naming
+from recognizer.corpus.records import Clip, Entry, SampleError, entries_of, naming
 from recognizer.corpus.text import open_file
 from recognizer.errors import InputError
 from recognizer_features.samples import Audio, Ink, Sample
@@ -25,13 +25,26 @@ def read_samples(
     return [(entry.source, entry.sample) for entry in entries_of(found)]
 
 
-def load_sample(sample: Any) -> Sample:
+def read_each(
+    path: str | Path, *, y_axis: str | None = None, raw: bool = False
+) -> list[tuple[str, Sample | Clip | InputError]]:
+    """Like `read_samples`, but what cannot be read is listed in its place, as its error."""
+    return [
+        (item.source, item.sample)
+        if isinstance(item, Entry)
+        else (item.source if isinstance(item, SampleError) else str(path), item)
+        for item in read_file(Path(path), Reading(y_axis, raw))
+    ]
+
+
+def load_sample(sample: Any, *, raw: bool = False) -> Sample:
     """Bring a path, a `Clip` or an array into memory. An error about a file starts with its path.
 
     A row of integers is symbols, (frames,); other numbers are (frames, dims) floats.
+    With `raw`, a table is read as frames and not as ink.
     """
     if isinstance(sample, str | os.PathLike):
-        found = read_samples(Path(sample))
+        found = read_samples(Path(sample), raw=raw)
         if len(found) > 1:
             raise InputError(f"{sample}: the file holds {len(found)} samples, not one")
         sample = found[0][1]
@@ -57,7 +70,8 @@ def fingerprint(sample: Any) -> int:
     if isinstance(sample, Audio):
         return _hash(f"audio {sample.rate}", sample.samples.astype("<f4").tobytes())
     arrays = sample.strokes if isinstance(sample, Ink) else (sample,)
-    shapes = f"{type(sample).__name__} {[array.shape for array in arrays]}"
+    kind = "Ink" if isinstance(sample, Ink) else "ndarray"
+    shapes = f"{kind} {[array.shape for array in arrays]}"
     # Adding zero makes -0.0, which turning ink over leaves, equal to 0.0.
     return _hash(shapes, *((array + 0.0).astype("<f8").tobytes() for array in arrays))
 

@@ -100,10 +100,10 @@ class _Parser:
 
     def _comment(self, words: list[str], previous: str) -> None:
         """Some files follow a segment with its label, writer and index, in place of .WRITER_ID."""
-        if previous == "SEGMENT" and len(words) == 3 and all(map(str.isdecimal, words)):
+        numbers = len(words) == 3 and all(map(str.isdecimal, words))
+        if previous == "SEGMENT" and numbers and words[0] == self.segments[-1].label:
             # Each file numbers its own writers from 1.
-            if words[0] == self.segments[-1].label:
-                self.segments[-1].writer = f"{self.path.name}/{words[1]}"
+            self.segments[-1].writer = f"{self.path.name}/{words[1]}"
 
     def _points(self, words: list[str]) -> np.ndarray:
         try:
