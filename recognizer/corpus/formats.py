@@ -56,6 +56,8 @@ def identify(path: Path) -> Format:
         head = file.read(1024)
     if head.startswith(b"\x93NUMPY"):
         return Format.NPY
+    if head.startswith(b"PK\3\4"):
+        raise InputError("this is an archive, a workbook or a model; unpack it, or save it as CSV")
     text = decode(head, "replace")
     binary = len(_CONTROL.findall(text)) > 4 or 2 * text.count("\ufffd") > len(text)
     if binary or head.startswith(b"NIST_1A"):  # SPHERE audio starts with a page of text.

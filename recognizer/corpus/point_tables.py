@@ -17,6 +17,7 @@ from recognizer.corpus.tables import (
     heading,
     number,
     split_rows,
+    words,
 )
 from recognizer.corpus.text import read_text
 from recognizer.errors import InputError
@@ -33,14 +34,20 @@ _INK = {
     "x": ("x", "splinex", "posx", "xpos", "clientx"),
     "y": ("y", "spliney", "posy", "ypos", "clienty"),
     "z": ("z",),
-    "stroke": ("stroke", "strokeid", "strokeindex", "strokeno", "strokenumber"),
-    "index": ("idx", "index", "id"),
+    "stroke": ("stroke", "strokeid", "strokeidx", "strokeindex", "strokeno", "strokenumber"),
+    "index": ("idx", "index"),
+    "id": ("id",),
     "pen": ("pendown", "pen", "down"),
     **_IDENTITY,
 }
 _PEN_DOWN = {"1": True, "true": True, "down": True, "0": False, "false": False, "up": False}
 # Columns that count frames. As features, they would only tell when a sample was recorded.
-_COUNTERS = ("", "t", "time", "timestamp", "index", "idx", "frame")
+_COUNTER = re.compile(
+    r"|t|id|idx|index|frame|unnamed0|(time(stamp)?|(seconds)?elapsed(time)?)([mun]?s|secs?|seconds)?"
+)
+# Words in the heading of a column that tells strokes apart, and of one that only styles them.
+_LIFT_WORDS = {"stroke", "pen", "penup", "lift", "up", "down", "event", "button", "touch", "eos"}
+_STYLE_WORDS = {"x", "y", "width", "size", "color", "colour", "pressure", "tilt", "time"}
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,eE+-]*|[-+]?(nan|inf)", re.IGNORECASE)
 
 
@@ -53,6 +60,13 @@ def read_ink_table(path: Path) -> Iterator[Found]:
         )
     if "z" in table.columns and not {"stroke", "pen"} & table.columns.keys():
         raise InputError("x, y and z look like a sensor; give --features raw, or drop z for ink")
+    if not {"stroke", "pen"} & table.columns.keys():
+        for title in table.other_titles.values():
+            if words(title) & _LIFT_WORDS and not words(title) & _STYLE_WORDS:
+                raise InputError(
+                    f"the column {title!r} may mark strokes; number them in a column named "
+                    "'stroke', or name it 'pen_down' if it is 1 while the pen is down"
+                )
     mark = table.decimal_mark("x", "y")
     for source, rows in _samples(path, table):
         yield attempt(source, _drawing, table, rows, mark)
@@ -89,6 +103,7 @@ def _drawing(source: str, table: Table, rows: Rows, mark: str | None) -> Entry:
             raise InputError(f"line {line}: {error}") from None
         keys.append((row.get("stroke", row.get("index")), down))
 
+    _check_unmarked(table, rows)
     counters = [counter for counter, _ in keys]
     runs = [counter for counter, _ in itertools.groupby(counters)]
     if len(runs) != len(set(runs)):
@@ -106,6 +121,20 @@ def _drawing(source: str, table: Table, rows: Rows, mark: str | None) -> Entry:
     return ink_entry(source, strokes, row.get("label"), row.get("writer"))
 
 
+def _check_unmarked(table: Table, rows: Rows) -> None:
+    """Refuse what divides a drawing's rows without saying whether into strokes or drawings."""
+    if "id" in table.columns and 1 < len({table.named(row)["id"] for _, row in rows}) < len(rows):
+        raise InputError("'id' could number strokes or drawings; name it 'stroke' or 'sample'")
+    if not {"stroke", "pen"} & table.columns.keys():
+        steps = np.diff([line for line, _ in rows])
+        # Some programs put an empty row after every row.
+        if len(steps) and np.ptp(steps):
+            raise InputError(
+                f"line {rows[steps.argmax()][0] + 1} is empty, which could end a stroke or a "
+                "drawing; number them in a column named 'stroke' or 'sample'"
+            )
+
+
 def read_frame_table(path: Path) -> Iterator[Found]:
     table = _frame_table(read_text(path))
     numeric: set[int] = set()
@@ -115,8 +144,8 @@ def read_frame_table(path: Path) -> Iterator[Found]:
             (numeric if _NUMERIC.fullmatch(cell) else other).add(place)
     features = [
         place
-        for place, title in enumerate(table.header)
-        if place not in table.columns.values() and heading(title) not in _COUNTERS
+        for place, title in table.other_titles.items()
+        if not _COUNTER.fullmatch(heading(title))
         if place in numeric or place not in other  # A column of notes is not a feature.
     ]
     values = (row[place] for _, row in table.rows() for place in features if place < len(row))
@@ -154,8 +183,13 @@ def _frame_table(text: str) -> Table:
 
 def _titles(candidates: list[list[str]], width: int) -> list[str]:
     """The header among the rows above the numbers, where there may be a row of units too."""
-    known = {*_COUNTERS, *itertools.chain(*_IDENTITY.values())} - {""}
-    telling = [row for row in candidates if known.intersection(map(heading, row))]
+
+    def is_known(name: str) -> bool:
+        return bool(name and _COUNTER.fullmatch(name)) or name in itertools.chain(
+            *_IDENTITY.values()
+        )
+
+    telling = [row for row in candidates if any(is_known(heading(title)) for title in row)]
     named = [row for row in candidates if all(map(heading, row[1:]))]
     return (telling or named or [[f"column {place + 1}" for place in range(width)]])[-1]
 

@@ -51,6 +51,11 @@ class Table:
             )
         return {name: cells[i] if i < len(cells) else "" for name, i in self.columns.items()}
 
+    @property
+    def other_titles(self) -> dict[int, str]:
+        """The headings of the columns that we have no name for, by their positions."""
+        return {i: title for i, title in enumerate(self.header) if i not in self.columns.values()}
+
     def decimal_mark(self, *names: str) -> str | None:
         places = [self.columns[name] for name in names if name in self.columns]
         cells = (row[i] for _, row in self.rows() for i in places if i < len(row))
@@ -76,6 +81,11 @@ def split_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 def heading(cell: str) -> str:
     """A heading without its case, spacing and unit: 'Start time (s)' is 'starttime'."""
     return re.sub(r"[(\[][^(\[]*[)\]]|[\W_]", "", cell.casefold())
+
+
+def words(cell: str) -> set[str]:
+    """The words of a heading, in lower case: 'penUp_2' has 'pen' and 'up'."""
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", cell)}
 
 
 def find_table(text: str, headings: Headings, required: set[str]) -> Table | None:

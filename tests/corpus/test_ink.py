@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from recognizer.corpus import fingerprint, limits, load_corpus, load_sample, read_samples
+from recognizer.corpus import fingerprint, limits, load_corpus, load_sample, read_each, read_samples
 from recognizer.errors import InputError
 from tests.corpus.making import points, write
 
@@ -21,10 +21,14 @@ ONE_DRAWING = {
         <Stroke><Point X="5" Y="6"/></Stroke></Gesture>""",
     "inkml": """<ink xmlns="http://www.w3.org/2003/InkML"><annotation type="truth">é</annotation>
         <trace>1 2, 3 4</trace><trace type="penUp">4 5</trace><trace>5 6</trace></ink>""",
+    "inkml-up": """<ink><annotation type="label">é</annotation><traceFormat><channel name="X"/>
+        <channel name="Y" orientation="-ve"/></traceFormat>
+        <trace>1 -2, 3 -4</trace><trace>5 -6</trace></ink>""",
     "unipen": '.COORD T Y X\n.SEGMENT CHARACTER 0-2 OK "é"\n.PEN_DOWN\n0 -2 1\n1 -4 3\n'
     ".PEN_UP\n2 0 0\n.PEN_DOWN\n.PEN_DOWN\n3 -6 5\n",
     "csv": "Label;Stroke;X (px);Y (px)\né;0;1,0;2\né;0;3;4\né;1;5;6\n",
     "csv-pen": "label,x,y,pen_down\né,1,2,1\né,3,4,1\né,9,9,0\né,5,6,1\n",
+    "csv-double-spaced": "label,Stroke #,x,y\n\né,0,1,2\n\né,0,3,4\n\n\né,1,5,6\n",
     "csv-idx": "idx,label,x,y\n0,é,1,2\n0,é,3,4\n1,é,5,6\n",
 }
 
@@ -49,7 +53,10 @@ def test_ink_without_a_label_can_be_recognised_but_not_trained_on(tmp_path, valu
 
 @pytest.mark.parametrize(
     ("name", "y_axis", "y"),
-    [("ours", "down", 6), ("ours", "up", -6), ("unipen", "up", 6), ("unipen", "down", -6)],
+    [
+        *[("ours", "down", 6), ("unipen", "up", 6), ("inkml-up", "up", 6)],
+        *[("ours", "up", -6), ("unipen", "down", -6), ("inkml-up", "down", -6)],
+    ],
 )
 def test_the_y_axis_can_be_overridden(tmp_path, name, y_axis, y):
     [(_, ink)] = read_samples(write(tmp_path / "ink", ONE_DRAWING[name]), y_axis=y_axis)
@@ -81,6 +88,22 @@ def test_every_bad_line_is_listed_or_else_skipped(tmp_path, caplog):
     assert (corpus.labels, corpus.speakers, len(caplog.records)) == (("7",), ("1",), 4)
 
 
+@pytest.mark.parametrize(
+    ("text", "places"),
+    [
+        ("[[[1, 2]]]\n[[[1, \n\n[[[3, 4]]]", [":1", ":2", ":4"]),
+        ('[{"strokes": [[[1, 2]]]}, {}, {"strokes": [[[3, 4]]]}]', ["#1", "#2", "#3"]),
+        ("sample,stroke,x,y\na,0,1,2\nb,0,?,2\nc,0,3,4\n", [":2", ":3", ":4"]),
+    ],
+)
+def test_one_bad_sample_keeps_its_place_among_the_others(tmp_path, text, places):
+    path = write(tmp_path / "ink", text)
+    sources, (first, bad, last) = zip(*read_each(path), strict=True)
+    assert list(sources) == [f"{path}{place}" for place in places]
+    assert (points(first), points(last)) == ([[[1, 2]]], [[[3, 4]]])
+    assert isinstance(bad, InputError) and str(bad).startswith(f"{sources[1]}: ")
+
+
 def inkml(tmp_path, body):
     return [points(ink) for _, ink in read_samples(write(tmp_path / "a", f"<ink>{body}</ink>"))]
 
@@ -107,6 +130,35 @@ def test_inkml_contexts_give_channel_order_direction_and_scale(tmp_path):
         <context contextRef="#a"/><trace continuation="begin">0 1 2</trace>
         <trace continuation="end">0 2 4</trace>"""
     assert inkml(tmp_path, body) == [[[[1, 2]], [[4, -3]], [[1, -1], [2, -2]]]]
+
+
+def affine(rows):
+    return f'<mapping type="affine"><affine>{rows}</affine></mapping>'
+
+
+def test_inkml_canvas_transforms_are_applied_inherited_and_undone(tmp_path):
+    body = f"""<definitions>
+        <canvasTransform xml:id="turn">{affine("0 -1 10, 1 0 0,")}</canvasTransform>
+        <context xml:id="a" canvasTransformRef="#turn"/>
+        <context xml:id="b" contextRef="#a"><traceFormat/></context></definitions>
+        <trace contextRef="#b">1 2</trace>
+        <context><canvasTransform>{affine("1 0 0, 0 -2 0")}</canvasTransform></context>
+        <trace>1 2</trace>
+        <context canvasTransformRef="#DefaultCanvasTransform"/><trace>1 2</trace>"""
+    assert inkml(tmp_path, body) == [[[[8, 1]], [[1, -4]], [[1, 2]]]]
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        '<canvasTransform><mapping type="mathml"/></canvasTransform>',
+        f"<canvasTransform>{affine('1 0, 0 -1')}</canvasTransform>",
+        '<canvas><traceFormat><channel name="Y" orientation="-ve"/></traceFormat></canvas>',
+    ],
+)
+def test_inkml_on_a_canvas_that_is_not_understood_is_refused(tmp_path, context):
+    with pytest.raises(InputError, match="canvas"):
+        inkml(tmp_path, f"<context>{context}</context><trace>1 2</trace>")
 
 
 def test_inkml_samples_are_the_innermost_labelled_groups(tmp_path):
@@ -166,6 +218,11 @@ REFUSED = {
     "bracket": "(character (value a)(strokes ((1 2)(3",
     "starts again": "idx,x,y\n0,1,1\n1,2,2\n0,3,3\n",
     "decimal or thousands": "x;y\n1.200;3\n4;5\n",
+    "line 4 is empty": "x,y\n1,1\n2,2\n\n3,3\n",
+    "'id' could number": "id,stroke,x,y\n1,0,1,1\n1,0,2,2\n2,0,3,3\n",
+    "'penUp' may mark": "x,y,penUp\n1,1,0\n2,2,1\n3,3,0\n",
+    "'stroke_nr' may mark": "x,y,stroke_nr\n1,1,0\n2,2,1\n3,3,1\n",
+    "workbook": b"PK\3\4" + bytes(60),
     "sensor": "x,y,z\n1,2,3\n",
     "line 2 is not Unicode.*UTF-8": "label,x,y\né,1,2\n".encode("cp1252"),
 }

@@ -32,6 +32,7 @@ def test_other_arrays_are_refused(bad):
         "1.5 -2\n3   4.25\n5e0 6\n",
         "Run 7\n1,5;-2\n3;4,25\n5;6\n",
         "Time (s),x,y,note\ns,m,kg,\n0,1.5,-2,ok\n1,3,4.25,\n2,5,6,fine\n",
+        "Unnamed: 0,time_ms,seconds_elapsed,x,y\n0,0,0,1.5,-2\n1,9,0.01,3,4.25\n2,19,0.02,5,6\n",
         ",0,1\n0,1.5,-2\n1,3,4.25\n2,5,6\n",
         "0,1\n1.5,-2\n3,4.25\n5.0,6\n",
     ],
