@@ -140,11 +140,13 @@ def _check_layout(root: Path, found: list[Found]) -> None:
     """Refuse, in one line, a folder that is not laid out as one subfolder a label."""
     entries = [item for item in found if isinstance(item, Entry) and not item.reject]
     labels = {entry.label for entry in entries} - {None}
-    if len(labels) < 2:
-        manifests = sorted(filter(_is_manifest, root.iterdir()))
-        if manifests:
-            names = ", ".join(map(str, manifests))
-            raise InputError(f"{root}: give the manifest in place of the folder: {names}")
+    # Subfolders that no manifest beside them knows as labels are speakers, splits or sessions.
+    listed = {
+        file: given for file in sorted(root.glob("[!.]*")) if (given := _manifest_labels(file))
+    }
+    if listed and (len(labels) < 2 or all(map(labels.isdisjoint, listed.values()))):
+        names = ", ".join(map(str, listed))
+        raise InputError(f"{root}: give the manifest in place of the folder: {names}")
     if entries and not labels:
         example = Path(entries[0].source).relative_to(root).as_posix()
         raise InputError(
@@ -153,11 +155,16 @@ def _check_layout(root: Path, found: list[Found]) -> None:
         )
 
 
-def _is_manifest(file: Path) -> bool:
+def _manifest_labels(file: Path) -> set[str | None]:
+    """The labels that `file` gives, if it is a manifest."""
     try:
-        return identify(file) is Format.TABLE and find_manifest(read_text(file)) is not None
+        table = find_manifest(read_text(file)) if identify(file) is Format.TABLE else None
+        if table is None:
+            return set()
+        place = table.columns["label"]
+        return {clean_name(cell) for _, row in table.rows() for cell in row[place : place + 1]}
     except (InputError, OSError):
-        return False
+        return set()
 
 
 def _without_conflicts(root: Path, found: list[Found]) -> list[Found]:

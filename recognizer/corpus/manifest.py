@@ -4,30 +4,33 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from recognizer.corpus.formats import Reading, read_file, relabelled
 from recognizer.corpus.records import Clip, Entry, Found, clean_boundaries, clean_name, naming
-from recognizer.corpus.tables import Table, find_table, heading, number
+from recognizer.corpus.tables import Table, find_table, heading, number, words
 from recognizer.errors import InputError
 
+
+def _timed(*stems: str) -> list[str]:
+    units = ("", "s", "sec", "secs", "seconds", "ms")
+    return [stem + time + unit for stem in stems for time in ("", "time") for unit in units]
+
+
 HEADINGS = {
-    "path": ("path", "filepath", "file", "filename", "audio", "wav"),
-    "label": ("label", "class", "word"),
-    "speaker": ("speaker", "writer", "speakerid", "writerid"),
-    "start": (
-        "start",
-        "starttime",
-        "starts",
-        "startsec",
-        "startseconds",
-        "startms",
-        "begin",
-        "offset",
-    ),
-    "end": ("end", "endtime", "ends", "endsec", "endseconds", "endms", "stop"),
-    "duration": ("duration", "durations", "durationsec", "durationms"),
-    "boundaries": ("boundaries",),
+    "path": ["path", "filepath", "file", "filename", "audio", "wav"],
+    "label": ["label", "class", "word"],
+    "speaker": ["speaker", "writer", "speakerid", "writerid"],
+    "start": _timed("start", "begin", "onset"),
+    "end": _timed("end", "stop"),
+    "offset": _timed("offset"),
+    "duration": _timed("duration"),
+    "boundaries": ["boundaries"],
+}
+_TIME_WORDS = {
+    "start": {"start", "begin", "onset", "from", "tmin", "tstart"},
+    "end": {"end", "stop", "to", "tmax", "tend"},
 }
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
 
@@ -37,6 +40,7 @@ def find_manifest(text: str) -> Table | None:
 
 
 def read_manifest(path: Path, table: Table, reading: Reading) -> Iterator[Found]:
+    table = _with_times(table)
     mark = table.decimal_mark("start", "end", "duration")
     for line, cells in table.rows():
         if len(cells) == 1 and cells[0].startswith("#"):
@@ -48,6 +52,24 @@ def read_manifest(path: Path, table: Table, reading: Reading) -> Iterator[Found]
             yield error
         else:
             yield from entries
+
+
+def _with_times(table: Table) -> Table:
+    """Settle which columns cut the recordings. One that is overlooked would leave them whole."""
+    columns = dict(table.columns)
+    if (offset := columns.pop("offset", None)) is not None:
+        # An offset is into the file, unless it is the counterpart of an onset.
+        columns.setdefault("end" if "start" in columns else "start", offset)
+    for _, cells in islice(table.rows(), 1):
+        for place, title in table.other_titles.items():
+            numeric = re.fullmatch(r"[\d.,]+", "".join(cells[place : place + 1]))
+            for name in _TIME_WORDS.keys() - columns.keys():
+                if numeric and words(title) & _TIME_WORDS[name]:
+                    raise InputError(
+                        f"the column {title!r} seems to cut the recordings; give it in seconds "
+                        f"and name it {name!r}, or else remove it"
+                    )
+    return replace(table, columns=columns)
 
 
 def _row_entries(

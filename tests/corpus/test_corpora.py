@@ -59,6 +59,15 @@ def test_a_folder_with_a_manifest_points_to_it(tmp_path):
         load_corpus(tmp_path)
 
 
+def test_subfolders_are_not_taken_for_labels_against_a_manifest(tmp_path):
+    fill(tmp_path, "ann/1.wav", "bob/1.wav")
+    write(tmp_path / "all.csv", "path,label\nann/1.wav,ann\n")
+    assert load_corpus(tmp_path).labels == ("ann", "bob")
+    write(tmp_path / "all.csv", "path,label\nann/1.wav,yes\nbob/1.wav,no\n")
+    with pytest.raises(InputError, match=r"give the manifest.*all\.csv"):
+        load_corpus(tmp_path)
+
+
 def test_a_file_moved_to_another_class_is_not_silently_mislabelled(tmp_path):
     for name in ("a/1", "b/1", "b/2"):
         label = "b" if name == "b/1" else "a"
@@ -109,6 +118,8 @@ SAVED = {
     "milliseconds": "path,label,speaker,start_ms,End [ms]\nrec/a.wav,01,é,50,125\nrec/b.wav,NA,007",
     "durations": "path,label,speaker,offset,duration\nrec/a.wav,01,é,0.05,0.075\n"
     "rec/b.wav,NA,007,,9",
+    "onsets": CLEAN.replace("start,end", "onset,offset"),
+    "long titles": CLEAN.replace("start,end", "start_time_sec,stopTime"),
     "padded": CLEAN.replace("NA", "NA\0"),
     "joined": CLEAN.replace("\nrec/b", "\npath,label,speaker,start,end\nrec/b"),
 }
@@ -140,6 +151,13 @@ def test_a_manifest_reads_the_same_however_it_was_saved(tmp_path, how):
 def test_a_bad_row_is_named_by_its_line(tmp_path, row, cause):
     manifest = write(fill(tmp_path, "a.wav") / "m.csv", f"path,label,start,end\n\n{row}\n")
     with pytest.raises(InputError, match=rf"m\.csv:3: .*{cause}"):
+        load_corpus(manifest)
+
+
+@pytest.mark.parametrize("titles", ["start_sample,end_sample", "From,To", "start,segmentEnd"])
+def test_times_that_are_not_understood_are_not_ignored(tmp_path, titles):
+    manifest = write(fill(tmp_path, "a.wav") / "m.csv", f"path,label,{titles}\na.wav,x,0,800\n")
+    with pytest.raises(InputError, match=r"m\.csv: the column '\w+' seems to cut"):
         load_corpus(manifest)
 
 
