@@ -30,9 +30,11 @@ def compare(
     as_json: options.Json = False,
     pattern: options.Pattern = None,
     y_axis: options.YAxis = None,
+    reject: options.Rejects = None,
     skip_unusable: options.SkipUnusable = False,
     jobs: options.Jobs = None,
     seed: options.Seed = 0,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Train variants of a recipe and test them side by side.
 
@@ -45,10 +47,12 @@ def compare(
     recipes = variants(recipe, vary)
     figures.check_report(report)
     raw = any(each.features == "raw" for each in recipes.values())
-    corpus = read_corpus(corpora, pattern, y_axis, raw, skip_unusable)
+    corpus = read_corpus(corpora, pattern, y_axis, raw, skip_unusable, reject or [])
     held_out = read_corpus(test, pattern, y_axis, raw, skip_unusable)
     corpus = figures.trainable(corpus, skip_unusable, jobs)
-    result = evaluation.compare(corpus, held_out, recipes, jobs=jobs, seed=seed)
+    result = evaluation.compare(
+        corpus, held_out, recipes, jobs=jobs, seed=seed, scheduler=scheduler
+    )
     title = f"Variants trained on {figures.names(corpora)} and tested on {figures.names(test)}"
     figures.show(result, title, report, as_json)
 

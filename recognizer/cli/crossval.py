@@ -29,6 +29,7 @@ def crossval(
     skip_unusable: options.SkipUnusable = False,
     jobs: options.Jobs = None,
     seed: options.Seed = 0,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Measure a recipe by holding out each part of a corpus in turn."""
     from recognizer import evaluation
@@ -41,6 +42,8 @@ def crossval(
     raw = recipe.features == "raw"
     corpus = read_corpus(corpora, pattern, y_axis, raw, skip_unusable, reject or [])
     corpus = figures.trainable(corpus, skip_unusable, jobs)
-    result = evaluation.crossval(corpus, recipe, by=by, folds=folds, jobs=jobs, seed=seed)
+    result = evaluation.crossval(
+        corpus, recipe, by=by, folds=folds, jobs=jobs, seed=seed, scheduler=scheduler
+    )
     title = f"Cross-validation of {figures.names(corpora)}" + (f" by {by}" if by else "")
     figures.show(result, title, report, as_json)

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from recognizer.corpus import Corpus, load_sample
+from recognizer.corpus import Clip, Corpus, load_sample
 from recognizer.encoder import kind_of
-from recognizer.errors import UsageError
+from recognizer.errors import InputError, UsageError
 from recognizer.evaluation.evaluation import Evaluation
 from recognizer.evaluation.statistics import mcnemar
 from recognizer.evaluation.testing import check_outcome, measure, train_on
@@ -68,11 +68,16 @@ def compare(
     *,
     jobs: int | None = None,
     seed: int = 0,
+    scheduler: str | None = None,
 ) -> Comparison:
     """Train each named recipe on `corpus`, and set it against the first on `test`."""
     if not variants:
         raise UsageError("give at least one variant to compare")
-    kind = kind_of(load_sample(corpus.samples[0]))
+    kind = _kind(corpus)
+    if _kind(test) != kind:
+        raise InputError(
+            f"{test.sources[0]}: this is {_kind(test)}, and the training set is {kind}"
+        )
     for recipe in variants.values():
         check_combination(recipe)
         check_kind(recipe, kind)
@@ -80,7 +85,7 @@ def compare(
     for name, recipe in track(variants.items(), "Variants", len(variants)):
         logger.info("training %s", name)
         started = time.perf_counter()
-        model = train_on(corpus, recipe, jobs=jobs, seed=seed)
+        model = train_on(corpus, recipe, jobs=jobs, seed=seed, scheduler=scheduler)
         trained = time.perf_counter()
         evaluation = measure(model, test, jobs=jobs, cache=True)
         seconds = trained - started, time.perf_counter() - trained
@@ -91,3 +96,10 @@ def compare(
         changes = int((right & ~first).sum()), int((first & ~right).sum())
         trials.append(Trial(name, evaluation, *seconds, *changes))
     return Comparison(trials)
+
+
+def _kind(corpus: Corpus) -> str:
+    if not len(corpus):
+        raise InputError("a comparison needs samples to train on and samples to test on")
+    first = corpus.samples[0]
+    return "audio" if isinstance(first, Clip) else kind_of(load_sample(first))

@@ -27,6 +27,7 @@ def crossval(
     folds: int | None = None,
     jobs: int | None = None,
     seed: int = 0,
+    scheduler: str | None = None,
 ) -> Evaluation:
     """Recognise each sample with a model that was trained without its fold. See `assign_folds`."""
     assigned = assign_folds(corpus, by=by, folds=folds, seed=seed)
@@ -43,7 +44,8 @@ def crossval(
             corpus.subset(np.flatnonzero(assigned != fold)),
             rejects=tuple(x for i, x in enumerate(corpus.rejects) if i % count != fold),
         )
-        part = measure(train_on(rest, recipe, jobs=jobs, seed=seed), test, jobs=jobs, cache=True)
+        model = train_on(rest, recipe, jobs=jobs, seed=seed, scheduler=scheduler)
+        part = measure(model, test, jobs=jobs, cache=True)
         outcomes.update(zip(held_out, part.outcomes, strict=True))
         seen += part.seen_in_training
         for name, answers in part.rejects.items():

@@ -80,7 +80,8 @@ def check_outcome(evaluation: Evaluation) -> None:
         logger.warning("%s", caveat)
 
 
-def train_on(corpus: Corpus, recipe: Recipe, *, jobs: int | None = None, seed: int = 0) -> Model:
+def train_on(corpus: Corpus, recipe: Recipe, **options: Any) -> Model:
+    """`train`, with everything that `corpus` knows of its samples."""
     return train(
         corpus.samples,
         corpus.labels,
@@ -89,6 +90,5 @@ def train_on(corpus: Corpus, recipe: Recipe, *, jobs: int | None = None, seed: i
         sources=corpus.sources,
         boundaries=corpus.boundaries or None,
         rejects=corpus.rejects,
-        jobs=jobs,
-        seed=seed,
+        **options,
     )

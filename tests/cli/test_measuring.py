@@ -11,6 +11,7 @@ from scipy.stats import binomtest
 from recognizer import Recipe, UsageError, load_corpus, train
 from recognizer.cli.compare import variants
 from recognizer.demo import SHAPES, synthetic_ink, synthetic_speech, write_ink, write_speech
+from recognizer.evaluation import testing
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +73,7 @@ def test_the_threshold_changes_rejections_and_not_accuracy(run):
         ("crossval words --by speaker", 1, "no speaker is named"),
         ("compare train.jsonl --test test.jsonl --vary states=3,many", 2, "--states cannot be"),
         ("compare train.jsonl --test test.jsonl --vary features=chain,lpc", 2, "does not read ink"),
+        ("compare train.jsonl --test words --vary states=3,4", 1, "the training set is ink"),
         ("inspect ink.hmm words/asi/s01_1.wav", 1, "s01_1.wav: this is audio"),
         ("inspect ink.hmm test.jsonl --sample 25", 1, "the file holds 24"),
         ("inspect ink.hmm test.jsonl -o ink.hmm", 2, ".png"),
@@ -87,6 +89,26 @@ def test_crossval_tests_every_writer(run):
     assert list(figures["speakers"]) == ["w01", "w02", "w03"]
     assert list(map(sum, figures["confusion"])) == [6] * 6
     assert figures["accuracy"] > 0.8
+
+
+@pytest.mark.parametrize(
+    "command", ["crossval --folds 2", "compare --test test.jsonl --vary states=3"]
+)
+def test_training_is_given_all_that_train_gives_it(run, tmp_path, monkeypatch, command):
+    records = map(json.loads, Path("train.jsonl").read_text().splitlines())
+    marked = tmp_path / "marked.jsonl"
+    marked.write_text("\n".join(json.dumps(each | {"boundaries": [5]}) for each in records))
+    calls = []
+
+    def train_here(*arguments, **options):
+        calls.append(options)
+        return train(*arguments, **options | {"scheduler": None})
+
+    monkeypatch.setattr(testing, "train", train_here)
+    run(f"{command} --recipe classic --reject test.jsonl --scheduler there --seed 7", marked)
+    given = calls[-1]
+    assert (given["scheduler"], given["seed"], set(given["boundaries"])) == ("there", 7, {(5,)})
+    assert None not in given["speakers"] and len(given["rejects"]) >= 12
 
 
 def test_compare_pairs_each_variant_with_the_first(run, tmp_path):
