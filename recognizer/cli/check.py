@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from recognizer.cli import options
-from recognizer.errors import UsageError
+from recognizer.errors import InputError, UsageError
 from recognizer.text import printable
 
 if TYPE_CHECKING:
-    from recognizer.corpus.checking import Findings
+    from recognizer.corpus import Corpus
+    from recognizer.corpus.checking import Findings, Problem
 
 _MOST_NAMES = 100
 _MOST_LINES = 20
@@ -42,18 +43,14 @@ def check(
 
     The exit status is 1 if a file cannot be used.
     """
-    from recognizer.corpus.checking import Problem, examine
+    from recognizer.corpus.checking import examine
     from recognizer.corpus.loading import survey
 
     if features not in (None, "raw"):
         raise UsageError(f"check takes only --features raw, not {features!r}")
     findings, sound = examine(*survey(corpora, pattern=pattern, y_axis=y_axis, raw=bool(features)))
     if not quick:
-        from recognizer.evaluation.suspects import find_suspects
-
-        for _, source, label, resembles in find_suspects(sound, jobs):
-            message = f"{source}: labelled {label!r}, but more like {resembles!r}"
-            findings.problems.append(Problem("mislabelled", message))
+        findings.problems.extend(_found_by_training(sound, jobs))
     if as_json:
         print(json.dumps(asdict(findings)))
     else:
@@ -61,6 +58,20 @@ def check(
         _show_problems(findings)
     if any(problem.kind == "unusable" for problem in findings.problems):
         raise typer.Exit(1)
+
+
+def _found_by_training(corpus: "Corpus", jobs: int | None) -> list["Problem"]:
+    from recognizer.corpus.checking import Problem
+    from recognizer.evaluation.suspects import find_suspects
+
+    try:
+        suspects = find_suspects(corpus, jobs)
+    except InputError as error:
+        return [Problem("unusable", line) for line in str(error).split("\n")]
+    return [
+        Problem("mislabelled", f"{source}: labelled {label!r}, but more like {resembles!r}")
+        for _, source, label, resembles in suspects
+    ]
 
 
 def _show_counts(findings: "Findings") -> None:

@@ -10,6 +10,7 @@ from recognizer.corpus.records import Corpus
 from recognizer.corpus.samples import fingerprint, load_sample
 from recognizer.errors import InputError
 from recognizer.progress import track
+from recognizer_features.ink.trace import MAX_STROKES
 from recognizer_features.samples import Audio, Ink, Sample
 
 FEW_SAMPLES = 3
@@ -51,6 +52,11 @@ def examine(corpus: Corpus, unusable: Sequence[str] = ()) -> tuple[Findings, Cor
             sample = load_sample(corpus.samples[index])
         except InputError as error:
             problems.append(Problem("unusable", str(error)))
+            continue
+        if isinstance(sample, Ink) and len(sample.strokes) > MAX_STROKES:
+            problems.append(
+                Problem("unusable", f"{source}: over the limit of {MAX_STROKES} strokes")
+            )
             continue
         usable.append(index)
         length, unit = _length(sample)

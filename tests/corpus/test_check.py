@@ -54,3 +54,16 @@ def test_a_wrong_label_is_found_and_labels_stay_text(tmp_path, capsys):
     assert status == 0
     assert "[red]L (13)" in output and "\x1b" not in output
     assert "worst first: 1\n" in output and "ink:21: labelled '[red]L'" in output
+
+
+def test_what_only_training_would_refuse_is_listed_with_the_counts(tmp_path, capsys):
+    page = write(tmp_path / "page", json.dumps({"label": "a", "strokes": [[[0, 0]]] * 501}))
+    status, output = run(capsys, page, "--quick")
+    assert status == 1 and "page: over the limit of 500 strokes" in output
+    for number in range(6):
+        header = "p,r" if number == 5 else "p,q"
+        write(
+            tmp_path / "tables" / "ab"[number // 3] / f"{number}.csv", f"{header}\n{number},1\n2,3"
+        )
+    status, output = run(capsys, tmp_path / "tables", "--features", "raw")
+    assert status == 1 and "Samples   6" in output and "5.csv: the columns are p, r" in output
