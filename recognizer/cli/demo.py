@@ -4,6 +4,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -90,6 +91,7 @@ def _run(
 
 def _suggest(*arguments: str | Path) -> None:
     # Through scripts/run.py, the command is in an environment that is not on the PATH.
-    program = "recognizer" if shutil.which("recognizer") else sys.argv[0]
+    installed = shutil.which("recognizer", path=sysconfig.get_path("scripts"))
+    program = "recognizer" if shutil.which("recognizer") else installed or sys.argv[0]
     quoted = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     print(printable(f"  {quoted([program, *map(str, arguments)])}"))

@@ -22,24 +22,25 @@ def fetch(name: str, folder: str | Path, *, archive: Path | None = None) -> dict
         raise UsageError(f"there is no data set {name!r}; choose from {', '.join(DATASETS)}")
     dataset, folder = DATASETS[name], Path(folder)
     splits = {split: folder / file for split, file in dataset.splits.items()}
-    source = f"{dataset.credit}\n{dataset.url}\n"
+    source = f"{dataset.credit}\n{dataset.url}\n".encode()
     if folder.exists() and any(folder.iterdir()):
         note = folder / "README.txt"
-        if not all(map(Path.is_file, [note, *splits.values()])) or note.read_text() != source:
+        if not all(map(Path.is_file, [note, *splits.values()])) or note.read_bytes() != source:
             raise InputError(f"{folder}: the folder holds other files; give a new or empty one")
         logger.info("%s is already in %s", name, folder)
         return splits
 
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".fetch-", dir=folder.resolve().parent) as scratch:
+        origin = archive or dataset.url
         archive = archive or _download(dataset, Path(scratch))
-        _verify(archive, dataset)
+        _verify(archive, dataset.sha256, origin)
         draft = Path(scratch, "corpus")
         draft.mkdir()
         dataset.unpack(archive, draft)
         if missing := [file for file in dataset.splits.values() if not (draft / file).exists()]:
-            raise InputError(f"{dataset.url}: the archive has nothing for {', '.join(missing)}")
-        (draft / "README.txt").write_text(source)
+            raise InputError(f"{origin}: the archive has nothing for {', '.join(missing)}")
+        (draft / "README.txt").write_bytes(source)
         # The note goes last, since it marks the corpus as complete.
         for path in sorted(draft.iterdir(), key=lambda path: path.name == "README.txt"):
             path.rename(folder / path.name)
@@ -66,12 +67,12 @@ def _download(dataset: Dataset, folder: Path) -> Path:
     return archive
 
 
-def _verify(archive: Path, dataset: Dataset) -> None:
+def _verify(archive: Path, sha256: str, origin: Path | str) -> None:
     import pooch
 
-    if (digest := pooch.file_hash(str(archive))) != dataset.sha256:
+    if (digest := pooch.file_hash(str(archive))) != sha256:
         raise InputError(
-            f"{dataset.url}: the archive's SHA-256 is {digest}, not {dataset.sha256}; "
+            f"{origin}: the archive's SHA-256 is {digest}, not {sha256}; "
             "it is damaged or has been changed, and was not unpacked"
         )
 
