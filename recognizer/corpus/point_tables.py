@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from recognizer.corpus import limits
 from recognizer.corpus.arrays import as_sequence
-from recognizer.corpus.records import Entry, Found, attempt, check_points, clean_name, ink_entry
+from recognizer.corpus.records import Entry, Found, attempt, clean_name, ink_entry
 from recognizer.corpus.tables import (
     HEADER_WITHIN_ROWS,
     Table,
@@ -67,19 +68,26 @@ def read_ink_table(path: Path) -> Iterator[Found]:
                     f"the column {title!r} may mark strokes; number them in a column named "
                     "'stroke', or name it 'pen_down' if it is 1 while the pen is down"
                 )
+    samples = _samples(path, table, limits.POINTS)
     mark = table.decimal_mark("x", "y")
-    for source, rows in _samples(path, table):
+    for source, rows in samples:
         yield attempt(source, _drawing, table, rows, mark)
 
 
-def _samples(path: Path, table: Table) -> list[tuple[str, Rows]]:
+def _samples(path: Path, table: Table, most_rows: int) -> list[tuple[str, Rows]]:
     """Rows with the same sample, label and writer are one sample, as far as they are adjacent."""
     places = [table.columns[name] for name in _IDENTITY if name in table.columns]
 
     def identity(row: tuple[int, list[str]]) -> list[list[str]]:
         return [row[1][place : place + 1] for place in places]
 
-    runs = [list(run) for _, run in itertools.groupby(table.rows(), identity)]
+    runs = []
+    for _, run in itertools.groupby(table.rows(), identity):
+        runs.append(list(itertools.islice(run, most_rows + 1)))
+        if len(runs[-1]) > most_rows:
+            raise InputError(
+                f"the sample from line {runs[-1][0][0]} is over the limit of {most_rows:,} rows"
+            )
     for rows in runs if len(runs) > 1 else ():
         if len(rows) == 1 and "stroke" not in table.columns:
             raise InputError(
@@ -90,7 +98,6 @@ def _samples(path: Path, table: Table) -> list[tuple[str, Rows]]:
 
 
 def _drawing(source: str, table: Table, rows: Rows, mark: str | None) -> Entry:
-    check_points(len(rows))
     points, keys = [], []
     for line, cells in rows:
         try:
@@ -137,6 +144,7 @@ def _check_unmarked(table: Table, rows: Rows) -> None:
 
 def read_frame_table(path: Path) -> Iterator[Found]:
     table = _frame_table(read_text(path))
+    samples = _samples(path, table, limits.FRAMES)
     numeric: set[int] = set()
     other: set[int] = set()
     for _, cells in table.rows():
@@ -150,7 +158,7 @@ def read_frame_table(path: Path) -> Iterator[Found]:
     ]
     values = (row[place] for _, row in table.rows() for place in features if place < len(row))
     mark = decimal_mark(values, table.delimiter)
-    for source, rows in _samples(path, table):
+    for source, rows in samples:
         yield attempt(source, _sequence, table, rows, features, mark)
 
 

@@ -69,6 +69,8 @@ class _Parser:
             line, previous = line + body.count("\n"), keyword
 
     def _apply(self, keyword: str, body: str, previous: str, path: Path, line: int) -> None:
+        if keyword in ("PEN_DOWN", "PEN_UP"):
+            check_points(body.count("\n") // 2)  # Refuse a huge stroke before it is split up.
         words = body.split()
         if keyword in ("PEN_DOWN", "PEN_UP"):
             if words:  # Empty components are not numbered.

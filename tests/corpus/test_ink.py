@@ -215,6 +215,7 @@ REFUSED = {
     "included files": ".INCLUDE bad\n",
     "100,000 points": json.dumps([[[0, 0]] * (limits.POINTS + 1)]),
     "line 2: each point": ".VERSION 1\n.PEN_DOWN\n1 2\n3\n",
+    "line 1: the drawing is over": ".PEN_DOWN\n" + "1 2\n" * 3 * limits.POINTS,
     "bracket": "(character (value a)(strokes ((1 2)(3",
     "starts again": "idx,x,y\n0,1,1\n1,2,2\n0,3,3\n",
     "decimal or thousands": "x;y\n1.200;3\n4;5\n",

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from recognizer import Model, train
-from recognizer.corpus import load_corpus, load_sample, read_samples
+from recognizer.corpus import limits, load_corpus, load_sample, read_samples
 from recognizer.errors import InputError
 from tests.corpus.making import write
 
@@ -78,3 +78,14 @@ def test_one_bad_array_in_a_corpus_is_named(tmp_path, array, cause):
         np.save(tmp_path / "a" / name, content)
     with pytest.raises(InputError, match=rf"bad\.npy: .*{cause}"):
         load_corpus(tmp_path, raw=True)
+
+
+@pytest.mark.parametrize("raw", [False, True])
+def test_a_sample_of_too_many_rows_is_refused_before_the_rest_is_parsed(tmp_path, monkeypatch, raw):
+    monkeypatch.setattr(limits, "POINTS", 5)
+    monkeypatch.setattr(limits, "FRAMES", 5)
+    assert len(read_samples(write(tmp_path / "a", "x,y\n" + "1,2\n" * 5), raw=raw)) == 1
+    # Parsing as far as this cell, which is too long for CSV, would give another message.
+    text = "x,y\n" + "1,2\n" * 20_000 + "z" * 200_000
+    with pytest.raises(InputError, match="from line 2 is over the limit of 5 rows"):
+        read_samples(write(tmp_path / "a", text), raw=raw)
