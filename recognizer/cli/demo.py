@@ -78,8 +78,8 @@ def _run(
 ) -> None:
     from recognizer.cli.figures import show
     from recognizer.evaluation import evaluate
-    from recognizer.evaluation.testing import train_on
     from recognizer.recipe import Recipe
+    from recognizer.training import train_on
 
     print(f"\n{title}: {', '.join(sorted(set(train.labels)))}")
     print(f"Training on {_TRAINED} {people}, testing on {_UNSEEN} others\n", flush=True)

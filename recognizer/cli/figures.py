@@ -13,7 +13,7 @@ from recognizer.errors import InputError
 from recognizer.evaluation import Comparison, Evaluation
 from recognizer.evaluation.terminal import comparison_summary, summary
 from recognizer.text import printable
-from recognizer.training.pipeline import usable_samples
+from recognizer.training.screening import usable_samples
 from recognizer.workers import working
 
 
@@ -29,9 +29,9 @@ def trainable(corpus: Corpus, skip_unusable: bool, jobs: int | None) -> Corpus:
     """Open every sample once, so that no training of several stops at a bad file."""
     with working(jobs) as workers:
         usable, rejects = usable_samples(
-            corpus.samples, corpus.sources, corpus.rejects, skip_unusable, workers
+            corpus.samples, corpus.sources, corpus.rejects, skip_unusable, workers, raw=False
         )
-    return replace(corpus.subset(usable), rejects=tuple(each.source.sample for each in rejects))
+    return replace(corpus.subset(usable), rejects=tuple(each.sample for each in rejects))
 
 
 def show(result: Evaluation | Comparison, title: str, report: Path | None, as_json: bool) -> None:

@@ -11,10 +11,11 @@ from recognizer.encoder import kind_of
 from recognizer.errors import InputError, UsageError
 from recognizer.evaluation.evaluation import Evaluation
 from recognizer.evaluation.statistics import mcnemar
-from recognizer.evaluation.testing import check_outcome, measure, train_on
+from recognizer.evaluation.testing import check_outcome, measure
 from recognizer.policy.combinations import check_combination, check_kind
 from recognizer.progress import track
 from recognizer.recipe import Recipe
+from recognizer.training import train_on
 
 logger = logging.getLogger(__name__)
 

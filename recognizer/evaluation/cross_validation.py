@@ -8,10 +8,11 @@ import numpy as np
 from recognizer.corpus import Corpus
 from recognizer.errors import InputError, UsageError
 from recognizer.evaluation.evaluation import Evaluation, Outcome
-from recognizer.evaluation.testing import check_outcome, measure, train_on
+from recognizer.evaluation.testing import check_outcome, measure
 from recognizer.progress import track
 from recognizer.recipe import Recipe
 from recognizer.results import Recognition
+from recognizer.training import train_on
 
 logger = logging.getLogger(__name__)
 

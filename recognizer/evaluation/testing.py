@@ -10,8 +10,6 @@ from recognizer.corpus import Corpus, fingerprint
 from recognizer.errors import InputError
 from recognizer.evaluation.evaluation import TOP, Evaluation, Outcome
 from recognizer.model import Model
-from recognizer.recipe import Recipe
-from recognizer.training import train
 
 logger = logging.getLogger(__name__)
 
@@ -78,17 +76,3 @@ def check_outcome(evaluation: Evaluation) -> None:
         raise InputError(f"{evaluation.outcomes[0].problem}; no sample could be scored")
     for caveat in evaluation.caveats:
         logger.warning("%s", caveat)
-
-
-def train_on(corpus: Corpus, recipe: Recipe, **options: Any) -> Model:
-    """`train`, with everything that `corpus` knows of its samples."""
-    return train(
-        corpus.samples,
-        corpus.labels,
-        recipe,
-        speakers=corpus.speakers,
-        sources=corpus.sources,
-        boundaries=corpus.boundaries or None,
-        rejects=corpus.rejects,
-        **options,
-    )

@@ -9,11 +9,11 @@ from typing import Any
 from recognizer.corpus import Corpus
 from recognizer.errors import InputError, RecognizerError
 from recognizer.evaluation import Evaluation, crossval
-from recognizer.evaluation.testing import train_on
 from recognizer.model import Model
 from recognizer.progress import listening
 from recognizer.recipe import Recipe
 from recognizer.studio.workspace import Take, Workspace
+from recognizer.training import train_on
 
 logger = logging.getLogger(__name__)
 

@@ -66,4 +66,4 @@ def test_what_only_training_would_refuse_is_listed_with_the_counts(tmp_path, cap
             tmp_path / "tables" / "ab"[number // 3] / f"{number}.csv", f"{header}\n{number},1\n2,3"
         )
     status, output = run(capsys, tmp_path / "tables", "--features", "raw")
-    assert status == 1 and "Samples   6" in output and "5.csv: the columns are p, r" in output
+    assert status == 1 and "Samples   6" in output and "5.csv: this is a table of p, r" in output
