@@ -21,7 +21,8 @@ def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
         recipe = _most_accurate(recipe, survey)
     # Copies in another stroke order need paths of their own; in a single path they only blur it.
     reorder = 0.25 if recipe.topology == "parallel" else 0.0
-    return recipe, InkFrontEnd(recipe.features, recipe.step, reorder)
+    squaring = 0.5 if recipe.features == "chain" else 0.0
+    return recipe, InkFrontEnd(recipe.features, recipe.step, reorder, squaring)
 
 
 def _most_accurate(recipe: Recipe, survey: Survey) -> Recipe:

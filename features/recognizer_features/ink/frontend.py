@@ -22,7 +22,8 @@ class InkFrontEnd:
     `chain` gives one symbol a step: 0 is right, 2 up, 4 left and 6 down, with 8 added while the
     pen is lifted. `trajectory` gives the columns named in `TRAJECTORY`, with y down and x, y
     within 0.5 of the centre. `step` is a share of the drawing's longer side. `reorder` is the
-    share of variants whose stroke order or direction is changed.
+    share of variants whose stroke order or direction is changed. `squaring` stretches a narrow
+    drawing toward a square, from 0 (not at all) to 1, so that its slopes use more of the codes.
 
     >>> InkFrontEnd("chain", step=0.5).extract(Ink([[[0, 0], [0, 9], [9, 9]]])).ravel().tolist()
     [6, 6, 0, 0]
@@ -31,6 +32,7 @@ class InkFrontEnd:
     features: str = "trajectory"
     step: float = 0.08
     reorder: float = 0.25
+    squaring: float = 0.0
 
     def __post_init__(self) -> None:
         if self.features not in ("chain", "trajectory"):
@@ -63,10 +65,17 @@ class InkFrontEnd:
         """(frames, 2): the middle of each frame's step, in the sample's own coordinates."""
         trace = Trace.of(sample)
         centre, radius = trace.box()
-        return centre + 2 * trace.path(self.step)[:, [X, Y]] * radius
+        places = self._path(trace)[:, [X, Y]] / trace.normalised().stretch(self.squaring)
+        return centre + 2 * places * radius
+
+    def _path(self, trace: Trace) -> np.ndarray:
+        if self.squaring:
+            trace = trace.normalised()
+            trace = Trace(trace.points * trace.stretch(self.squaring), trace.bounds)
+        return trace.path(self.step)
 
     def _frames(self, trace: Trace) -> np.ndarray:
-        path = trace.path(self.step)
+        path = self._path(trace)
         return _chain_codes(path) if self.features == "chain" else _trajectory(path)
 
 

@@ -44,6 +44,11 @@ class Trace(NamedTuple):
         centre, radius = self.box()
         return Trace((self.points - centre) / radius / 2, self.bounds)
 
+    def stretch(self, share: float) -> np.ndarray:
+        """(2,) factors for x and y that take a normalised trace `share` of the way to a square."""
+        sides = np.ptp(self.points, axis=0) + 0.1  # or a flat stroke's tremor would be its shape
+        return (sides.max() / sides) ** share
+
     def path(self, step: float) -> np.ndarray:
         """The normalised trace, less its hooks, walked in steps of about `step`: (steps, 6).
 
