@@ -36,7 +36,7 @@ def in_tasks(items: Sequence[Any]) -> list[Sequence[Any]]:
 
 
 def load_as(kind: str, sample: Any) -> Any:
-    loaded = load_sample(sample)
+    loaded = load_sample(sample, raw=kind == "frames")
     if kind_of(loaded) != kind:
         raise InputError(f"this is {kind_of(loaded)}, and the model reads {kind}")
     return loaded

@@ -7,7 +7,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 
-from recognizer import InputError, Recipe, Recognizer, UsageError
+from recognizer import Audio, InputError, Recipe, Recognizer, UsageError, adapt, train
 from recognizer.demo import synthetic_ink
 from recognizer.recipe import OPTIONS
 
@@ -109,11 +109,33 @@ def test_bad_samples_are_all_named():
         Recognizer().fit(samples, list("abab"))
 
 
+def test_samples_unlike_the_rest_can_be_skipped(tmp_path, caplog):
+    for name, header in {"a": "p,q", "b": "q,p", "c": "p,r"}.items():
+        (tmp_path / f"{name}.csv").write_text(f"{header}\n1.5,2\n3,4.5\n")
+    samples = [*sorted(tmp_path.iterdir()), np.ones((3, 5))]
+    model = train(samples, "abcd", Recipe.of(features="raw"), skip_unusable=True)
+    assert model.labels == ("a", "b")
+    assert "c.csv: this is a table of p, r, and the rest is a table of p, q" in caplog.text
+    assert "sample 3: this is 5-value frames, and the rest is 2-value frames" in caplog.text
+    assert [answer.alternatives[0].label for answer in model.recognize(samples[:2])] == ["a", "b"]
+
+
+def test_integer_audio_is_scaled_or_refused():
+    assert Audio(np.int16([-32768, 16384]), 8000).samples.tolist() == [-1, 0.5]
+    assert Audio(np.uint8([0, 192]), 8000).samples.tolist() == [-1, 0.5]
+    with pytest.raises(InputError, match="full scale at 1"):
+        Audio([1000, -2000], 8000)
+
+
 def test_wrong_usage_names_its_cause():
     with pytest.raises(NotFittedError):
         Recognizer().predict([[1]])
     with pytest.raises(UsageError, match="2 samples and 1 labels"):
         Recognizer().fit([[1], [2]], ["a"])
+    with pytest.raises(InputError, match="needs a label"):
+        Recognizer().fit([[1], [2]], ["a", float("nan")])
+    with pytest.raises(UsageError, match="strength"):
+        adapt(train([[1]], ["a"]), [[1]], ["a"], strength=float("inf"))
     with pytest.raises(UsageError, match="--states cannot be 0"):
         Recognizer(states=0).fit([[1]], ["a"])
     with pytest.raises(UsageError, match="--features mfcc does not read frames"):

@@ -16,8 +16,12 @@ class Audio:
 
     def __post_init__(self) -> None:
         samples = np.asarray(self.samples)
-        if samples.dtype.kind == "i":
+        if samples.dtype.kind == "i" and samples.itemsize <= 4:
             samples = samples / -float(np.iinfo(samples.dtype).min)
+        elif samples.dtype == np.uint8:
+            samples = samples / 128 - 1
+        elif samples.dtype.kind != "f":
+            raise InputError(f"give audio as floats with full scale at 1, not as {samples.dtype}")
         samples = np.ascontiguousarray(samples, dtype=np.float32)
         if samples.ndim != 1:
             raise InputError(f"audio must be one channel, not an array of shape {samples.shape}")

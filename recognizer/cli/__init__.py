@@ -49,6 +49,9 @@ def main(arguments: list[str] | None = None) -> None:
     except RecognizerError as error:
         complain(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except MemoryError:
+        complain("there is not enough memory; use fewer states, copies or jobs, or shorter samples")
+        sys.exit(1)
     except OSError as error:
         cause = (error.strerror or str(error)).lower()
         complain(f"{error.filename}: {cause}" if error.filename else cause)

@@ -1,5 +1,6 @@
 """`recognizer adapt`."""
 
+import logging
 from typing import Annotated
 
 import typer
@@ -7,6 +8,8 @@ import typer
 from recognizer.cli import options
 from recognizer.cli.train import check_output
 from recognizer.text import printable
+
+logger = logging.getLogger(__name__)
 
 
 def adapt(
@@ -34,6 +37,8 @@ def adapt(
     model = Model.load(model_name)
     check_output(output)
     corpus = read_corpus(corpora, pattern, y_axis, model.kind == "frames", skip_unusable)
+    if corpus.rejects or corpus.boundaries:
+        logger.warning("adapt does not use a corpus's examples to reject, nor its boundaries")
     adapted = adaptation.adapt(
         model,
         corpus.samples,

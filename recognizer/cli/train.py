@@ -31,27 +31,17 @@ def train(
 
     With no recipe options, every choice is made from the data.
     """
-    from recognizer import training
     from recognizer.cli.corpora import read_corpus
     from recognizer.policy.combinations import check_combination
+    from recognizer.training import train_on
 
     started = time.perf_counter()
     check_combination(recipe)
     check_output(output)
     raw = recipe.features == "raw"
     corpus = read_corpus(corpora, pattern, y_axis, raw, skip_unusable, reject or [])
-    model = training.train(
-        corpus.samples,
-        corpus.labels,
-        recipe,
-        speakers=corpus.speakers,
-        sources=corpus.sources,
-        boundaries=corpus.boundaries or None,
-        rejects=corpus.rejects,
-        skip_unusable=skip_unusable,
-        jobs=jobs,
-        seed=seed,
-        scheduler=scheduler,
+    model = train_on(
+        corpus, recipe, skip_unusable=skip_unusable, jobs=jobs, seed=seed, scheduler=scheduler
     )
     model.save(output)
     _summarise(model)
@@ -62,8 +52,8 @@ def check_output(path: Path) -> None:
     """Refuse now what would otherwise fail, or destroy something, after the long work."""
     from recognizer.storage.model_file import is_model_file
 
-    if path.is_dir():
-        raise InputError(f"{path}: this is a folder; name the model file to write")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: this is a folder or a device; name the model file to write")
     if path.exists() and path.stat().st_size and not is_model_file(path):
         raise InputError(f"{path}: this file is not a model, so it will not be overwritten")
     path.parent.mkdir(parents=True, exist_ok=True)

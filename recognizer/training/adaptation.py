@@ -31,6 +31,7 @@ from recognizer.workers import working
 # How many of the person's frames a trained density is worth, and one lent to a new class.
 STRENGTH = 10.0
 _LENT_STRENGTH = 1.0
+_MOST_STRENGTH = 1e9
 _ITERATIONS = 3
 # A model trained with varied copies is adapted with enough of them to stay as robust.
 _FEWEST_COPIES = 8
@@ -50,10 +51,13 @@ def adapt(
     """A copy of `model` moved toward `samples`. Labels that it lacks become new classes."""
     if len(labels) != len(samples):
         raise UsageError(f"there are {len(samples)} samples and {len(labels)} labels")
-    if not strength > 0:
-        raise UsageError(f"the strength must be above 0, not {strength}")
+    if not 0 < strength <= _MOST_STRENGTH:
+        raise UsageError(
+            f"the strength must be above 0 and at most {_MOST_STRENGTH:g}, not {strength}"
+        )
     with working(jobs) as workers:
-        usable, _ = usable_samples(samples, sources, (), skip_unusable, workers)
+        raw = model.kind == "frames"
+        usable, _ = usable_samples(samples, sources, (), skip_unusable, workers, raw)
         names = [label_text(labels[index]) for index in usable]
         classes = (*model.labels, *sorted(set(names) - set(model.labels)))
         if classes != model.labels and model.recipe.units != "whole":

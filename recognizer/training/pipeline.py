@@ -7,15 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from recognizer.corpus import Corpus
+from recognizer.decoding.classifier import Classifier
+from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError, UsageError
-from recognizer.hangul.units import HangulUnits
+from recognizer.extraction import Source
 from recognizer.model import Model
 from recognizer.policy import Survey, plan
 from recognizer.policy.combinations import check_combination, warn_of_idle_options
 from recognizer.recipe import Recipe
 from recognizer.training.boundaries import as_shares
 from recognizer.training.calibration import fit_weights, weigh_all
-from recognizer.training.examples import make_examples
+from recognizer.training.examples import Examples, make_examples
 from recognizer.training.holdout import hold_out
 from recognizer.training.job import Job
 from recognizer.training.lexicon import LexiconUnits
@@ -54,7 +57,8 @@ def train(
         raise UsageError(f"the seed must not be negative, as {seed} is")
 
     with working(jobs, scheduler) as workers:
-        usable, unwanted = usable_samples(samples, sources, rejects, skip_unusable, workers)
+        raw = recipe.features == "raw"
+        usable, unwanted = usable_samples(samples, sources, rejects, skip_unusable, workers, raw)
         screened = list(usable.values())
         names = [label_text(labels[index]) for index in usable]
         voices = [None if speakers is None else name_text(speakers[index]) for index in usable]
@@ -75,7 +79,7 @@ def train(
         cuts = {
             each.source.fingerprint: as_shares(each.source, marks, frontend)
             for index, each in usable.items()
-            if boundaries and (marks := boundaries[index]) is not None
+            if boundaries is not None and (marks := boundaries[index]) is not None
         }
 
         held = hold_out(targets, voices, recipe.held_out, seed)
@@ -85,19 +89,7 @@ def train(
             ordered, targets[order], survey.kind, frontend, recipe, workers, seed
         )
         job = Job(recipe, classes, encoder, workers, seed, cuts)
-        reject_sources = [each.source for each in unwanted]
-        if held.any():
-            kept = len(held) - int(held.sum())
-            aside = examples.part(kept, len(held))
-            trial = fit_classifier(job, examples.part(0, kept), units, held=aside)
-            tuned = fit_weights(trial.classifier, aside, workers)
-            evidence = weigh_all(tuned, aside.batch(aside.originals), workers)
-            rejection = fit_rejection(job, tuned, aside, evidence, reject_sources)
-            final = fit_classifier(job, examples, units, trial=trial)
-            classifier = replace(final.classifier, weights=tuned.weights)
-        else:
-            classifier = fit_classifier(job, examples, units).classifier
-            rejection = fit_rejection(job, classifier, examples, None, reject_sources)
+        classifier, rejection = _fit(job, examples, int(held.sum()), units, unwanted)
 
     if recipe.units not in ("whole", "hangul"):
         # The spellings are in the model; where they were on this machine is nobody's business.
@@ -115,10 +107,44 @@ def train(
     )
 
 
+def train_on(corpus: Corpus, recipe: Recipe | str | Path = "auto", **options: Any) -> Model:
+    """`train`, with everything that `corpus` knows of its samples."""
+    return train(
+        corpus.samples,
+        corpus.labels,
+        recipe,
+        speakers=corpus.speakers,
+        sources=corpus.sources,
+        boundaries=corpus.boundaries or None,
+        rejects=corpus.rejects,
+        **options,
+    )
+
+
+def _fit(
+    job: Job, examples: Examples, held: int, units: Units | None, rejects: Sequence[Source]
+) -> tuple[Classifier, Rejection]:
+    """Settle the choices on the last `held` samples, and then learn from those as well."""
+    if not held:
+        classifier = fit_classifier(job, examples, units).classifier
+        return classifier, fit_rejection(job, classifier, examples, None, rejects)
+    count = len(examples.sources)
+    kept, aside = examples.part(0, count - held), examples.part(count - held, count)
+    trial = fit_classifier(job, kept, units, held=aside)
+    tuned = fit_weights(trial.classifier, aside, job.workers)
+    evidence = weigh_all(tuned, aside.batch(aside.originals), job.workers)
+    rejection = fit_rejection(job, tuned, aside, evidence, rejects)
+    final = fit_classifier(job, examples, units, trial=trial)
+    return replace(final.classifier, weights=tuned.weights), rejection
+
+
 def _units(recipe: Recipe) -> Units | None:
     if recipe.units == "whole":
         return None
     if recipe.units == "hangul":
+        # Imported here because that package is built on this one.
+        from recognizer.hangul.units import HangulUnits
+
         return HangulUnits()
     return LexiconUnits.read(Path(recipe.units))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from recognizer.corpus import load_sample
 from recognizer.decoding.batch import Batch
-from recognizer.decoding.classifier import Classifier, Evidence
+from recognizer.decoding.classifier import SHORTLIST, Classifier, Evidence
 from recognizer.decoding.rejection import Rejection
 from recognizer.decoding.signs import SIGNS
 from recognizer.errors import InputError
@@ -24,8 +24,10 @@ _MOST_REJECTS = 400
 # How often each kind of wrong input is expected, beside real samples.
 _PRIOR_ODDS = 0.01
 _RIDGE = 5e-5
+# A sign that is steady in a few tidy samples will still vary by this much in use.
+_LEAST_SPREAD = 0.1
 # Copies of the training samples fit better than new takes will, by about this share of the way
-# to samples of an unknown class.
+# to the last kind of impostor.
 _COPY_OPTIMISM = 0.35
 _FAIR_COPIES = 0.8
 # The default threshold rejects this share of the right answers on held-out samples, within bounds.
@@ -54,21 +56,23 @@ def fit_rejection(
         wrong["the user's"] = _reject_samples(rejects, samples, rng)
     negatives = [signs for kind in wrong.values() if (signs := _signs(job, classifier, kind)).size]
 
-    if len(job.labels) > 1:
+    # Among very many classes, the nearest other one looks just like a new take of the right one;
+    # only held-out samples can show the difference.
+    if len(job.labels) > 1 and (held is not None or len(job.labels) <= SHORTLIST):
         batch = examples.batch(examples.originals[chosen])
         negatives.append(_without_own_class(classifier, batch, targets[chosen]))
 
+    copies = Batch.of([frontend.variant(each, rng) for each in samples], samples, job.encoder)
+    varied = weigh_all(classifier, copies, job.workers).signs
+    # The harshest copies are harder than anything that a user would expect to be accepted.
+    varied = np.minimum(varied, np.quantile(varied, _FAIR_COPIES, axis=0))
     if held is None:
-        copies = Batch.of([frontend.variant(each, rng) for each in samples], samples, job.encoder)
-        positives = weigh_all(classifier, copies, job.workers).signs
-        # The harshest copies are harder than anything that a user would expect to be accepted.
-        positives = np.minimum(positives, np.quantile(positives, _FAIR_COPIES, axis=0))
         unknown = np.median(negatives[-1], axis=0)
-        positives += _COPY_OPTIMISM * (unknown - np.median(positives, axis=0)).clip(0)
+        positives = varied + _COPY_OPTIMISM * (unknown - np.median(varied, axis=0)).clip(0)
     else:
         answers = held.candidates[np.arange(len(targets)), held.logits.argmax(axis=1)]
         right = answers == targets if (answers == targets).any() else np.ones(len(targets), bool)
-        positives = held.signs[right]
+        positives = np.concatenate([held.signs[right], varied[: right.sum() // 2]])
 
     if job.recipe.silence:
         # Without these, any word that has no silence around it would pass for a fragment.
@@ -121,7 +125,7 @@ def _detector(positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:
     from scipy.optimize import minimize
 
     centre = positives.mean(axis=0)
-    scale = np.sqrt((positives.var(axis=0) + negatives.var(axis=0)) / 2) + 0.02
+    scale = np.sqrt((positives.var(axis=0) + negatives.var(axis=0)) / 2) + _LEAST_SPREAD
     signs = (np.concatenate([positives, negatives]) - centre) / scale
     signs = np.column_stack([signs, np.ones(len(signs))])
     sizes = [len(positives), len(negatives)]

@@ -3,9 +3,9 @@
 import logging
 import os
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
+from statistics import mode
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,9 @@ from recognizer.extraction import Source, in_tasks, problem
 from recognizer.progress import track
 from recognizer.storage.cache import feature_cache, maker_key
 from recognizer.workers import Workers
-from recognizer_features.samples import Audio
+from recognizer_features.ink.trace import MAX_STROKES
+from recognizer_features.raw import titles_of
+from recognizer_features.samples import Audio, Ink
 
 logger = logging.getLogger(__name__)
 
@@ -35,10 +37,14 @@ def usable_samples(
     rejects: Sequence[Any],
     skip_unusable: bool,
     workers: Workers,
-) -> tuple[dict[int, Screened], list[Screened]]:
+    raw: bool,
+) -> tuple[dict[int, Screened], list[Source]]:
     """The samples that can be used, by their index, and the rejects that can."""
-    names = [*(sources or _names(samples, "sample")), *_names(rejects, "reject")]
-    results = screen([*samples, *rejects], names, workers)
+    names = [
+        *(_names(samples, "sample") if sources is None else sources),
+        *_names(rejects, "reject"),
+    ]
+    results = screen([*samples, *rejects], names, workers, raw)
     problems = [str(result) for result in results if isinstance(result, InputError)]
     good = {index: each for index, each in enumerate(results) if isinstance(each, Screened)}
     usable = {index: each for index, each in good.items() if index < len(samples)}
@@ -46,7 +52,7 @@ def usable_samples(
         raise InputError("\n".join(problems) or "there are no samples to train on")
     for line in problems:
         logger.warning("skipped %s", line)
-    return usable, [each for index, each in good.items() if index >= len(samples)]
+    return usable, [each.source for index, each in good.items() if index >= len(samples)]
 
 
 def label_text(label: Any) -> str:
@@ -58,7 +64,9 @@ def label_text(label: Any) -> str:
 
 
 def name_text(name: Any) -> str | None:
-    return None if name is None else unicodedata.normalize("NFC", str(name))
+    # NaN is how a data frame says that a cell is empty.
+    missing = name is None or (isinstance(name, float | np.floating) and np.isnan(name))
+    return None if missing else unicodedata.normalize("NFC", str(name))
 
 
 def _names(samples: Sequence[Any], what: str) -> list[str]:
@@ -70,10 +78,10 @@ def _names(samples: Sequence[Any], what: str) -> list[str]:
 
 
 def screen(
-    samples: Sequence[Any], names: Sequence[str], workers: Workers
+    samples: Sequence[Any], names: Sequence[str], workers: Workers, raw: bool = False
 ) -> list[Screened | InputError]:
     """What each sample is, or why it cannot be used. Only files of audio stay unloaded."""
-    sources = list(map(_identify, samples, names))
+    sources = [_identify(sample, name, raw) for sample, name in zip(samples, names, strict=True)]
     on_disk = any(isinstance(s, Source) and isinstance(s.sample, Clip) for s in sources)
     maker = maker_key("rate and length") if on_disk else ""
     results: dict[int, Screened | InputError] = {}
@@ -94,15 +102,17 @@ def screen(
             if isinstance(result, Screened):
                 facts = np.array([[result.rate, result.seconds]])
                 cache.put(f"{maker} {result.source.fingerprint}", facts)
-    return _of_one_kind([results[index] for index in range(len(sources))])
+    return _alike(_alike([results[index] for index in range(len(sources))], _form), _columns)
 
 
-def _identify(sample: Any, name: str) -> Source | InputError:
+def _identify(sample: Any, name: str, raw: bool) -> Source | InputError:
     try:
         if isinstance(sample, str | os.PathLike):
-            found = read_samples(os.fspath(sample))
+            found = read_samples(os.fspath(sample), raw=raw)
             sample = found[0][1] if len(found) == 1 else sample
-        lazy = sample if isinstance(sample, Clip) else load_sample(sample)
+        lazy = sample if isinstance(sample, Clip) else load_sample(sample, raw=raw)
+        if isinstance(lazy, Ink) and len(lazy.strokes) > MAX_STROKES:
+            raise InputError(f"the ink is over the limit of {MAX_STROKES} strokes a sample")
         return Source(lazy, name, fingerprint(lazy))
     except InputError as error:
         return problem(name, sample, error)
@@ -125,12 +135,25 @@ def _open(sources: Sequence[Source]) -> list[Screened | InputError]:
     return results
 
 
-def _of_one_kind(results: list[Screened | InputError]) -> list[Screened | InputError]:
-    kinds = Counter(result.kind for result in results if isinstance(result, Screened))
-    usual = max(kinds, key=kinds.__getitem__, default="")
+def _form(screened: Screened) -> str:
+    sample = screened.source.sample
+    return f"{sample[0].size}-value frames" if screened.kind == "frames" else screened.kind
+
+
+def _columns(screened: Screened) -> str:
+    titles = titles_of(screened.source.sample)
+    return f"a table of {', '.join(sorted(titles))}" if titles else ""
+
+
+def _alike(
+    results: list[Screened | InputError], trait: Callable[[Screened], str]
+) -> list[Screened | InputError]:
+    """`results`, with an error for each sample that has a `trait` other than the commonest."""
+    traits = [trait(result) if isinstance(result, Screened) else "" for result in results]
+    usual = mode(filter(None, traits)) if any(traits) else ""
     return [
-        InputError(f"{result.source.name}: this is {result.kind}, and the rest is {usual}")
-        if isinstance(result, Screened) and result.kind != usual
+        InputError(f"{result.source.name}: this is {own}, and the rest is {usual}")
+        if isinstance(result, Screened) and own not in ("", usual)
         else result
-        for result in results
+        for result, own in zip(results, traits, strict=True)
     ]

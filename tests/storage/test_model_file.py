@@ -119,6 +119,17 @@ def test_a_failed_save_leaves_the_previous_model(model, saved, content, monkeypa
     assert [path.read_bytes() for path in saved.parent.iterdir()] == [content]
 
 
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs POSIX files")
+def test_a_save_keeps_a_file_private_and_spares_special_files(model, saved):
+    saved.chmod(0o600)
+    model.save(saved)
+    assert saved.stat().st_mode & 0o777 == 0o600
+    os.mkfifo(pipe := saved.with_name("pipe"))
+    with pytest.raises(InputError, match="not a regular file"):
+        model.save(pipe)
+    assert pipe.is_fifo()
+
+
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs POSIX signals")
 def test_a_kill_during_a_save_leaves_the_previous_model(saved, content):
     script = (
