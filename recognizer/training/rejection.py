@@ -25,7 +25,7 @@ _MOST_REJECTS = 400
 _PRIOR_ODDS = 0.01
 _RIDGE = 5e-5
 # A sign that is steady in a few tidy samples will still vary by this much in use.
-_LEAST_SPREAD = 0.1
+_LEAST_SPREAD = 0.06
 # Copies of the training samples fit better than new takes will, by about this share of the way
 # to the last kind of impostor.
 _COPY_OPTIMISM = 0.35
