@@ -72,14 +72,10 @@ def _isolated(
     y_axis: str | None,
     jobs: int | None,
 ) -> Iterator[dict[str, Any]]:
-    from recognizer.corpus import read_samples
+    from recognizer.corpus import read_each
 
-    found: list[tuple[str, Any]] = []
-    for path in files:
-        try:
-            found += read_samples(path, y_axis=y_axis, raw=model.kind == "frames")
-        except InputError as error:
-            found.append((str(path), error))
+    raw = model.kind == "frames"
+    found = [each for path in files for each in read_each(path, y_axis=y_axis, raw=raw)]
     samples = [sample for _, sample in found if not isinstance(sample, InputError)]
     results = iter(model.recognize(samples, top, threshold, jobs))
     for source, sample in found:

@@ -48,6 +48,7 @@ class LexiconUnits:
     spellings: dict[str, list[Spelling]]  # by label, in the order of the labels
     source: str
     search: None = None  # every class is scored
+    lessons: tuple[()] = ()
 
     @classmethod
     def read(cls, path: Path) -> Self:
