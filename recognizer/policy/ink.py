@@ -31,8 +31,10 @@ def _most_accurate(recipe: Recipe, survey: Survey) -> Recipe:
     styles = min(int(survey.counts.max()), _MOST_STYLES, _MOST_PATHS // len(survey.counts) or 1)
     several = (recipe.styles or styles) > 1 and whole and recipe.init != "flat"
     recipe = recipe.filled(topology="parallel" if several else "linear")
+    can_hold_out = survey.counts.max() > 1 and recipe.held_out != 0
     return recipe.filled(
         shapes=whole,
+        duration="rescore" if can_hold_out else "none",
         styles=styles,
         mixtures=1 if recipe.topology == "parallel" else 8,
         step=0.06,

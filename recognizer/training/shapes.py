@@ -19,7 +19,6 @@ from recognizer_features.samples import Ink
 MOST_PROTOTYPES = 128  # a class
 _MOST_VARIANTS = 8  # a sample
 _ENOUGH_DRAWINGS = 160  # a class, variants included
-_REORDERED = 0.25
 _PRINCIPAL_AXES = 256
 _AXES = 144
 _SHRINKAGE = 1.5
@@ -95,11 +94,9 @@ def _extended(
 
 def _varied(ink: Ink, variants: int, rng: np.random.Generator) -> np.ndarray:
     """(1 + variants, DIMS): the maps of a drawing, and of other ways to have drawn it."""
-    traces = [Trace.of(ink)]
-    for _ in range(variants):
-        trace = distorted(traces[0], rng)
-        traces.append(reordered(trace, rng) if rng.random() < _REORDERED else trace)
-    return np.array([direction_maps(trace) for trace in traces])
+    trace = Trace.of(ink)
+    others = [reordered(distorted(trace, rng), rng) for _ in range(variants)]
+    return np.array([direction_maps(each) for each in (trace, *others)])
 
 
 def _scribble(rng: np.random.Generator) -> Trace:
