@@ -13,9 +13,10 @@ _LOWEST_RATE = 4_000
 # Varied copies fill the corpus up to about this many sequences.
 _SEQUENCES = 12_000
 _MOST_COPIES = 12
+# With fewer samples a class, the recipe is the one for a handful of takes.
+_FEW_TAKES = 8
 # With less, networks add nothing to the mixtures.
 _SAMPLES_FOR_NETWORKS = 400
-_SAMPLES_A_CLASS_FOR_NETWORKS = 8
 # How often a network hears each sample or a copy of it, and the most that time allows in all.
 _HEARINGS = 24
 _MOST_HEARINGS = 45_000
@@ -25,13 +26,15 @@ def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
     recipe = recipe.filled(
         features="lpc" if recipe.emission == "autoregressive" else "mfcc",
         rate=max(min(int(survey.rates.min()), _HIGHEST_RATE), _LOWEST_RATE),
-        mean_removal=0.0,
     )
     recipe = recipe.filled(mixtures=4) if recipe.preset == "classic" else _auto(recipe, survey)
+    recipe = recipe.filled(mean_removal=0.0)
     if recipe.emission == "hybrid":
         samples = int(survey.counts.sum())
         hearings = min(_HEARINGS, _MOST_HEARINGS / samples)
-        recipe = recipe.filled(epochs=math.ceil(hearings / (recipe.copies + 1)), network_weight=0.7)
+        recipe = recipe.filled(
+            epochs=math.ceil(hearings / (recipe.copies + 1)), network_weight=0.65
+        )
     return recipe, AudioFrontEnd.build(
         recipe.rate,
         "autocorrelation" if recipe.emission == "autoregressive" else recipe.features,
@@ -44,23 +47,32 @@ def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
 
 def _auto(recipe: Recipe, survey: Survey) -> Recipe:
     samples = int(survey.counts.sum())
-    a_class = samples / len(survey.counts)
+    takes = samples / len(survey.counts)
+    # A lexicon is for words with no examples, so nothing may be learned of words as wholes.
+    whole = recipe.units in (None, "whole")
+    networks = whole and takes >= _FEW_TAKES and samples >= _SAMPLES_FOR_NETWORKS
+    emission = "hybrid" if networks else "gmm"
     recipe = recipe.filled(
-        emission=_emission(recipe, samples, a_class),
+        emission="semicontinuous" if recipe.smoothing == "deleted" else emission,
         copies=min(max(_SEQUENCES // samples - 1, 1), _MOST_COPIES),
-        silence=5,
-        mixtures=2 if a_class < 30 else 4,
     )
-    if recipe.emission in ("gmm", "hybrid"):
+    gaussian = recipe.emission in ("gmm", "hybrid")
+    if gaussian and whole and takes < _FEW_TAKES:
+        # Little more than templates. The many silence states take in breaths and knocks, which
+        # would otherwise count for whichever word happened to have one in its own take.
+        recipe = recipe.filled(
+            mixtures=1,
+            shrinkage=200.0,
+            frames_per_state=3.0,
+            silence=16,
+            mean_removal=0.4,
+            iterations=4,
+        )
+    if gaussian:
         # Copies repeat a sample's quirks, so the pull toward the corpus has to outweigh them too.
-        recipe = recipe.filled(shrinkage=100.0)
-    return recipe
-
-
-def _emission(recipe: Recipe, samples: int, a_class: float) -> str:
-    if recipe.smoothing == "deleted":
-        return "semicontinuous"
-    # Networks learn the whole words that they hear, and a lexicon is for words with no examples.
-    spelled = recipe.units not in (None, "whole")
-    plenty = samples >= _SAMPLES_FOR_NETWORKS and a_class >= _SAMPLES_A_CLASS_FOR_NETWORKS
-    return "hybrid" if plenty and not spelled else "gmm"
+        recipe = recipe.filled(shrinkage=100.0, iterations=6)
+    if whole and takes >= _FEW_TAKES and recipe.held_out != 0:
+        # Held-out samples decide whether these count. Beside networks, MMI is not worth its time.
+        refine = "mmi" if recipe.emission == "gmm" else "none"
+        recipe = recipe.filled(duration="rescore", refine=refine, refine_iterations=4)
+    return recipe.filled(mixtures=2 if takes < 30 else 4, silence=5)

@@ -73,7 +73,7 @@ def rehearsals(
     an absent class. The voice's texture and the background stay, so they give nothing away.
     """
     present = {lesson.word for lesson in lessons}
-    absent = np.setdiff1d(np.arange(len(hmms.graphs)), list(present))
+    absent = np.array([word for word in range(len(hmms.graphs)) if word not in present], int)
     count = min(len(absent) * len(lessons) // len(present), _MOST_REHEARSALS)
     for word in np.resize(rng.permutation(absent), count).tolist():
         frames, path, _ = lessons[rng.integers(len(lessons))]

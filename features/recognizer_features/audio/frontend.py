@@ -140,7 +140,9 @@ class AudioFrontEnd:
 
     def span(self, frames: np.ndarray) -> tuple[int, int]:
         energy = self.streams[0] if self.features == "autocorrelation" else 0
-        return find_speech(frames[:, energy] * _DECIBELS)
+        # What is trimmed is lost. Where silence states follow, breath and echo are best left to
+        # them, and training can still win a faint consonant back.
+        return find_speech(frames[:, energy] * _DECIBELS, depth_db=40 if self.trim else 28)
 
     def locate(self, sample: Audio) -> np.ndarray:
         """(frames,) seconds from the start of the recording to the middle of each frame."""
