@@ -11,6 +11,7 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from recognizer import HMM, Recognizer
+from recognizer.demo import synthetic_ink, synthetic_speech
 from recognizer.hmm.sequences import Sequences
 from recognizer.training.evidence import family_of, log_mixture
 from recognizer.training.order import least, likelihood_penalty, mixture_penalty
@@ -154,3 +155,20 @@ def test_each_class_gets_its_own_number_of_left_right_states(method):
 def test_one_constant_sequence_gets_one_state(emission, method, topology, length):
     sequence = np.zeros(length, int) if emission == "discrete" else np.zeros((length, 2))
     assert HMM(method, emission=emission, topology=topology).fit([sequence]).states == 1
+
+
+@pytest.mark.parametrize(
+    ("make", "options"),
+    [
+        (synthetic_speech, {"states": "mixture", "emission": "hybrid", "epochs": 2}),
+        (synthetic_speech, {"states": "held-out", "emission": "discrete", "codebook": 16}),
+        (synthetic_speech, {"states": "bic", "emission": "autoregressive"}),
+        (synthetic_ink, {"states": "penalized-ml", "topology": "parallel", "styles": 2}),
+        (synthetic_ink, {"states": "bic", "emission": "full", "topology": "bakis"}),
+        (synthetic_ink, {"states": "mixture", "emission": "semicontinuous", "codebook": 16}),
+    ],
+)
+def test_estimated_orders_serve_speech_and_ink(make, options):
+    corpus = make(2, 2)
+    estimator = Recognizer(copies=1, held_out=0, **options).fit(corpus.samples, corpus.labels)
+    assert estimator.score(corpus.samples, corpus.labels) > 0.9
