@@ -47,7 +47,7 @@ class Fitted(NamedTuple):
 
 
 def _hold(job: Job, examples: Examples, units: Units | None) -> Sequence[Any]:
-    return job.workers.hold([*examples.shards(), *getattr(units, "lessons", ())])
+    return job.workers.hold([*examples.shards(), *(units.lessons if units else ())])
 
 
 def fit_likelihood(job: Job, examples: Examples, units: Units | None = None) -> HmmSet:
@@ -71,11 +71,15 @@ def fit_classifier(
 ) -> Fitted:
     """Fit to `examples`, making choices on `held`; or carry a `trial` and its choices over."""
     recipe = job.recipe
-    if trial:
+    # The trial's networks and shared units are worth carrying on with. Whole words start again,
+    # since a style that only held-out people have would find no path or component of its own.
+    if trial and (units or recipe.emission == "hybrid"):
         shards = _hold(job, examples, units)
         hmms = trial.likelihood_models
         hmms, _ = iterate(job, hmms, shards, "with the held-out samples", _ITERATIONS_TO_CATCH_UP)
     else:
+        # Of a trial that is thrown away, only the choices made on held-out samples still matter.
+        job.history[:] = [stage for stage in job.history if stage.held_out]
         hmms = fit_likelihood(job, examples, units)
     likelihood_models = hmms
     if recipe.smoothing == "deleted":
