@@ -1,11 +1,13 @@
-"""The one way that loops are compiled: cached on disk and free of the interpreter lock."""
+"""The one way that loops are compiled: on first use, cached, free of the interpreter lock."""
 
 import logging
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, cached_property
+from typing import Any, TypeVar, cast
 
-import numba
-from numba.core import event
+import numpy as np
 
 logger = logging.getLogger(__name__)
 
@@ -13,30 +15,66 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Infinities mean "impossible" in the log domain, so only the flags that keep them are on.
 _FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH}
+
+_interpreting = ContextVar("interpreting", default=False)
 
 
-class _Announcer(event.Listener):
-    """Explains the wait, the first time that one of our kernels is not in the cache."""
+class _Kernel:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
 
-    announced = False
+    def __call__(self, *arguments: Any) -> Any:
+        return (self._function if _interpreting.get() else self._compiled)(*arguments)
 
-    def on_start(self, compilation: Any) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__
-        if not self.announced and module.startswith("recognizer"):
-            self.announced = True
-            logger.info("Compiling the kernels; this takes a few seconds and is done only once")
+    @cached_property
+    def _compiled(self) -> Any:
+        numba = _numba()
+        try:
+            return numba.njit(cache=True, **_OPTIONS)(self._function)
+        except RuntimeError:  # numba found no folder to write to: a read-only install and home
+            return numba.njit(**_OPTIONS)(self._function)
 
-    def on_end(self, compilation: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())
+    @property
+    def _numba_type_(self) -> Any:
+        """Lets one kernel call another."""
+        return self._compiled._numba_type_
 
 
 def kernel(function: F) -> F:
     """Compile `function` on its first call. It may see only arrays and numbers."""
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH}
+    return cast(F, _Kernel(function))
+
+
+@contextmanager
+def interpreted() -> Iterator[None]:
+    """Run this thread's kernels as plain Python, for a job smaller than numba's second to load."""
+    token = _interpreting.set(True)
     try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # numba found no folder to write to: a read-only install and home
-        return numba.njit(**options)(function)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            yield
+    finally:
+        _interpreting.reset(token)
+
+
+@cache
+def _numba() -> Any:
+    import numba
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        """Explains the wait, the first time that one of our kernels is not in the cache."""
+
+        announced = False
+
+        def on_start(self, compilation: Any) -> None:
+            module = compilation.data["dispatcher"].py_func.__module__
+            if not self.announced and module.startswith("recognizer"):
+                self.announced = True
+                logger.info("Compiling the kernels; this takes a few seconds, and only once")
+
+        def on_end(self, compilation: Any) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
+    return numba

@@ -3,7 +3,9 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import asdict
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,6 +18,9 @@ from recognizer.text import printable
 
 if TYPE_CHECKING:
     from recognizer.model import Model
+
+_FEW_CLASSES = 40
+_SLIGHT_ARC_SECONDS = 2000
 
 
 def recognize(
@@ -73,11 +78,13 @@ def _isolated(
     jobs: int | None,
 ) -> Iterator[dict[str, Any]]:
     from recognizer.corpus import read_each
+    from recognizer_features.compiled import interpreted
 
     raw = model.kind == "frames"
     found = [each for path in files for each in read_each(path, y_axis=y_axis, raw=raw)]
     samples = [sample for _, sample in found if not isinstance(sample, InputError)]
-    results = iter(model.recognize(samples, top, threshold, jobs))
+    with interpreted() if _is_slight(model, samples) else nullcontext():
+        results = iter(model.recognize(samples, top, threshold, jobs))
     for source, sample in found:
         if isinstance(sample, InputError):
             yield {"source": source, "error": str(sample)}
@@ -90,6 +97,21 @@ def _isolated(
                 "confidence": result.confidence,
                 "alternatives": [alternative._asdict() for alternative in result.alternatives],
             }
+
+
+def _is_slight(model: "Model", samples: list[Any]) -> bool:
+    """Whether this is one short word, which Python scores sooner than the compiled kernels load."""
+    from recognizer.corpus import Clip, stream_audio
+
+    graphs = model.classifier.hmms.graphs
+    if len(samples) != 1 or not isinstance(samples[0], Clip) or len(graphs) > _FEW_CLASSES:
+        return False
+    arcs = sum(len(graphs[target].bias) for target in range(len(graphs)))
+    try:
+        lengths = accumulate(chunk.seconds for chunk in stream_audio(samples[0].path))
+        return all(seconds * arcs <= _SLIGHT_ARC_SECONDS for seconds in lengths)
+    except InputError:
+        return True  # only the error is left to report
 
 
 def _connected(

@@ -11,6 +11,7 @@ from recognizer.hmm.inference import Scores, align, log_likelihoods
 from recognizer.hmm.sampling import sample_path
 from recognizer.hmm.topology import ergodic, left_right
 from recognizer.hmm.transitions import TransitionBuilder
+from recognizer_features.compiled import interpreted
 from tests.oracles import every_path, random_graph, random_model, random_scores, total_of_paths
 
 seeds = st.integers(0, 2**32)
@@ -44,6 +45,17 @@ def test_alignment_equals_enumeration_of_every_path(seed, states, spread, best_p
     )
     np.testing.assert_allclose(alignment.occupancy, occupancy, atol=1e-6)
     np.testing.assert_allclose(alignment.arc_counts, arc_counts, atol=1e-8)
+
+
+@given(seeds, st.booleans())
+def test_the_kernels_give_the_same_as_plain_python(seed, best_path):
+    rng = np.random.default_rng(seed)
+    problem = *random_model(rng, 5, 3), random_scores(rng, 3, [1, 9, 20])
+    with interpreted():
+        plain = align(*problem, best_path=best_path)
+    compiled = align(*problem, best_path=best_path)
+    np.testing.assert_allclose(plain.log_likelihoods, compiled.log_likelihoods, rtol=1e-6)
+    np.testing.assert_allclose(plain.occupancy.sum(axis=1), compiled.occupancy.sum(axis=1), 1e-4)
 
 
 def test_a_long_sequence_with_countless_equal_paths_has_the_closed_form_score():
