@@ -136,7 +136,7 @@ def test_networks_come_with_enough_samples_and_their_work_is_bounded():
     for each in (50, 350, 2000):
         recipe = planned(10, each)
         assert recipe.emission == "hybrid"
-        assert 10_000 < recipe.epochs * (recipe.copies + 1) * 10 * each < 85_000
+        assert 10_000 < recipe.epochs * (recipe.copies + 1) * 10 * each < 125_000
 
 
 def test_the_rate_is_the_lowest_that_the_corpus_has_and_at_most_16_khz():

@@ -18,8 +18,9 @@ _FEW_TAKES = 8
 # With less, networks add nothing to the mixtures.
 _SAMPLES_FOR_NETWORKS = 400
 # How often a network hears each sample or a copy of it, and the most that time allows in all.
-_HEARINGS = 24
-_MOST_HEARINGS = 45_000
+_HEARINGS = 30
+_MOST_HEARINGS = 75_000
+_MANY_SPEAKERS = 10
 
 
 def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
@@ -33,7 +34,9 @@ def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
         samples = int(survey.counts.sum())
         hearings = min(_HEARINGS, _MOST_HEARINGS / samples)
         recipe = recipe.filled(
-            epochs=math.ceil(hearings / (recipe.copies + 1)), network_weight=0.65
+            epochs=math.ceil(hearings / (recipe.copies + 1)),
+            # Networks that have heard few voices need more help from the mixtures with a new one.
+            network_weight=0.65 if 0 < survey.speakers < _MANY_SPEAKERS else 0.8,
         )
     return recipe, AudioFrontEnd.build(
         recipe.rate,
@@ -71,8 +74,7 @@ def _auto(recipe: Recipe, survey: Survey) -> Recipe:
     if gaussian:
         # Copies repeat a sample's quirks, so the pull toward the corpus has to outweigh them too.
         recipe = recipe.filled(shrinkage=100.0, iterations=6)
-    if whole and takes >= _FEW_TAKES and recipe.held_out != 0:
-        # Held-out samples decide whether these count. Beside networks, MMI is not worth its time.
-        refine = "mmi" if recipe.emission == "gmm" else "none"
-        recipe = recipe.filled(duration="rescore", refine=refine, refine_iterations=4)
+    if recipe.emission == "gmm" and whole and takes >= _FEW_TAKES and recipe.held_out != 0:
+        # Held-out samples decide whether these count. A network already does the work of both.
+        recipe = recipe.filled(duration="rescore", refine="mmi", refine_iterations=4)
     return recipe.filled(mixtures=2 if takes < 30 else 4, silence=5)
