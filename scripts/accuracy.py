@@ -6,13 +6,13 @@ Every model is trained by the `recognizer train` command, so times and memory ar
 import argparse
 import csv
 import json
-import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import measuring
 import numpy as np
 from benchmarks.timing import RECOGNIZER, Usage, run
 
@@ -213,9 +213,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=TASKS, default=list(TASKS))
     names = parser.parse_args().only
-    if "RECOGNIZER_SHARED" not in os.environ:
-        parser.error("set RECOGNIZER_SHARED to the folder that holds corpora/")
-    corpora = Path(os.environ["RECOGNIZER_SHARED"]).resolve() / "corpora"
+    corpora = measuring.corpora()
     print("| Task | Accuracy | Rejected | Calibration error | Training |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for name in names:

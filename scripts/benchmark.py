@@ -1,10 +1,10 @@
 """Time hmm-recognizer and its peers in turn, and print Markdown. Run it on an idle machine."""
 
 import argparse
-import os
 import tempfile
 from pathlib import Path
 
+import measuring
 from benchmarks import kanji, processes, steps, traffic
 from benchmarks.timing import Setting
 
@@ -23,9 +23,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
-    if "RECOGNIZER_SHARED" not in os.environ:
-        parser.error("set RECOGNIZER_SHARED to the folder that holds corpora/")
-    corpora = Path(os.environ["RECOGNIZER_SHARED"]).resolve() / "corpora"
+    corpora = measuring.corpora()
     for name in arguments.only:
         with tempfile.TemporaryDirectory() as scratch:
             for line in SECTIONS[name](Setting(corpora, Path(scratch), arguments.rounds)):

@@ -1,6 +1,6 @@
 """Measure connected-word recognition: word error rate, false words in noise, speed and memory.
 
-    RECOGNIZER_SHARED=../shared python scripts/connected_words.py [--model digits.hmm]
+    python scripts/connected_words.py [--model digits.hmm]
 
 The strings are made here by joining FSDD's official test clips, so they have real voices but no
 coarticulation. The model is trained on FSDD's training split unless the file already exists.
@@ -8,7 +8,6 @@ coarticulation. The model is trained on FSDD's training split unless the file al
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -17,6 +16,7 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
+import measuring
 import numpy as np
 
 from recognizer import Audio, Corpus, Model, load_corpus, train
@@ -105,9 +105,7 @@ def main() -> None:
     parser.add_argument("--strings", type=int, default=300, help="how many strings to test on")
     parser.add_argument("--minutes", type=float, nargs="*", default=[1, 60], help="long files")
     arguments = parser.parse_args()
-    if "RECOGNIZER_SHARED" not in os.environ:
-        parser.error("set RECOGNIZER_SHARED to the folder that holds corpora/")
-    corpora = Path(os.environ["RECOGNIZER_SHARED"]) / "corpora"
+    corpora = measuring.corpora()
 
     with tempfile.TemporaryDirectory() as scratch:
         path = arguments.model or Path(scratch) / "digits.hmm"

@@ -1,12 +1,11 @@
 """Measure the Hangul network on real handwriting, and print Markdown."""
 
 import argparse
-import os
 import time
 from collections.abc import Iterator
 from itertools import compress
-from pathlib import Path
 
+import measuring
 import numpy as np
 
 from recognizer import Corpus, Model, load_corpus
@@ -86,9 +85,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
     names = parser.parse_args().only
-    if "RECOGNIZER_SHARED" not in os.environ:
-        parser.error("set RECOGNIZER_SHARED to the folder that holds corpora/")
-    corpus = load_corpus(Path(os.environ["RECOGNIZER_SHARED"], "corpora/hangul/syllables.jsonl"))
+    corpus = load_corpus(measuring.corpora() / "hangul/syllables.jsonl")
     for name in names:
         for line in TABLES[name](corpus):
             print(line, flush=True)

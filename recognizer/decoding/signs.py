@@ -44,7 +44,8 @@ def fit_signs(
     # Every state counts alike here, so the missing half of a word cannot be hurried through.
     by_state = per_sequence(gaps * spoken) / stays.clip(1e-6) / unit
     worst_states = np.sqrt(np.square(by_state).sum(axis=0) / visited.sum(axis=0))
-    timing = np.arcsinh(-habits.score(spoken, scores))
+    # A network moves in steps of several frames, which blurs the durations of states.
+    timing = np.arcsinh(-habits.score(spoken, scores)) * (scores.heard is None)
     haste = -np.log(stays.sum(axis=0) / visited.sum(axis=0))
     # The share of the word that is usually spent in states that got the least time possible.
     usual = np.exp(habits.means[scores.densities, None]) * visited
@@ -56,9 +57,12 @@ def fit_signs(
         silence = -per_sequence(lead) / scale
     leaders = np.sort(logits, axis=1)[:, -2:]
     rivalry = -np.log1p(np.minimum(leaders[:, -1] - leaders[:, 0], _SAFE_LEAD))
+    # What the second opinion, if there is one, makes of the best class by itself.
     unlikeness = np.zeros(len(starts))
     if judged is not None:
         unlikeness = -np.arcsinh(judged[np.arange(len(judged)), logits.argmax(axis=1)])
+    elif scores.heard is not None:
+        unlikeness = -per_sequence((scores.heard * spoken).sum(axis=0)) / stays.sum(axis=0)
     # Roots shorten the long tails, so that a straight line can divide good fits from bad.
     signs = [
         np.sqrt(misfit),

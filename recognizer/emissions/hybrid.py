@@ -44,7 +44,8 @@ class Hybrid:
     def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
         scores = self.mixtures.score(sequences, densities)
         heard = self.log_posteriors(sequences, densities)
-        return replace(scores, values=self.weight * heard + (1 - self.weight) * scores.values)
+        values = self.weight * heard + (1 - self.weight) * scores.values
+        return replace(scores, values=values, heard=heard)
 
     def collect(self, scores: Scores, occupancy: np.ndarray) -> Counts:
         return self.mixtures.collect(scores, occupancy)

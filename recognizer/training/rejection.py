@@ -23,16 +23,16 @@ _IMPOSTORS_A_KIND = 60
 _MOST_REJECTS = 400
 # How often each kind of wrong input is expected, beside real samples.
 _PRIOR_ODDS = 0.01
-_RIDGE = 5e-5
+_RIDGE = 2e-4
 # A sign that is steady in a few tidy samples will still vary by this much in use.
 _LEAST_SPREAD = 0.06
 # Copies of the training samples fit better than new takes will, by about this share of the way
 # to the last kind of impostor.
-_COPY_OPTIMISM = 0.35
-_FAIR_COPIES = 0.8
+_COPY_OPTIMISM = 0.3
+_FAIR_COPIES = 0.7
 # The default threshold rejects this share of the right answers on held-out samples, within bounds.
-_REJECTED_SHARE = 0.03
-_THRESHOLDS = (0.3, 0.9)
+_REJECTED_SHARE = 0.015
+_THRESHOLDS = (0.3, 0.85)
 _FEWEST_FOR_A_QUANTILE = 100
 _USUAL_THRESHOLD = 0.5
 
@@ -63,9 +63,7 @@ def fit_rejection(
         negatives.append(_without_own_class(classifier, batch, targets[chosen]))
 
     copies = Batch.of([frontend.variant(each, rng) for each in samples], samples, job.encoder)
-    varied = weigh_all(classifier, copies, job.workers).signs
-    # The harshest copies are harder than anything that a user would expect to be accepted.
-    varied = np.minimum(varied, np.quantile(varied, _FAIR_COPIES, axis=0))
+    varied = _fair(weigh_all(classifier, copies, job.workers).signs)
     if held is None:
         unknown = np.median(negatives[-1], axis=0)
         positives = varied + _COPY_OPTIMISM * (unknown - np.median(varied, axis=0)).clip(0)
@@ -79,7 +77,7 @@ def fit_rejection(
         tight = [
             gated(audio) for audio in samples[: len(positives) // 3 + 1] if isinstance(audio, Audio)
         ]
-        positives = np.concatenate([positives, _signs(job, classifier, tight)])
+        positives = np.concatenate([positives, _fair(_signs(job, classifier, tight))])
 
     detectors = np.array([_detector(positives, signs) for signs in negatives])
     rejection = Rejection(detectors[:, :-1].T.copy(), detectors[:, -1], _USUAL_THRESHOLD)
@@ -89,6 +87,11 @@ def fit_rejection(
         return rejection
     least_sure = np.quantile(rejection.confidences(held).max(axis=1)[right], _REJECTED_SHARE)
     return replace(rejection, threshold=float(np.clip(least_sure, *_THRESHOLDS)))
+
+
+def _fair(signs: np.ndarray) -> np.ndarray:
+    """The harshest copies are harder than anything that a user would expect to be accepted."""
+    return np.minimum(signs, np.quantile(signs, _FAIR_COPIES, axis=0)) if len(signs) else signs
 
 
 def _reject_samples(

@@ -97,7 +97,15 @@ def modules_after(line, **variables):
 
 def test_help_and_recognition_leave_the_slow_libraries_alone(run):
     run("train words -o words.hmm --recipe classic")
-    slow = {"numba", "sklearn", "librosa", "matplotlib", "scipy.signal", "scipy.stats", "scipy.optimize"}
+    slow = {
+        "numba",
+        "sklearn",
+        "librosa",
+        "matplotlib",
+        "scipy.signal",
+        "scipy.stats",
+        "scipy.optimize",
+    }
     assert not modules_after("--help")[0] & {"numpy", *slow}
     modules, done = modules_after(f"recognize words.hmm {min(Path('words').glob('*/*'))}")
     assert f": {WORDS[0]} " in done.stdout

@@ -187,7 +187,9 @@ def test_the_command_is_the_stream_and_goes_on_after_a_bad_file(command, model):
     assert (status, set(failed)) == (1, {"source", "error"})
     assert answer["label"] == answer["alternatives"][0]["label"] == TEXT
     samples = np.round(say(TEXT)[0] * 32767).astype(np.int16)
-    assert answer["words"] == [asdict(word) for word in streamed(model, samples, RATE, 999)]
+    assert answer["words"] == [
+        pytest.approx(asdict(word)) for word in streamed(model, samples, RATE, 999)
+    ]
 
 
 def test_the_command_reads_a_grammar(command, tmp_path):

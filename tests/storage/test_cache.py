@@ -31,12 +31,12 @@ def trained(folder, recipe=RECIPE, seed=0):
     return path.read_bytes()
 
 
-def test_a_second_run_decodes_nothing_and_gives_the_same_model(folder, decoded):
+def test_a_second_run_decodes_only_what_impostors_are_made_of(folder, decoded):
     first = trained(folder)
-    assert decoded
+    assert len(set(decoded)) == 12
     decoded.clear()
     assert trained(folder) == first
-    assert not decoded
+    assert len(set(decoded)) == 6  # the held-out clips
 
 
 @pytest.mark.parametrize("change", ["file", "recipe", "seed", "entry", "database"])

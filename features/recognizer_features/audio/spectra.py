@@ -51,7 +51,8 @@ def mel_cepstra(log_mels: np.ndarray, count: int) -> np.ndarray:
 def mfcc(frames: np.ndarray, filters: np.ndarray, count: int = 13) -> np.ndarray:
     """(frames, count) mel cepstra, c0 first and in natural-log units, of (frames, length).
 
-    >>> mfcc(split_frames(samples, 400, 160), mel_filters(16000, 512, 40))  # doctest: +SKIP
+    >>> mfcc(split_frames(np.ones(720), 400, 160), mel_filters(16000, 512, 40)).shape
+    (3, 13)
     """
     powers = power_spectra(frames, 2 * (len(filters) - 1)) @ filters
     return mel_cepstra(np.log(np.maximum(powers, 1e-20)), count)

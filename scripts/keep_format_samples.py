@@ -1,0 +1,72 @@
+"""Add small models of the present format version to the tests, with the answers that they give.
+
+Between them they hold every stored type. Their data is synthetic. None is ever replaced: the
+point is that later releases still read these very bytes.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recognizer import Corpus, Model, Recipe, load_corpus, train
+from recognizer.demo import synthetic_ink, synthetic_speech, write_ink, write_speech
+from recognizer.hangul.synthesis import synthetic_syllables
+from recognizer.storage.model_file import VERSION
+
+FOLDER = Path(__file__).parent.parent / f"tests/storage/formats/{VERSION}"
+SMALL = {"states": 4, "rate": 8000, "copies": 1}
+SPEECH: dict[str, dict[str, Any]] = {
+    "discrete": {"emission": "discrete", "codebook": 8, "features": "lpc", "duration": "hsmm"},
+    "hybrid": {"emission": "hybrid", "duration": "rescore"},
+    "autoregressive": {"emission": "autoregressive"},
+    "semicontinuous": {"emission": "semicontinuous", "codebook": 8, "order": 2},
+}
+
+
+def two_classes(corpus: Corpus) -> Corpus:
+    kept = sorted(set(corpus.labels))[:2]
+    return corpus.subset(i for i, label in enumerate(corpus.labels) if label in kept)
+
+
+def keep(name: str, model: Model, sample: Path) -> None:
+    model.save(FOLDER / f"{name}.hmm")
+    (answer,) = model.recognize([sample])
+    expected = {
+        "sample": sample.relative_to(FOLDER).as_posix(),
+        "alternatives": answer.alternatives,
+    }
+    (ranking,) = model.rank([sample])
+    assert not isinstance(ranking, Exception)
+    expected["log_posteriors"] = np.log(ranking.posteriors[:2] + 1e-300).tolist()
+    (FOLDER / f"{name}.json").write_text(json.dumps(expected) + "\n")
+
+
+def main() -> None:
+    FOLDER.mkdir(parents=True)
+    speech = two_classes(synthetic_speech(3, 1))
+    write_speech(synthetic_speech(1, 1, seed=1).subset([0]), FOLDER / "speech")
+    clip = Path(load_corpus(FOLDER / "speech").sources[0])
+    for name, options in SPEECH.items():
+        recipe = Recipe.of(**SMALL | options)
+        keep(name, train(speech.samples, speech.labels, recipe), clip)
+
+    ink = two_classes(synthetic_ink(3, 1))
+    drawing = write_ink(synthetic_ink(1, 1, seed=1).subset([0]), FOLDER / "drawing.jsonl")
+    keep("ink", train(ink.samples, ink.labels, Recipe.of(emission="full", states=4)), drawing)
+
+    syllables = synthetic_syllables(20, seed=0)
+    syllable = write_ink(synthetic_syllables(1, seed=1), FOLDER / "syllable.jsonl")
+    recipe = Recipe.of(units="hangul", mixtures=1, iterations=1, refine="none")
+    keep("hangul", train(syllables.samples, syllables.labels, recipe), syllable)
+
+    (lexicon := FOLDER / "lexicon.txt").write_text("rise low high\nfall high low\nfall high\n")
+    counts = [np.array([[1], [0], [9], [7]]), np.array([[8], [9], [0], [2]])]
+    np.save(FOLDER / "counts.npy", np.array([[0], [2], [6], [5], [8]]))
+    recipe = Recipe.of(emission="poisson", units=str(lexicon), states=1)
+    keep("lexicon", train(counts, ["rise", "fall"], recipe), FOLDER / "counts.npy")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""Models that a release wrote must go on giving the answers that it gave."""
+
+import json
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from recognizer import Model
+from recognizer.storage.model_file import VERSION
+
+FORMATS = Path(__file__).with_name("formats")
+MODELS = sorted(FORMATS.glob("*/*.hmm"))
+
+
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_stored_model_gives_its_answers(path):
+    expected = json.loads(path.with_suffix(".json").read_text())
+    model, sample = Model.load(path), path.parent / expected["sample"]
+    labels, confidences = zip(*model.recognize([sample])[0].alternatives, strict=True)
+    assert list(labels) == [label for label, _ in expected["alternatives"]]
+    assert confidences == pytest.approx([value for _, value in expected["alternatives"]], abs=1e-3)
+    (ranking,) = model.rank([sample])
+    log_posteriors = np.log(ranking.posteriors[:2] + 1e-300)
+    assert log_posteriors == pytest.approx(expected["log_posteriors"], rel=1e-3, abs=1e-3)
+
+
+def test_every_stored_type_has_a_sample_and_loads_in_a_fresh_process():
+    held = set()
+    for path in FORMATS.glob(f"{VERSION}/*.hmm"):
+        with zipfile.ZipFile(path) as archive:
+            held |= set(re.findall(r'"type": "([^"]+)"', archive.read("model.json").decode()))
+    script = "import recognizer.model, recognizer_features.stored as s; print(*s.STORED_TYPES)"
+    known = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert held == set(known.split())
