@@ -20,8 +20,8 @@ from recognizer.hmm.hmm_set import ClassGraphs, HmmSet
 from recognizer.model import Model
 from recognizer.training.examples import Examples, make_examples
 from recognizer.training.habits import learn_habits
-from recognizer.training.hybrid import adapt_network
 from recognizer.training.job import Job
+from recognizer.training.networks.hybrid import adapt_network
 from recognizer.training.reestimation import gather
 from recognizer.training.screening import label_text, usable_samples
 from recognizer.training.shapes import adapt_shapes

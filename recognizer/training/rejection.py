@@ -45,38 +45,30 @@ def fit_rejection(
     rejects: Sequence[Source],
 ) -> Rejection:
     """`held` is the evidence on `examples` if the classifier never saw them, and else None."""
-    rng, frontend = np.random.default_rng(job.seed), job.encoder.frontend
-    targets = examples.targets[examples.originals]
+    rng, targets = np.random.default_rng(job.seed), examples.targets[examples.originals]
     chosen = np.resize(rng.permutation(len(targets)), _IMPOSTORS_A_KIND)
     samples = [load_sample(examples.sources[index].sample) for index in chosen.tolist()]
-    rivals = [np.flatnonzero(targets[chosen] != target) for target in targets[chosen]]
-    others = [samples[rng.choice(r)] if len(r) else s for s, r in zip(samples, rivals, strict=True)]
-    wrong = impostors(samples, others, frontend, rng)
-    if rejects:
-        wrong["the user's"] = _reject_samples(rejects, samples, rng)
-    negatives = [signs for kind in wrong.values() if (signs := _signs(job, classifier, kind)).size]
-
+    negatives = _impostor_signs(job, classifier, samples, targets[chosen], rejects, rng)
     # Among very many classes, the nearest other one looks just like a new take of the right one;
     # only held-out samples can show the difference.
     if len(job.labels) > 1 and (held is not None or len(job.labels) <= SHORTLIST):
         batch = examples.batch(examples.originals[chosen])
         negatives.append(_without_own_class(classifier, batch, targets[chosen]))
 
-    copies = Batch.of([frontend.variant(each, rng) for each in samples], samples, job.encoder)
-    varied = _fair(weigh_all(classifier, copies, job.workers).signs)
+    variants = [job.encoder.frontend.variant(sample, rng) for sample in samples]
+    copies = _fair(
+        weigh_all(classifier, Batch.of(variants, samples, job.encoder), job.workers).signs
+    )
     if held is None:
-        unknown = np.median(negatives[-1], axis=0)
-        positives = varied + _COPY_OPTIMISM * (unknown - np.median(varied, axis=0)).clip(0)
+        gap = np.median(negatives[-1], axis=0) - np.median(copies, axis=0)
+        positives = copies + _COPY_OPTIMISM * gap.clip(0)
     else:
-        answers = held.candidates[np.arange(len(targets)), held.logits.argmax(axis=1)]
-        right = answers == targets if (answers == targets).any() else np.ones(len(targets), bool)
-        positives = np.concatenate([held.signs[right], varied[: right.sum() // 2]])
-
+        right = _right_answers(held, targets)
+        positives = np.concatenate([held.signs[right], copies[: right.sum() // 2]])
     if job.recipe.silence:
         # Without these, any word that has no silence around it would pass for a fragment.
-        tight = [
-            gated(audio) for audio in samples[: len(positives) // 3 + 1] if isinstance(audio, Audio)
-        ]
+        some = samples[: len(positives) // 3 + 1]
+        tight = [gated(sample) for sample in some if isinstance(sample, Audio)]
         positives = np.concatenate([positives, _fair(_signs(job, classifier, tight))])
 
     detectors = np.array([_detector(positives, signs) for signs in negatives])
@@ -87,6 +79,29 @@ def fit_rejection(
         return rejection
     least_sure = np.quantile(rejection.confidences(held).max(axis=1)[right], _REJECTED_SHARE)
     return replace(rejection, threshold=float(np.clip(least_sure, *_THRESHOLDS)))
+
+
+def _right_answers(held: Evidence, targets: np.ndarray) -> np.ndarray:
+    """Which samples were recognised, (samples,); all, if none was, to have something to go on."""
+    right = held.candidates[np.arange(len(targets)), held.logits.argmax(axis=1)] == targets
+    return right if right.any() else ~right
+
+
+def _impostor_signs(
+    job: Job,
+    classifier: Classifier,
+    samples: Sequence[Sample],
+    targets: np.ndarray,
+    rejects: Sequence[Source],
+    rng: np.random.Generator,
+) -> list[np.ndarray]:
+    """For each kind of impostor made from `samples`, and for the user's own: (impostors, signs)."""
+    rivals = [np.flatnonzero(targets != target) for target in targets]
+    others = [samples[rng.choice(r)] if len(r) else s for s, r in zip(samples, rivals, strict=True)]
+    kinds = list(impostors(samples, others, job.encoder.frontend, rng).values())
+    if rejects:
+        kinds.append(_reject_samples(rejects, samples, rng))
+    return [signs for kind in kinds if (signs := _signs(job, classifier, kind)).size]
 
 
 def _fair(signs: np.ndarray) -> np.ndarray:
@@ -132,10 +147,8 @@ def _detector(positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:
     signs = (np.concatenate([positives, negatives]) - centre) / scale
     signs = np.column_stack([signs, np.ones(len(signs))])
     sizes = [len(positives), len(negatives)]
-    sides, weights = (
-        np.repeat([1.0, -1.0], sizes),
-        np.repeat(np.divide([1, _PRIOR_ODDS], sizes), sizes),
-    )
+    sides = np.repeat([1.0, -1.0], sizes)
+    weights = np.repeat(np.divide([1, _PRIOR_ODDS], sizes), sizes)
     ridge = np.append(np.full(len(centre), _RIDGE), 0.0)
 
     def cost(coefficients: np.ndarray) -> tuple[float, np.ndarray]:

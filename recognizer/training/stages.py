@@ -8,13 +8,13 @@ import numpy as np
 
 from recognizer.decoding.classifier import Classifier, Search
 from recognizer.hmm.hmm_set import HmmSet
+from recognizer.training.discriminative.refine import refine
 from recognizer.training.examples import Examples, Shard
 from recognizer.training.habits import learn_habits
-from recognizer.training.hybrid import add_network
 from recognizer.training.interpolation import interpolate
 from recognizer.training.job import Job
+from recognizer.training.networks.hybrid import add_network
 from recognizer.training.reestimation import grow, iterate
-from recognizer.training.refine import refine
 from recognizer.training.shapes import fit_shapes, likelihood_floor
 from recognizer.training.start import start_words
 from recognizer.training.structure import elaborate

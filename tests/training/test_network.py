@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from recognizer.emissions.network import Context, Network
-from recognizer.training.backprop import Learner
-from recognizer.training.minibatches import NO_WORD, AlignedExamples
-from recognizer.training.network import Course, cross_entropy
+from recognizer.training.networks.backprop import Learner
+from recognizer.training.networks.course import Course, cross_entropy
+from recognizer.training.networks.minibatches import NO_WORD, AlignedExamples
 
 
 def two_orders(rng, count=24):

@@ -12,17 +12,18 @@ from hypothesis.extra.numpy import arrays
 
 from recognizer.demo import synthetic_speech
 from recognizer.recipe import Recipe
-from recognizer.training import contests, stages, train
-from recognizer.training.contests import Force, compete, make_contests, tally
-from recognizer.training.criteria import (
+from recognizer.training import stages, train
+from recognizer.training.discriminative import contests
+from recognizer.training.discriminative.contests import Force, compete, make_contests, tally
+from recognizer.training.discriminative.criteria import (
     CRITERIA,
     classification_error,
     mutual_information,
     near_misses,
     wrong_posterior,
 )
-from recognizer.training.extended import divergences, update
-from recognizer.training.refine import descend
+from recognizer.training.discriminative.extended import divergences, update
+from recognizer.training.discriminative.refine import descend
 
 each_criterion = pytest.mark.parametrize("name", CRITERIA)
 BANKS = ["gmm", "full", "discrete", "semicontinuous", "poisson", "autoregressive"]

@@ -18,7 +18,7 @@ from recognizer.emissions import (
 )
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.sequences import Sequences
-from recognizer.training.contests import Force
+from recognizer.training.discriminative.contests import Force
 
 # The inertia of a component, for each frame that pulls or pushes it.
 _INERTIA = 2.5

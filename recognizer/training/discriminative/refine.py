@@ -11,10 +11,16 @@ from recognizer.decoding.classifier import Classifier, softmax
 from recognizer.history import Stage
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.progress import track
-from recognizer.training.contests import Slope, compete, make_contests, mean_scores, tally
-from recognizer.training.criteria import CRITERIA
+from recognizer.training.discriminative.contests import (
+    Slope,
+    compete,
+    make_contests,
+    mean_scores,
+    tally,
+)
+from recognizer.training.discriminative.criteria import CRITERIA
+from recognizer.training.discriminative.extended import update
 from recognizer.training.examples import Examples
-from recognizer.training.extended import update
 from recognizer.training.job import Job
 
 logger = logging.getLogger(__name__)

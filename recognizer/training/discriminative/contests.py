@@ -11,7 +11,7 @@ from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.inference import Scores, align, log_likelihoods
 from recognizer.hmm.sequences import Sequences
 from recognizer.training.calibration import weigh_all
-from recognizer.training.criteria import Criterion
+from recognizer.training.discriminative.criteria import Criterion
 from recognizer.training.examples import Examples
 from recognizer.training.statistics import Share
 from recognizer.workers import Workers

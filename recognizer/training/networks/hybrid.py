@@ -13,7 +13,8 @@ from recognizer.hmm.hmm_set import HmmSet
 from recognizer.progress import track
 from recognizer.training.examples import Examples
 from recognizer.training.job import Job
-from recognizer.training.lessons import (
+from recognizer.training.networks.course import BATCH, Course
+from recognizer.training.networks.lessons import (
     aligned_lessons,
     mean_frames,
     noise_lessons,
@@ -21,8 +22,7 @@ from recognizer.training.lessons import (
     pack,
     rehearsals,
 )
-from recognizer.training.minibatches import AlignedExamples
-from recognizer.training.network import BATCH, Course
+from recognizer.training.networks.minibatches import AlignedExamples
 from recognizer_features.audio import AudioFrontEnd
 
 # Several small networks err less than one of their joint cost, and train on a thread each.

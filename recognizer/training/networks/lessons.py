@@ -10,7 +10,7 @@ from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.inference import align
 from recognizer.hmm.sampling import sample_path
 from recognizer.training.examples import Examples, Shard
-from recognizer.training.minibatches import NO_WORD, AlignedExamples
+from recognizer.training.networks.minibatches import NO_WORD, AlignedExamples
 from recognizer.workers import Workers
 from recognizer_features.audio import AudioFrontEnd
 
@@ -76,7 +76,7 @@ def rehearsals(
     absent = np.array([word for word in range(len(hmms.graphs)) if word not in present], int)
     count = min(len(absent) * len(lessons) // len(present), _MOST_REHEARSALS)
     for word in np.resize(rng.permutation(absent), count).tolist():
-        frames, path, _ = lessons[rng.integers(len(lessons))]
+        frames, path, _ = lessons[int(rng.integers(len(lessons)))]
         spoken = np.flatnonzero(~hmms.graphs.is_silence(path))
         graph = hmms.graphs.words[word]
         walk = graph.densities[sample_path(graph, hmms.transitions, rng)]

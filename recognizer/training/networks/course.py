@@ -3,8 +3,8 @@
 import numpy as np
 
 from recognizer.emissions.network import Network, log_softmax, positions
-from recognizer.training.backprop import Learner
-from recognizer.training.minibatches import AlignedExamples, Minibatch
+from recognizer.training.networks.backprop import Learner
+from recognizer.training.networks.minibatches import AlignedExamples, Minibatch
 
 BATCH = 32
 _WARM_UP = 0.1

@@ -1,0 +1,1 @@
+"""Discriminative training. `refine` is the way in."""

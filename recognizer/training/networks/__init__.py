@@ -1,0 +1,1 @@
+"""Teaching the hybrid's networks. `hybrid` is the way in."""
