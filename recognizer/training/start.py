@@ -17,7 +17,6 @@ from recognizer.progress import track
 from recognizer.training.banks import flat_emissions
 from recognizer.training.examples import Examples
 from recognizer.training.job import Job
-from recognizer.training.order import choose_states
 from recognizer.training.segmentation import equal_runs, similar_runs
 from recognizer.training.statistics import Share, total
 from recognizer.training.styles import find_styles
@@ -117,6 +116,9 @@ class Draft:
             count = min(round(typical / recipe.frames_per_state), _MOST_AUTO_STATES)
             return max(count, min(typical, 2))
         if isinstance(recipe.states, str):
+            # Imported here because it starts models of each size through this module.
+            from recognizer.training.order import choose_states
+
             words = Sequences.pack(self.examples.sequences.frames[self._words[m]] for m in members)
             return choose_states(self.job, words)
         room = lengths.sum() if recipe.topology == "ergodic" else typical
