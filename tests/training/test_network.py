@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from recognizer.emissions.network import Context, Network
-from recognizer.training.networks.backprop import Learner
+from recognizer.training.networks.backprop import Learner, orthogonalisers
 from recognizer.training.networks.course import Course, cross_entropy
 from recognizer.training.networks.minibatches import NO_WORD, AlignedExamples
 
@@ -54,6 +56,31 @@ def test_gradients_agree_with_finite_differences(stride):
         below = loss()[0]
         parameter += nudge
         assert (above - below) / 2 == pytest.approx(np.vdot(gradient, nudge), rel=1e-4)
+
+
+def test_orthogonalising_applies_the_quintic_to_each_singular_value():
+    rng = np.random.default_rng(0)
+    sizes = {24: 1.0, 8: 1e-4, 3: 50.0}  # tall, square and wide
+    matrices = [rng.normal(0, size, (rows, 8)).astype(np.float32) for rows, size in sizes.items()]
+    for matrix, factor in zip(matrices, orthogonalisers(matrices), strict=True):
+        left, values, right = np.linalg.svd(matrix / np.linalg.norm(matrix), full_matrices=False)
+        for _ in range(3):
+            values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+        np.testing.assert_allclose(matrix @ factor, left * values @ right, atol=1e-3)
+    assert np.isfinite(orthogonalisers([np.zeros((4, 2), np.float32)])).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_minibatch_blends_its_inputs_and_its_targets_alike(seed):
+    rng = np.random.default_rng(seed)
+    examples = two_orders(rng)
+    spelled_out = np.eye(5, dtype=np.float16)[examples.targets]
+    examples = replace(examples, inputs=spelled_out, spectral=False)
+    batch = examples.minibatch(rng.permutation(25)[:8], 1, rng)
+    # Only a masked frame, or one blended with a masked frame, falls short of its target.
+    assert (batch.inputs <= batch.targets + 1e-6).all()
+    whole = np.isclose(batch.inputs, batch.targets, atol=1e-6).all(axis=1)
+    assert 0.6 < whole.mean() < 1 and (batch.targets[whole].max(axis=1) < 0.99).any()
 
 
 def test_the_stored_network_computes_what_was_trained():

@@ -1,11 +1,14 @@
 """The network's training data: aligned sequences, distorted anew each time that they are drawn."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from recognizer.emissions.network import positions
+from recognizer_features.compiled import kernel
 
 NO_WORD = -1
 
@@ -32,38 +35,28 @@ class AlignedExamples:
     targets: np.ndarray  # (frames,)
     spans: np.ndarray  # (sequences, 2) start and stop of the word in each
     classes: np.ndarray  # (sequences,) columns of `members`, or NO_WORD
-    members: (
-        np.ndarray
-    )  # (targets, classes) 1 where a class uses a target; silence, the last, is in none
+    members: np.ndarray  # (targets, classes) 1 where a class uses a target; silence is in none
     spectral: bool  # the inputs are log mel powers
+
+    @cached_property
+    def _offsets(self) -> np.ndarray:
+        return self.lengths.cumsum() - self.lengths
 
     def minibatch(self, chosen: np.ndarray, stride: int, rng: np.random.Generator) -> Minibatch:
         frames, lengths = self._stretched(chosen, stride, rng)
-        targets, classes = self.targets[frames], self.classes[chosen]
-        inputs = self.inputs[frames].astype(np.float32)
+        inputs = self.inputs.take(frames, axis=0).astype(np.float32)
         if self.spectral:
-            _recolour(inputs, lengths, rng)
-        owners, places = positions(lengths)
-        since = places - rng.integers(lengths)[owners]
-        inputs[(since >= 0) & (since < rng.uniform(0, _MASKED_SHARE * lengths)[owners])] = 0
+            inputs = _recoloured(inputs, lengths, *_colours(len(chosen), inputs.shape[1], rng))
+        _mask(inputs, lengths, rng.integers(lengths), rng.uniform(0, _MASKED_SHARE * lengths))
 
-        # Mixup: blend each sequence with the next, stretched to the same length.
-        partners = np.roll(np.arange(len(chosen)), -1)
-        beside = (lengths.cumsum() - lengths)[partners][owners]
-        beside += places * lengths[partners][owners] // lengths[owners]
         shares = rng.beta(_BLEND, _BLEND, len(chosen))
         shares = np.minimum(shares, 1 - shares).astype(np.float32)
-        inputs += shares[owners, None] * (inputs[beside] - inputs)
         count, class_count = self.members.shape
-        cells = np.arange(len(frames)) // stride * count
-        blended = np.bincount(
-            np.concatenate([cells + targets, cells + targets[beside]]),
-            np.concatenate([1 - shares[owners], shares[owners]]) / stride,
-            len(frames) // stride * count,
-        )
-        said = (classes[:, None] == np.arange(class_count)).astype(np.float32)
-        said += shares[:, None] * (said[partners] - said)
-        return Minibatch(inputs, lengths, blended.astype(np.float32).reshape(-1, count), said)
+        targets = np.zeros((len(frames) // stride, count), np.float32)
+        inputs = _blended(inputs, self.targets[frames], lengths, shares, targets)
+        said = (self.classes[chosen, None] == np.arange(class_count)).astype(np.float32)
+        said += shares[:, None] * (np.concatenate([said[1:], said[:1]]) - said)
+        return Minibatch(inputs, lengths, targets, said)
 
     def _stretched(
         self, chosen: np.ndarray, stride: int, rng: np.random.Generator
@@ -72,29 +65,81 @@ class AlignedExamples:
         before, after = rng.integers(_MARGIN, size=(2, len(chosen)))
         starts = np.maximum(self.spans[chosen, 0] - before, 0)
         counts = np.minimum(self.spans[chosen, 1] + after, self.lengths[chosen]) - starts
-        starts += (self.lengths.cumsum() - self.lengths)[chosen]
+        starts += self._offsets[chosen]
         speeds = np.exp(rng.uniform(-_STRETCH, _STRETCH, len(chosen)))
         lengths = np.maximum(np.rint(counts / speeds / stride).astype(int), 1) * stride
         owners, places = positions(lengths)
-        phases = rng.integers(counts)
-        return starts[owners] + (places * counts[owners] + phases[owners]) // lengths[
-            owners
-        ], lengths
+        played = (places * counts[owners] + rng.integers(counts)[owners]) // lengths[owners]
+        return starts[owners] + played, lengths
 
 
-def _recolour(inputs: np.ndarray, lengths: np.ndarray, rng: np.random.Generator) -> None:
-    """Shift, tilt, scale and partly mask the bands of each sequence."""
-    count, width = len(lengths), inputs.shape[1]
+def _colours(
+    count: int, width: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Random ways to shift, scale, tilt and partly mask the bands; each array is (count, width)."""
     bands = np.arange(width)
     shift, spread = rng.uniform(-1, 1, (2, count, 1)) * width / 32
     sources = (bands + shift + spread * np.linspace(-0.7, 0.7, width)).clip(0, width - 1)
     since = bands - rng.integers(-2, width, (count, 1))
     kept = (since < 0) | (since >= rng.uniform(0, _MASKED_SHARE * width, (count, 1)))
-    contrast = kept * np.exp(rng.normal(0, 0.1, (count, 1)))
-    maps = np.maximum(1 - np.abs(sources[:, None] - bands[:, None]), 0) * contrast[:, None]
-    gains = kept * (
-        rng.normal(0, _TINT, (count, 4)) @ np.cos(np.outer(range(4), bands) * np.pi / width)
-    )
-    parts = np.split(inputs, lengths.cumsum()[:-1])
-    for part, mixing, gain in zip(parts, maps.astype(np.float32), gains, strict=True):
-        part[:] = part @ mixing + gain
+    contrasts = np.exp(rng.normal(0, 0.1, (count, 1)))
+    gains = rng.normal(0, _TINT, (count, 4)) @ np.cos(np.outer(range(4), bands) * np.pi / width)
+    return sources, kept * contrasts, kept * gains
+
+
+@kernel
+def _recoloured(
+    inputs: np.ndarray,
+    lengths: np.ndarray,
+    sources: np.ndarray,
+    contrasts: np.ndarray,
+    gains: np.ndarray,
+) -> np.ndarray:
+    """Each band is read at its fractional source, times its contrast, plus its gain."""
+    result, start, width = np.empty_like(inputs), 0, inputs.shape[1]
+    for index, length in enumerate(lengths):
+        for band in range(width):
+            below = int(sources[index, band])
+            above, share = min(below + 1, width - 1), sources[index, band] - below
+            for frame in range(start, start + length):
+                value = inputs[frame, below] + share * (inputs[frame, above] - inputs[frame, below])
+                result[frame, band] = value * contrasts[index, band] + gains[index, band]
+        start += length
+    return result
+
+
+@kernel
+def _mask(inputs: np.ndarray, lengths: np.ndarray, firsts: np.ndarray, counts: np.ndarray) -> None:
+    """Blank a run of frames in each sequence."""
+    start = 0
+    for index, length in enumerate(lengths):
+        stop = min(firsts[index] + math.ceil(counts[index]), length)
+        inputs[start + firsts[index] : start + stop] = 0
+        start += length
+
+
+@kernel
+def _blended(
+    inputs: np.ndarray,
+    paths: np.ndarray,
+    lengths: np.ndarray,
+    shares: np.ndarray,
+    targets: np.ndarray,
+) -> np.ndarray:
+    """Mixup: each sequence with a share of the next, stretched to the same length.
+
+    Each frame's target in `paths` (frames,) is blended likewise, into `targets` (steps, targets).
+    """
+    result, start, stride = np.empty_like(inputs), 0, len(inputs) // len(targets)
+    for index, length in enumerate(lengths):
+        share, next_length = shares[index], lengths[(index + 1) % len(lengths)]
+        for place in range(length):
+            frame = start + place
+            beside = (start + length) % len(inputs) + place * next_length // length
+            for column in range(inputs.shape[1]):
+                own = inputs[frame, column]
+                result[frame, column] = own + share * (inputs[beside, column] - own)
+            targets[frame // stride, paths[frame]] += (1 - share) / stride
+            targets[frame // stride, paths[beside]] += share / stride
+        start += length
+    return result
