@@ -1,5 +1,7 @@
 """The command line. Each command has a module, and imports heavy libraries only when it runs."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -19,6 +21,8 @@ from recognizer.cli import (
 )
 from recognizer.cli.console import complain, reporting
 from recognizer.errors import RecognizerError, UsageError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
     help="Learn your own spoken words or pen-drawn characters, and recognise new ones.",
@@ -43,6 +47,10 @@ app.add_typer(datasets.datasets, name="datasets")
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when done, 1 if an input could not be used, and 2 on wrong usage."""
+    # Numba and a corpus are a great many long-lived objects. Searching them for cycles, now and
+    # then and again at exit, would stop every thread for over half a second in all.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         with reporting():
             app(arguments, prog_name="recognizer")
