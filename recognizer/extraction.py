@@ -49,10 +49,12 @@ def _extract(
     for source in sources:
         try:
             sample = load_as(kind, source.sample)
-            # Seeded by content, so a copy is the same in every fold and on every worker.
-            rng = np.random.default_rng([seed, source.fingerprint])
-            plain = frontend.extract(sample)
-            results.append([plain, *(frontend.variant(sample, rng) for _ in range(copies))])
+            frames = [frontend.extract(sample)]
+            if copies:
+                # Seeded by content, so a copy is the same in every fold and on every worker.
+                rng = np.random.default_rng([seed, source.fingerprint])
+                frames += [frontend.variant(sample, rng) for _ in range(copies)]
+            results.append(frames)
         except InputError as error:
             results.append(problem(source.name, source.sample, error))
     return results

@@ -3,13 +3,15 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from recognizer.errors import UsageError
+from recognizer.progress import listening
 
 R = TypeVar("R")
 
@@ -20,6 +22,7 @@ class Workers:
     def __init__(self, pool: ThreadPoolExecutor | None = None, jobs: int = 1) -> None:
         self._pool = pool
         self.jobs = jobs
+        self._dismissed = False
 
     def map(self, function: Callable[..., R], items: Iterable[Any], *shared: Any) -> Iterator[R]:
         """`function(item, *shared)` for each item, on this machine. Calls may not be nested."""
@@ -34,6 +37,27 @@ class Workers:
                 yield queue.popleft().result()
         while queue:
             yield queue.popleft().result()
+
+    def start(self, function: Callable[..., R], *arguments: Any) -> Callable[[], R]:
+        """Give `function(*arguments)` one of the threads. Call the result to wait for its value.
+
+        If the workers are dismissed first, it ends at its next report of progress.
+        """
+        if self._pool is None:
+            return partial(function, *arguments)
+
+        def until_dismissed() -> R:
+            with listening(self._carry_on):
+                return function(*arguments)
+
+        return self._pool.submit(until_dismissed).result
+
+    def dismiss(self) -> None:
+        self._dismissed = True
+
+    def _carry_on(self, *_progress: object) -> None:
+        if self._dismissed:
+            raise CancelledError
 
     def hold(self, items: Sequence[Any]) -> Sequence[Any]:
         """Put `items` where `spread` runs, and return what to pass to it in their place."""
@@ -62,8 +86,10 @@ def working(jobs: int | None = None, scheduler: str | None = None) -> Iterator[W
         if pool is not None:
             stack.callback(pool.shutdown, cancel_futures=True)
         if scheduler is None:
-            yield Workers(pool, jobs)
+            workers = Workers(pool, jobs)
         else:
             from recognizer.cluster import Cluster, connect
 
-            yield Cluster(stack.enter_context(connect(scheduler)), pool, jobs)
+            workers = Cluster(stack.enter_context(connect(scheduler)), pool, jobs)
+        stack.callback(workers.dismiss)
+        yield workers

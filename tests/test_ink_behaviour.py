@@ -44,7 +44,7 @@ def best(model, samples):
 
 
 def judged(judge, samples):
-    return judge.score(np.array([judge.describe(each) for each in samples]))
+    return judge.score(judge.describe(samples))
 
 
 @pytest.fixture(scope="module", params=[1, 5], ids=["one take", "five takes"])
@@ -125,7 +125,7 @@ def test_the_judge_scores_the_variance_left_by_a_gaussian_process(monkeypatch):
     assert judge.counts.tolist() == [3, 2, 1]
     prototypes = judge.prototypes / np.linalg.norm(judge.prototypes.astype(float), axis=1)[:, None]
     judge = replace(judge, prototypes=prototypes)
-    points = judge.embed(np.array([judge.describe(each) for each in samples]))
+    points = judge.embed(judge.describe(samples))
     for own, scores in zip(np.split(prototypes, [3, 5]), judged(judge, samples).T, strict=True):
         process = GaussianProcessRegressor(RBF(0.6**-0.5) + WhiteKernel(0.05), optimizer=None)
         _, left = process.fit(own, np.zeros(len(own))).predict(points, return_std=True)

@@ -1,4 +1,4 @@
-"""The one way that loops are compiled: on first use, cached, free of the interpreter lock."""
+"""The one way that loops are compiled: on first use, and cached."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -15,14 +15,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Infinities mean "impossible" in the log domain, so only the flags that keep them are on.
 _FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH}
 
 _interpreting = ContextVar("interpreting", default=False)
 
 
 class _Kernel:
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        self._function, self._options = function, {"error_model": "numpy", **options}
 
     def __call__(self, *arguments: Any) -> Any:
         return (self._function if _interpreting.get() else self._compiled)(*arguments)
@@ -31,9 +30,9 @@ class _Kernel:
     def _compiled(self) -> Any:
         numba = _numba()
         try:
-            return numba.njit(cache=True, **_OPTIONS)(self._function)
+            return numba.njit(cache=True, **self._options)(self._function)
         except RuntimeError:  # numba found no folder to write to: a read-only install and home
-            return numba.njit(**_OPTIONS)(self._function)
+            return numba.njit(**self._options)(self._function)
 
     @property
     def _numba_type_(self) -> Any:
@@ -42,8 +41,17 @@ class _Kernel:
 
 
 def kernel(function: F) -> F:
-    """Compile `function` on its first call. It may see only arrays and numbers."""
-    return cast(F, _Kernel(function))
+    """Compile `function`, to run free of the interpreter lock. It sees only arrays and numbers."""
+    return cast(F, _Kernel(function, nogil=True, fastmath=_FAST_MATH))
+
+
+def brief_kernel(function: F) -> F:
+    """A `kernel` of a few microseconds, for one sample.
+
+    It keeps the interpreter lock, which takes longer than that to hand over and get back. Its
+    arithmetic stays in the order written, so it can guard against overflow.
+    """
+    return cast(F, _Kernel(function, nogil=False, fastmath=False))
 
 
 @contextmanager

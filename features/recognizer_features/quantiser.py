@@ -7,6 +7,7 @@ import numpy as np
 
 from recognizer_features.errors import InputError, UsageError
 from recognizer_features.stored import stored
+from recognizer_features.sums import add_rows
 
 # Rounds of (frames a codeword, Lloyd iterations). The early iterations move codewords far and
 # need few frames to do it; only the last few are worth a large sample.
@@ -97,11 +98,12 @@ def _seeded(
 
 def _lloyd(points: np.ndarray, centres: np.ndarray, iterations: int) -> np.ndarray:
     """Move each centre to the mean of its points, dropping any that is left with none."""
-    columns = np.ascontiguousarray(points.T, dtype=np.float64)
+    points = np.ascontiguousarray(points)
     for _ in range(iterations):
         owners = nearest(points, centres).astype(np.intp)
         counts = np.bincount(owners)
-        sums = np.stack([np.bincount(owners, column) for column in columns], axis=1)
+        sums = np.zeros((len(counts), points.shape[1]))
+        add_rows(points, owners, sums)
         previous, centres = centres, (sums[counts > 0] / counts[counts > 0, None]).astype("f4")
         if np.array_equal(previous, centres):
             break

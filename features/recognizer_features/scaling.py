@@ -7,7 +7,7 @@ import numpy as np
 
 from recognizer_features.stored import stored
 
-_BLOCK = 8192
+_BLOCK = 1024
 # Past this many standard deviations a value says nothing more, and its square would drown the rest.
 _FARTHEST = 30.0
 
@@ -17,7 +17,8 @@ def moments(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     mean = frames.mean(axis=0, dtype=np.float64)
     squares = np.zeros_like(mean)
     for start in range(0, len(frames), _BLOCK):
-        squares += np.square(frames[start : start + _BLOCK] - mean).sum(axis=0)
+        centred = frames[start : start + _BLOCK] - mean
+        squares += np.einsum("nd,nd->d", centred, centred)
     return mean, squares / len(frames)
 
 

@@ -1,6 +1,6 @@
 """Choosing among the classes: each source of evidence scores them, and the scores are weighed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -25,7 +25,7 @@ _MOST_SCORES_A_BATCH = 1 << 19
 class Judge(Protocol):
     """A second opinion on whole samples, quick enough to shortlist classes for the HMMs."""
 
-    def describe(self, sample: Any) -> np.ndarray: ...
+    def describe(self, samples: Sequence[Any]) -> np.ndarray: ...
 
     def score(self, descriptions: np.ndarray) -> np.ndarray:
         """Log scores (samples, classes) of `descriptions` (samples, dims)."""
@@ -95,7 +95,7 @@ class Classifier:
     def _judged(self, batch: Batch) -> np.ndarray | None:
         if self.judge is None:
             return None
-        return self.judge.score(np.stack([self.judge.describe(each) for each in batch.samples]))
+        return self.judge.score(self.judge.describe(batch.samples))
 
     def _candidates(self, batch: Batch, judged: np.ndarray | None) -> np.ndarray:
         classes = len(self.log_priors)

@@ -1,5 +1,6 @@
 """A second opinion on ink that ignores stroke order: how near it is to each class's shapes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,9 +32,9 @@ class ShapeJudge:
     prototypes: np.ndarray  # (prototypes, dims) float16, class by class
     counts: np.ndarray  # (classes,) how many prototypes each has; at least one
 
-    def describe(self, sample: Ink) -> np.ndarray:
-        """(map dims,) float32: all that `score` needs of a drawing."""
-        return direction_maps(Trace.of(sample))
+    def describe(self, samples: Sequence[Ink]) -> np.ndarray:
+        """(n, map dims) float32: all that `score` needs of the drawings."""
+        return direction_maps([Trace.of(sample) for sample in samples])
 
     def embed(self, descriptions: np.ndarray) -> np.ndarray:
         """(n, map dims) descriptions as (n, dims) points on the prototypes' sphere."""

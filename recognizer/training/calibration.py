@@ -15,10 +15,17 @@ _CLEAR_GAIN = 0.5  # nats, over all the held-out samples
 _SAMPLES_A_TASK = 32
 
 
-def weigh_all(classifier: Classifier, batch: Batch, workers: Workers) -> Evidence:
-    starts = range(0, len(batch), _SAMPLES_A_TASK)
-    parts = (batch.part(start, start + _SAMPLES_A_TASK) for start in starts)
-    return Evidence.join(list(workers.map(classifier.weigh, parts)))
+def weigh_all(
+    classifier: Classifier, batch: Batch, workers: Workers, candidates: np.ndarray | None = None
+) -> Evidence:
+    """`classifier.weigh`, shared among the threads."""
+
+    def weigh(start: int) -> Evidence:
+        stop = start + _SAMPLES_A_TASK
+        own = None if candidates is None else candidates[start:stop]
+        return classifier.weigh(batch.part(start, stop), own)
+
+    return Evidence.join(list(workers.map(weigh, range(0, len(batch), _SAMPLES_A_TASK))))
 
 
 def fit_weights(classifier: Classifier, held: Examples, workers: Workers) -> Classifier:

@@ -53,7 +53,7 @@ def fit_rejection(
     # only held-out samples can show the difference.
     if len(job.labels) > 1 and (held is not None or len(job.labels) <= SHORTLIST):
         batch = examples.batch(examples.originals[chosen])
-        negatives.append(_without_own_class(classifier, batch, targets[chosen]))
+        negatives.append(_without_own_class(job, classifier, batch, targets[chosen]))
 
     variants = [job.encoder.frontend.variant(sample, rng) for sample in samples]
     copies = _fair(
@@ -131,11 +131,14 @@ def _signs(job: Job, classifier: Classifier, samples: Sequence[Sample]) -> np.nd
     return weigh_all(classifier, Batch.of(frames, usable, job.encoder), job.workers).signs
 
 
-def _without_own_class(classifier: Classifier, batch: Batch, targets: np.ndarray) -> np.ndarray:
+def _without_own_class(
+    job: Job, classifier: Classifier, batch: Batch, targets: np.ndarray
+) -> np.ndarray:
     """The signs that real samples would show if their class had never been taught."""
     candidates = classifier.candidates(batch)
     own_last = np.argsort(candidates == targets[:, None], axis=1, kind="stable")
-    return classifier.weigh(batch, np.take_along_axis(candidates, own_last[:, :-1], axis=1)).signs
+    others = np.take_along_axis(candidates, own_last[:, :-1], axis=1)
+    return weigh_all(classifier, batch, job.workers, others).signs
 
 
 def _detector(positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:

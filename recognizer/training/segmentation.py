@@ -50,10 +50,8 @@ def _best_runs(features: np.ndarray, count: int, shortest: int, longest: int) ->
             gain = gain / length - 1e-6 * length * length
             for run in range(1, count + 1):
                 if best[stop - length, run - 1] + gain > best[stop, run]:
-                    best[stop, run], lengths[stop, run] = (
-                        best[stop - length, run - 1] + gain,
-                        length,
-                    )
+                    best[stop, run] = best[stop - length, run - 1] + gain
+                    lengths[stop, run] = length
     runs = np.zeros(frames, np.int32)
     stop = frames
     for run in range(count, 0, -1):

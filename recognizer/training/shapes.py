@@ -1,6 +1,6 @@
 """Learning the shape judge: a projection that discounts handwriting, and prototypes in it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +8,10 @@ import numpy as np
 from recognizer.decoding.classifier import Classifier
 from recognizer.decoding.shapes import ShapeJudge, on_sphere
 from recognizer.progress import track
+from recognizer.training.calibration import weigh_all
 from recognizer.training.examples import Examples
 from recognizer.training.job import Job
+from recognizer.workers import Workers
 from recognizer_features.ink.maps import DIMS, direction_maps
 from recognizer_features.ink.trace import Trace
 from recognizer_features.ink.variation import distorted, reordered
@@ -29,19 +31,20 @@ _FLOOR_SAMPLES = 64
 _BLOCK = 256  # samples whose variants are held at once
 
 
-def fit_shapes(job: Job, examples: Examples) -> ShapeJudge:
+def start_judge(job: Job, examples: Examples) -> Callable[[], ShapeJudge]:
+    """Begin on the judge, which needs nothing of the HMMs. Call the result to wait for it."""
     samples = [source.sample for source in examples.sources]
-    return train_shapes(samples, examples.targets[examples.originals], job.seed)
+    return job.workers.start(train_shapes, samples, examples.targets[examples.originals], job.seed)
 
 
-def likelihood_floor(classifier: Classifier, examples: Examples) -> float:
+def likelihood_floor(classifier: Classifier, examples: Examples, workers: Workers) -> float:
     """The log-likelihood a frame below which the HMMs should leave the choice to the judge.
 
     Strokes in an unknown order fit every class badly, and which fits least badly means nothing.
     """
     originals = examples.originals
-    some = originals[:: -(-len(originals) // _FLOOR_SAMPLES)]
-    fits = classifier.weigh(examples.batch(some)).opinions["likelihood"].max(axis=1)
+    some = examples.batch(originals[:: -(-len(originals) // _FLOOR_SAMPLES)])
+    fits = weigh_all(classifier, some, workers).opinions["likelihood"].max(axis=1)
     return float(np.median(fits)) - _FLOOR_DEPTH
 
 
@@ -54,15 +57,17 @@ def train_shapes(samples: Sequence[Ink], classes: np.ndarray, seed: int = 0) -> 
     within = np.zeros((DIMS, DIMS))
     starts = range(0, len(samples), _BLOCK)
     for start in track(starts, "Learning shapes", len(starts)):
-        maps = np.array([_varied(ink, variants, rng) for ink in samples[start : start + _BLOCK]])
+        maps = _varied(samples[start : start + _BLOCK], variants, rng)
         typical[start : start + _BLOCK] = means = maps.mean(axis=1)
-        within += _moment((maps - means[:, None]).reshape(-1, DIMS)) * (len(maps) / len(samples))
+        if variants:
+            deviations = (maps - means[:, None]).reshape(-1, DIMS)
+            within += _moment(deviations) * (len(maps) / len(samples))
     class_means = np.array([rows.mean(axis=0) for rows in _by_class(typical, classes)])
     within += _moment(typical - class_means[classes])
 
     # Scribbles keep room in the projection for shapes unlike any class: those that should be
     # rejected, and classes that are added later. They count as one class in the centre.
-    scribbles = np.array([direction_maps(_scribble(rng)) for _ in range(_SCRIBBLES)])
+    scribbles = direction_maps([_scribble(rng) for _ in range(_SCRIBBLES)])
     centre = np.vstack((class_means, scribbles.mean(axis=0))).mean(axis=0)
     between = _moment(class_means - centre) + _SCRIBBLE_WEIGHT * _moment(scribbles - centre)
     projection = _discriminants(within, between).astype(np.float16)
@@ -75,7 +80,7 @@ def adapt_shapes(
 ) -> ShapeJudge:
     """`judge` with more drawings. New classes are numbered on from its last, with no gaps."""
     rng = np.random.default_rng(seed)
-    typical = np.array([_varied(ink, _MOST_VARIANTS, rng).mean(axis=0) for ink in samples])
+    typical = np.array([_varied([ink], _MOST_VARIANTS, rng)[0].mean(axis=0) for ink in samples])
     # With room to spare, a person's few drawings are not averaged away into a full class.
     return _extended(judge, typical, classes, 2 * MOST_PROTOTYPES, rng)
 
@@ -92,11 +97,12 @@ def _extended(
     return replace(judge, prototypes=prototypes, counts=np.array([len(own) for own in kept]))
 
 
-def _varied(ink: Ink, variants: int, rng: np.random.Generator) -> np.ndarray:
-    """(1 + variants, DIMS): the maps of a drawing, and of other ways to have drawn it."""
-    trace = Trace.of(ink)
-    others = [reordered(distorted(trace, rng), rng) for _ in range(variants)]
-    return np.array([direction_maps(each) for each in (trace, *others)])
+def _varied(samples: Sequence[Ink], variants: int, rng: np.random.Generator) -> np.ndarray:
+    """(samples, 1 + variants, DIMS): the maps of each drawing, and of other ways to draw it."""
+    ways = []
+    for trace in map(Trace.of, samples):
+        ways += [trace, *(reordered(distorted(trace, rng), rng) for _ in range(variants))]
+    return direction_maps(ways).reshape(len(samples), -1, DIMS)
 
 
 def _scribble(rng: np.random.Generator) -> Trace:

@@ -15,7 +15,7 @@ from recognizer.training.interpolation import interpolate
 from recognizer.training.job import Job
 from recognizer.training.networks.hybrid import add_network
 from recognizer.training.reestimation import grow, iterate
-from recognizer.training.shapes import fit_shapes, likelihood_floor
+from recognizer.training.shapes import likelihood_floor, start_judge
 from recognizer.training.start import start_words
 from recognizer.training.structure import elaborate
 
@@ -71,6 +71,7 @@ def fit_classifier(
 ) -> Fitted:
     """Fit to `examples`, making choices on `held`; or carry a `trial` and its choices over."""
     recipe = job.recipe
+    judge = start_judge(job, examples) if recipe.shapes else None
     # The trial's networks and shared units are worth carrying on with. Whole words start again,
     # since a style that only held-out people have would find no path or component of its own.
     if trial and (units or recipe.emission == "hybrid"):
@@ -93,10 +94,9 @@ def fit_classifier(
         habits=learn_habits(job, hmms, examples),
         best_path=recipe.best_path,
         durations=recipe.duration == "rescore",
+        judge=judge() if judge else None,
         search=units.search if units else None,
     )
-    if recipe.shapes:
-        classifier = replace(classifier, judge=fit_shapes(job, examples))
     refinements = trial.refinements if trial else 0
     if recipe.refine != "none":
         hmms, refinements = refine(job, classifier, examples, held, refinements)
@@ -104,5 +104,6 @@ def fit_classifier(
         hmms = add_network(job, hmms, examples, held, trial.classifier.hmms if trial else None)
     classifier = replace(classifier, hmms=hmms)
     if recipe.shapes:
-        classifier = replace(classifier, likelihood_floor=likelihood_floor(classifier, examples))
+        floor = likelihood_floor(classifier, examples, job.workers)
+        classifier = replace(classifier, likelihood_floor=floor)
     return Fitted(classifier, likelihood_models, refinements)

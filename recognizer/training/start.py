@@ -76,8 +76,8 @@ class Draft:
         hmms = HmmSet(graphs, self.table.build(), emissions)
         if (self.owners == UNOWNED).all():
             return hmms
-        counts = total(self._owned_counts(emissions), hmms).emissions
-        return replace(hmms, emissions=emissions.reestimate(counts))
+        shares = self.job.workers.map(_owned_counts, self._owned_shards(), emissions)
+        return replace(hmms, emissions=emissions.reestimate(total(shares, hmms).emissions))
 
     def _path(self, label: str, members: np.ndarray) -> Graph:
         recipe, words = self.job.recipe, [self._words[member] for member in members]
@@ -132,16 +132,21 @@ class Draft:
         clusters = Quantiser.fit(points, len(densities), seed=self.job.seed).encode(points)
         self.owners[frames] = densities[clusters[:, 0]]
 
-    def _owned_counts(self, emissions: Emissions) -> Iterator[Share]:
+    def _owned_shards(self) -> Iterator[tuple[Sequences, np.ndarray]]:
+        """Each shard in which any frame has an owner, and its owners."""
         stop = 0
         for _, sequences in self.examples.shards():
             start, stop = stop, stop + len(sequences.frames)
-            owners = self.owners[start:stop]
-            densities = np.unique(owners[owners != UNOWNED])
-            if len(densities):
-                occupancy = (densities[:, None] == owners).astype(np.float32)
-                counts = emissions.collect(emissions.score(sequences, densities), occupancy)
-                yield Share(0.0, 0, densities, counts, np.zeros((0, 1), int), np.zeros(0))
+            if (self.owners[start:stop] != UNOWNED).any():
+                yield sequences, self.owners[start:stop]
+
+
+def _owned_counts(shard: tuple[Sequences, np.ndarray], emissions: Emissions) -> Share:
+    sequences, owners = shard
+    densities = np.unique(owners[owners != UNOWNED])
+    occupancy = (densities[:, None] == owners).astype(np.float32)
+    counts = emissions.collect(emissions.score(sequences, densities), occupancy)
+    return Share(0.0, 0, densities, counts, np.zeros((0, 1), int), np.zeros(0))
 
 
 def start_words(job: Job, examples: Examples) -> HmmSet:

@@ -1,6 +1,7 @@
 """Sorting one class's samples into styles, each of which gets its own path."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -28,6 +29,7 @@ def find_styles(sequences: Sequence[np.ndarray], most: int, seed: int = 0) -> np
     return np.argsort(np.argsort(-np.bincount(clusters), kind="stable"))[clusters]
 
 
+@lru_cache(maxsize=256)
 def _parts(length: int) -> np.ndarray:
     """(_PARTS, length) weights that average the frames around the middle of each part."""
     apart = (np.arange(length) + 0.5) * _PARTS / length - (np.arange(_PARTS)[:, None] + 0.5)

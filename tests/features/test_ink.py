@@ -84,7 +84,7 @@ def test_any_ink_gives_finite_frames(ink, frontend):
         assert len(each) and each.shape[1:] == frontend.streams and np.isfinite(each).all()
         assert not frontend.alphabet or 0 <= each.min() <= each.max() < frontend.alphabet
     assert frontend.locate(ink).shape == (len(frames), 2)
-    maps = direction_maps(Trace.of(ink))
+    (maps,) = direction_maps([Trace.of(ink)])
     assert maps.shape == (DIMS,) and np.linalg.norm(maps) == pytest.approx(1, abs=1e-4)
 
 
@@ -126,8 +126,15 @@ def test_reordering_reaches_every_single_change():
 
 def test_maps_ignore_stroke_order_and_notice_direction_less_than_shape():
     def maps(drawing):
-        return direction_maps(Trace.of(Ink(drawing)))
+        return direction_maps([Trace.of(Ink(drawing))])[0]
 
     np.testing.assert_allclose(maps(FOUR[::-1]), maps(FOUR), atol=1e-5)
     backwards = maps([stroke[::-1] for stroke in FOUR]) @ maps(FOUR)
     assert maps([[[0, 0], [9, 9]], [[9, 0], [0, 9]]]) @ maps(FOUR) < backwards < 0.9
+
+
+@given(st.lists(drawings, min_size=2, max_size=5))
+def test_a_drawing_has_the_same_maps_in_any_company(inks):
+    traces = [Trace.of(ink) for ink in inks]
+    alone = [direction_maps([trace])[0] for trace in traces]
+    np.testing.assert_allclose(direction_maps(traces * 40), alone * 40, atol=1e-6)

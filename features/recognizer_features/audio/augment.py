@@ -11,6 +11,7 @@ import numpy as np
 from recognizer_features.audio.spectra import power_spectra, split_frames
 
 _NOISE_FRAMES = 2000
+_RIPPLE_ORDERS = np.arange(1, 6)
 TELEPHONE_RATE = 8000
 
 
@@ -24,11 +25,15 @@ def warped(filters: np.ndarray, factor: float) -> np.ndarray:
     return filters[below] * (1 - share) + filters[below + 1] * share
 
 
+@cache
+def _ripples(bins: int) -> np.ndarray:
+    return np.cos(np.pi * np.outer(np.sqrt(np.linspace(0, 1, bins)), _RIPPLE_ORDERS))
+
+
 def colouring(bins: int, spread_db: float, rng: np.random.Generator) -> np.ndarray:
     """(bins,) power gains of a random smooth frequency response."""
-    terms = np.arange(1, 6)
-    ripples = np.cos(np.pi * np.outer(np.sqrt(np.linspace(0, 1, bins)), terms))
-    return 10 ** (ripples @ rng.normal(0, spread_db / terms) / 10)
+    decibels = rng.standard_normal(len(_RIPPLE_ORDERS)) * spread_db / _RIPPLE_ORDERS
+    return 10 ** (_ripples(bins) @ decibels / 10)
 
 
 def telephone_band(bins: int, rate: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,6 +1,7 @@
 """From a recording to the frames that a model sees."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -125,7 +126,8 @@ class AudioFrontEnd:
         # Silence states must learn even if every clip was trimmed.
         if chance < _PADDED_SHARE and not self.trim:
             before, after = rng.integers(0, 6 + max(0, 90 - len(powers)) // 2, 2)
-            powers = np.pad(powers, ((before, after), (0, 0)))
+            quiet = np.zeros((max(before, after), powers.shape[1]), powers.dtype)
+            powers = np.concatenate([quiet[:before], powers, quiet[:after]])
         if rng.random() < _ECHO_SHARE:
             powers = augment.reverberated(powers, rng)
         if chance < _NOISY_SHARE:
@@ -226,9 +228,13 @@ class AudioFrontEnd:
         """(count, outputs) analysed frames of random noise, heard through (bins,) `gains`."""
         bins = len(self.filters)
         spectra = augment.noise_spectra(count, self.window, self.hop, 2 * bins - 2, rng)
-        cosines = np.cos(np.linspace(0, np.pi, bins))
-        emphasis = 1 + self.preemphasis**2 - 2 * self.preemphasis * cosines
-        return spectra @ (self.filters * (emphasis * gains).astype(np.float32)[:, None])
+        return spectra @ (self.filters * (self._emphasis * gains).astype(np.float32)[:, None])
+
+    @cached_property
+    def _emphasis(self) -> np.ndarray:
+        """(bins,) power gains of the pre-emphasis."""
+        cosines = np.cos(np.linspace(0, np.pi, len(self.filters)))
+        return 1 + self.preemphasis**2 - 2 * self.preemphasis * cosines
 
     def _untrimmed(self, waveform: np.ndarray) -> np.ndarray:
         return self.describe(self.analyse(self._frames(waveform, self.hop)))

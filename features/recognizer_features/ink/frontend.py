@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recognizer_features.compiled import brief_kernel
 from recognizer_features.errors import UsageError
 from recognizer_features.ink.trace import COS, LIFTED, SIN, Trace, X, Y
 from recognizer_features.ink.variation import distorted, reordered
@@ -85,11 +86,14 @@ def _chain_codes(path: np.ndarray) -> np.ndarray:
     return codes.astype(np.int32)[:, None]
 
 
+@brief_kernel
 def _trajectory(path: np.ndarray) -> np.ndarray:
-    heading = path[:, COS] + 1j * path[:, SIN]
-    padded = np.concatenate((heading[:1], heading, heading[-1:]))
-    turn = padded[2:] * padded[:-2].conj()
     frames = np.empty((len(path), len(TRAJECTORY)), np.float32)
-    frames[:, :4] = path[:, X : SIN + 1]
-    frames[:, 4], frames[:, 5], frames[:, 6] = turn.real, turn.imag, path[:, LIFTED]
+    for at in range(len(path)):
+        before, after = path[max(at - 1, 0)], path[min(at + 1, len(path) - 1)]
+        for column in range(X, SIN + 1):
+            frames[at, column] = path[at, column]
+        frames[at, 4] = after[COS] * before[COS] + after[SIN] * before[SIN]
+        frames[at, 5] = after[SIN] * before[COS] - after[COS] * before[SIN]
+        frames[at, 6] = path[at, LIFTED]
     return frames

@@ -1,10 +1,12 @@
 """Pen traces made independent of the tablet: of its origin, its units and its sampling rate."""
 
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from recognizer_features.compiled import kernel
+from recognizer_features.compiled import brief_kernel
 from recognizer_features.errors import InputError
 from recognizer_features.samples import Ink
 
@@ -31,18 +33,20 @@ class Trace(NamedTuple):
             raise InputError(
                 f"the ink has {len(ink.strokes):,} strokes; the limit for a sample is {MAX_STROKES}"
             )
-        bounds = np.cumsum([0, *map(len, ink.strokes)], dtype=np.int64)
-        return cls(np.concatenate(ink.strokes), bounds)
+        return cls.joining(ink.strokes)
+
+    @classmethod
+    def joining(cls, strokes: Sequence[np.ndarray]) -> "Trace":
+        bounds = np.array([0, *accumulate(map(len, strokes))], np.int64)
+        return cls(np.concatenate(strokes), bounds)
 
     def box(self) -> tuple[np.ndarray, float]:
         """The centre of the bounding box, and half its longer side (1 for a dot)."""
-        low, high = self.points.min(axis=0) / 2, self.points.max(axis=0) / 2  # halves: no overflow
-        return low + high, float(max(high - low)) or 1.0
+        return _box(self.points)
 
     def normalised(self) -> "Trace":
         """Centred on the origin, with a longer side of 1 and the same proportions."""
-        centre, radius = self.box()
-        return Trace((self.points - centre) / radius / 2, self.bounds)
+        return Trace(_normalised(self.points), self.bounds)
 
     def stretch(self, share: float) -> np.ndarray:
         """(2,) factors for x and y that take a normalised trace `share` of the way to a square."""
@@ -55,15 +59,30 @@ class Trace(NamedTuple):
         A row holds the step's midpoint, direction and length, and whether the pen is lifted. Each
         stroke and each lift between strokes takes at least one step; a dot has no direction.
         """
-        points = self.normalised().points
-        arc = np.zeros(len(points))
-        np.cumsum(np.hypot(*(points[1:] - points[:-1]).T), out=arc[1:])
-        step = max(step, arc[-1] / MAX_STEPS)
-        path = np.empty((int(arc[-1] / step) + 2 * len(self.bounds), 6))
-        return path[: _walk(points, arc, self.bounds, step, path)]
+        return _walk(_normalised(self.points), self.bounds, float(step))
 
 
-@kernel
+@brief_kernel
+def _box(points: np.ndarray) -> tuple[np.ndarray, float]:
+    centre, radius = np.empty(2), 0.0
+    for axis in range(2):
+        low = high = points[0, axis]
+        for value in points[:, axis]:
+            low, high = min(low, value), max(high, value)
+        centre[axis], radius = low / 2 + high / 2, max(radius, high / 2 - low / 2)  # no overflow
+    return centre, radius if radius > 0 else 1.0
+
+
+@brief_kernel
+def _normalised(points: np.ndarray) -> np.ndarray:
+    (centre, radius), result = _box(points), np.empty(points.shape)
+    for at in range(len(points)):
+        for axis in range(2):
+            result[at, axis] = (points[at, axis] - centre[axis]) / radius / 2
+    return result
+
+
+@brief_kernel
 def _point_at(points: np.ndarray, arc: np.ndarray, distance: float) -> tuple[float, float]:
     """The place that the pen reaches after `distance`; `arc` is that distance for each point."""
     low, high = 0, len(arc) - 1
@@ -80,7 +99,7 @@ def _point_at(points: np.ndarray, arc: np.ndarray, distance: float) -> tuple[flo
     )
 
 
-@kernel
+@brief_kernel
 def _unhooked(points: np.ndarray, arc: np.ndarray, tip: int, far: int) -> int:
     """Where the stroke from point `tip` to point `far` starts once a hook at `tip` is dropped."""
     inward = 1 if far > tip else -1
@@ -99,12 +118,14 @@ def _unhooked(points: np.ndarray, arc: np.ndarray, tip: int, far: int) -> int:
     return start
 
 
-@kernel
-def _walk(
-    points: np.ndarray, arc: np.ndarray, bounds: np.ndarray, step: float, path: np.ndarray
-) -> int:
-    """Fill `path` and return how many of its rows are used."""
-    rows = 0
+@brief_kernel
+def _walk(points: np.ndarray, bounds: np.ndarray, step: float) -> np.ndarray:
+    arc = np.zeros(len(points))
+    for at in range(1, len(points)):
+        dx, dy = points[at, 0] - points[at - 1, 0], points[at, 1] - points[at - 1, 1]
+        arc[at] = arc[at - 1] + np.hypot(dx, dy)
+    step = max(step, arc[-1] / MAX_STEPS)
+    path, rows = np.empty((int(arc[-1] / step) + 2 * len(bounds), 6)), 0
     x = y = 0.0
     for stroke in range(len(bounds) - 1):
         first, last = bounds[stroke], bounds[stroke + 1] - 1
@@ -128,4 +149,4 @@ def _walk(
                 path[rows, COS], path[rows, SIN] = (dx / chord, dy / chord) if moved else (0.0, 0.0)
                 path[rows, LENGTH], path[rows, LIFTED] = chord, lifted
                 x, y, rows = x + dx, y + dy, rows + 1
-    return rows
+    return path[:rows]

@@ -1,5 +1,7 @@
 """A drawing as another hand might have made it."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from recognizer_features.ink.trace import Trace
@@ -15,7 +17,7 @@ STROKE_SHIFT = 0.02
 def distorted(trace: Trace, rng: np.random.Generator) -> Trace:
     """Turned, slanted, stretched and smoothly bent, with each stroke a little out of place."""
     points, bounds = trace.normalised()
-    turn, slant, stretch = rng.normal(0, (ROTATION, SLANT, STRETCH / 2))
+    turn, slant, stretch = rng.standard_normal(3) * (ROTATION, SLANT, STRETCH / 2)
     waves = np.sin(points @ rng.normal(0, 3, (2, 3)) + rng.uniform(0, 2 * np.pi, 3))
     shifts = rng.normal(0, STROKE_SHIFT, (len(bounds) - 1, 2)).repeat(np.diff(bounds), axis=0)
     points = points + waves @ rng.normal(0, WOBBLE, (3, 2)) + shifts
@@ -27,7 +29,7 @@ def reordered(trace: Trace, rng: np.random.Generator) -> Trace:
 
     A lone stroke stays as it is: its direction may be all that tells two gestures apart.
     """
-    strokes = np.split(trace.points, trace.bounds[1:-1])
+    strokes = [trace.points[start:stop] for start, stop in pairwise(trace.bounds.tolist())]
     if len(strokes) == 1:
         return trace
     chosen, place = rng.choice(len(strokes), 2, replace=False)
@@ -35,4 +37,4 @@ def reordered(trace: Trace, rng: np.random.Generator) -> Trace:
         strokes.insert(place, strokes.pop(chosen))
     else:
         strokes[chosen] = strokes[chosen][::-1]
-    return Trace(np.concatenate(strokes), np.cumsum([0, *map(len, strokes)], dtype=np.int64))
+    return Trace.joining(strokes)

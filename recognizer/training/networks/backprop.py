@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.emissions.network import Layer, Network
-from recognizer.training.networks.kernels import EPSILON, activate, add_patches, pass_back
+from recognizer.training.networks.kernels import EPSILON, activate, pass_back
+from recognizer_features.sums import add_rows
 
 _MOMENTUM = 0.9
 _STATISTICS_RATE = 0.05
@@ -72,7 +73,7 @@ class Learner:
                 if context.stride > 1:
                     upstream = np.zeros(input_shape, local.dtype)
                 np.matmul(local, self.weights[self._rows[index]].T, out=patches)
-                add_patches(patches.reshape(*taps.shape, -1), taps, upstream)
+                add_rows(patches.reshape(taps.size, -1), taps.ravel(), upstream)
         return [weights, shifts, self._hidden.T @ errors, errors.sum(axis=0)]
 
     def step(self, gradients: list[np.ndarray], rate: float) -> None:

@@ -61,13 +61,3 @@ def pass_back(
             error = error if value + shift[column] > 0 else np.float32(0)
             normalised[row, column] = (error - mean[column] - slope[column] * value) * scale[column]
     return total
-
-
-@kernel
-def add_patches(patches: np.ndarray, taps: np.ndarray, rows: np.ndarray) -> None:
-    """The transpose of `rows[taps]`: add each of `patches` to the row that it came from."""
-    for output in range(taps.shape[0]):
-        for tap in range(taps.shape[1]):
-            row = taps[output, tap]
-            for column in range(rows.shape[1]):
-                rows[row, column] += patches[output, tap, column]

@@ -13,6 +13,7 @@ from recognizer.training.examples import Examples, Shard
 from recognizer.training.networks.minibatches import NO_WORD, AlignedExamples
 from recognizer.workers import Workers
 from recognizer_features.audio import AudioFrontEnd
+from recognizer_features.sums import add_rows
 
 _NOISE_SHARE = 0.03
 _MOST_REHEARSALS = 2000
@@ -56,11 +57,10 @@ def noise_lessons(
 
 def mean_frames(lessons: Sequence[Lesson], densities: int) -> np.ndarray:
     """(densities, dims) the mean of each density's frames; 0 if it has none."""
-    sums, counts = np.zeros((densities, lessons[0].frames.shape[1])), np.zeros(densities)
+    sums = np.zeros((densities, lessons[0].frames.shape[1]))
     for frames, path, _ in lessons:
-        own, count = np.unique(path, return_counts=True)
-        sums[own] += (own[:, None] == path).astype(np.float32) @ frames
-        counts[own] += count
+        add_rows(frames, path.astype(np.intp), sums)
+    counts = np.bincount(np.concatenate([each.densities for each in lessons]), minlength=densities)
     return (sums / counts.clip(1)[:, None]).astype(np.float16)
 
 
