@@ -6,7 +6,6 @@ iterations, and the scheduler makes them again elsewhere if a worker dies.
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -65,8 +64,8 @@ def _parcels(items: Iterable[Any]) -> Iterator[_Parcel]:
 
 
 class Cluster(Workers):
-    def __init__(self, client: "Client", pool: ThreadPoolExecutor | None, jobs: int) -> None:
-        super().__init__(pool, jobs)
+    def __init__(self, client: "Client", jobs: int) -> None:
+        super().__init__(jobs)
         self._client = client
 
     def hold(self, items: Sequence[Any]) -> Sequence[Any]:
@@ -83,6 +82,8 @@ class Cluster(Workers):
                 yield from queue.popleft().result().contents
         while queue:
             yield from queue.popleft().result().contents
+
+    delegate = spread
 
     def _send(self, parcel: _Parcel) -> "Future":
         return self._client.submit(_keep, parcel, pure=False)

@@ -1,17 +1,19 @@
 """Running a front end over many samples, in parallel and through the feature cache."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from recognizer.corpus import Clip, load_sample
+from recognizer.corpus import Clip, fingerprint, load_sample
 from recognizer.encoder import kind_of
 from recognizer.errors import InputError
 from recognizer.storage.cache import feature_cache, maker_key
 from recognizer.workers import Workers
 from recognizer_features.frontend import FrontEnd
+from recognizer_features.samples import Audio, Ink
 
 _SAMPLES_A_TASK = 16
 
@@ -22,6 +24,16 @@ class Source(NamedTuple):
     sample: Any
     name: str
     fingerprint: int
+
+
+class Prepared(NamedTuple):
+    frames: np.ndarray
+    drawing: Ink | None  # for the judge of shapes
+
+
+def are_recordings(kind: str, samples: Iterable[Any]) -> bool:
+    """Whether helper processes are worth it. Ink's frames take less time to make than to send."""
+    return kind == "audio" and all(isinstance(s, Clip | Audio | str | Path) for s in samples)
 
 
 def problem(name: str, sample: Any, error: InputError) -> InputError:
@@ -81,7 +93,9 @@ def extract_all(
     with feature_cache(on_disk) as cache:
         cached = [keys(source)[-1] in cache for source in sources]
         missing = [source for source, found in zip(sources, cached, strict=True) if not found]
-        fresh = chain.from_iterable(workers.spread(_extract, in_tasks(missing), *arguments))
+        recordings = are_recordings(kind, (source.sample for source in missing))
+        run = workers.delegate if recordings else workers.spread
+        fresh = chain.from_iterable(run(_extract, in_tasks(missing), *arguments))
         for source, found in zip(sources, cached, strict=True):
             kept = [f for key in keys(source) if found and (f := cache.get(key)) is not None]
             if len(kept) == copies + 1:
@@ -92,3 +106,21 @@ def extract_all(
                 for key, frames in zip(keys(source), result, strict=True):
                     cache.put(key, frames)
             yield result
+
+
+def prepare(
+    samples: Sequence[Any], kind: str, frontend: FrontEnd, cache: bool
+) -> list[Prepared | InputError]:
+    """Samples to recognise, or what is wrong with each. With `cache`, files' frames are kept."""
+    if cache and all(isinstance(sample, Clip) and sample.path.is_file() for sample in samples):
+        sources = [Source(clip, str(clip.path), fingerprint(clip)) for clip in samples]
+        found = extract_all(sources, kind, frontend, Workers())
+        return [each if isinstance(each, InputError) else Prepared(each[0], None) for each in found]
+    results: list[Prepared | InputError] = []
+    for sample in samples:
+        try:
+            loaded = load_as(kind, sample)
+            results.append(Prepared(frontend.extract(loaded), loaded if kind == "ink" else None))
+        except InputError as error:
+            results.append(error)
+    return results

@@ -9,20 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import recognizer.storage.types  # noqa: F401
-from recognizer.corpus import Clip, fingerprint
 from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier
 from recognizer.decoding.rejection import Rejection
 from recognizer.encoder import Encoder
 from recognizer.errors import InputError, UsageError
-from recognizer.extraction import Source, extract_all, in_tasks, load_as
+from recognizer.extraction import Prepared, are_recordings, in_tasks, load_as, prepare
 from recognizer.history import Stage
 from recognizer.hmm.inference import align
 from recognizer.progress import track
 from recognizer.recipe import Recipe
 from recognizer.results import Aligned, Alternative, Recognition
 from recognizer.storage.model_file import read_model, write_model
-from recognizer.workers import Workers, working
+from recognizer.workers import working
 from recognizer_features.stored import stored
 
 STARTERS = ("commands", "pen-digits", "hangul")
@@ -106,7 +105,9 @@ class Model:
             raise UsageError("give a list of samples, even for one")
         tasks = in_tasks(list(samples))
         with working(jobs if len(tasks) > 1 else 1) as workers:
-            rankings = chain.from_iterable(workers.map(self._rank, tasks, cache))
+            run = workers.delegate if are_recordings(self.kind, samples) else workers.map
+            prepared = run(prepare, tasks, self.kind, self.encoder.frontend, cache)
+            rankings = chain.from_iterable(workers.map(self._rank, prepared))
             yield from track(rankings, "Recognising", len(samples))
 
     def align(self, sample: Any, top: int = 2) -> list[Aligned]:
@@ -115,39 +116,23 @@ class Model:
         hmms, frontend = self.classifier.hmms, self.encoder.frontend
         batch = Batch.of([frontend.extract(sample)], [sample], self.encoder)
         (ranking,) = self._ranked(batch)
-        paths = []
+        places, paths = frontend.locate(sample), []
         for target, confidence in zip(ranking.classes[:top], ranking.confidences, strict=False):
             graph = hmms.graphs[target]
             scores = hmms.emissions.score(batch.sequences, graph.used_densities)
             states = align(graph, hmms.transitions, scores, best_path=True).states
             steps, units = hmms.graphs.describe(target, states)
             label = self.labels[target]
-            paths.append(Aligned(label, float(confidence), frontend.locate(sample), steps, units))
+            paths.append(Aligned(label, float(confidence), places, steps, units))
         return paths
 
-    def _rank(self, samples: Sequence[Any], cache: bool) -> list[Ranking | InputError]:
-        outcomes = self._cached(samples) if cache else None
-        outcomes = outcomes or [self._frames(sample) for sample in samples]
+    def _rank(self, outcomes: Sequence[Prepared | InputError]) -> list[Ranking | InputError]:
         usable = [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
         rankings: Iterator[Ranking] = iter(())
         if usable:
-            frames, loaded = zip(*usable, strict=True)
-            rankings = iter(self._ranked(Batch.of(frames, loaded, self.encoder)))
+            frames, drawings = zip(*usable, strict=True)
+            rankings = iter(self._ranked(Batch.of(frames, drawings, self.encoder)))
         return [each if isinstance(each, InputError) else next(rankings) for each in outcomes]
-
-    def _frames(self, sample: Any) -> tuple[np.ndarray, Any] | InputError:
-        try:
-            sample = load_as(self.kind, sample)
-            return self.encoder.frontend.extract(sample), sample
-        except InputError as error:
-            return error
-
-    def _cached(self, samples: Sequence[Any]) -> list[tuple[np.ndarray, Any] | InputError] | None:
-        if not all(isinstance(sample, Clip) and sample.path.is_file() for sample in samples):
-            return None
-        sources = [Source(clip, str(clip.path), fingerprint(clip)) for clip in samples]
-        results = list(extract_all(sources, self.kind, self.encoder.frontend, Workers()))
-        return [each if isinstance(each, InputError) else (each[0], None) for each in results]
 
     def _ranked(self, batch: Batch) -> list[Ranking]:
         evidence = self.classifier.weigh(batch)

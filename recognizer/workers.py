@@ -1,28 +1,39 @@
 """Where work runs. Results always come back in order, so sums do not depend on who made them."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from recognizer.errors import UsageError
+from recognizer.helpers import Helper
 from recognizer.progress import listening
 
 R = TypeVar("R")
 
+# A helper takes about as long to start as this many tasks take to do.
+_FEWEST_TO_DELEGATE = 24
+# More would wait for the one thread that takes their results.
+_MOST_HELPERS = 8
+
 
 class Workers:
-    """The threads of this machine. `Cluster` sends `spread` and `hold` to other machines."""
+    """The threads of this machine. `Cluster` sends what it can to other machines."""
 
-    def __init__(self, pool: ThreadPoolExecutor | None = None, jobs: int = 1) -> None:
-        self._pool = pool
+    def __init__(self, jobs: int = 1) -> None:
         self.jobs = jobs
-        self._dismissed = False
+        self._pool = ThreadPoolExecutor(jobs) if jobs > 1 else None
+        self._closed = False
+        self._idle: SimpleQueue[Helper] = SimpleQueue()
+        for _ in range(min(jobs, _MOST_HELPERS)):
+            self._idle.put(Helper())
 
     def map(self, function: Callable[..., R], items: Iterable[Any], *shared: Any) -> Iterator[R]:
         """`function(item, *shared)` for each item, on this machine. Calls may not be nested."""
@@ -41,23 +52,16 @@ class Workers:
     def start(self, function: Callable[..., R], *arguments: Any) -> Callable[[], R]:
         """Give `function(*arguments)` one of the threads. Call the result to wait for its value.
 
-        If the workers are dismissed first, it ends at its next report of progress.
+        If the workers are closed first, it ends at its next report of progress.
         """
         if self._pool is None:
             return partial(function, *arguments)
 
-        def until_dismissed() -> R:
+        def until_closed() -> R:
             with listening(self._carry_on):
                 return function(*arguments)
 
-        return self._pool.submit(until_dismissed).result
-
-    def dismiss(self) -> None:
-        self._dismissed = True
-
-    def _carry_on(self, *_progress: object) -> None:
-        if self._dismissed:
-            raise CancelledError
+        return self._pool.submit(until_closed).result
 
     def hold(self, items: Sequence[Any]) -> Sequence[Any]:
         """Put `items` where `spread` runs, and return what to pass to it in their place."""
@@ -66,6 +70,38 @@ class Workers:
     def spread(self, function: Callable[..., R], items: Iterable[Any], *shared: Any) -> Iterator[R]:
         """Like `map`, for a module-level `function` that may run on another machine."""
         return self.map(function, items, *shared)
+
+    def delegate(
+        self, function: Callable[..., R], items: Sequence[Any], *shared: Any
+    ) -> Iterator[R]:
+        """Like `spread`, for many short calls, in which threads would only hinder each other.
+
+        Each thread hands its item to a helper process, and waits.
+        """
+        # In a frozen application, the executable is not Python.
+        if self._pool is None or len(items) < _FEWEST_TO_DELEGATE or hasattr(sys, "frozen"):
+            return self.map(function, items, *shared)
+
+        def hand_over(item: Any) -> R:
+            helper = self._idle.get()
+            try:
+                return helper.call(function, item, *shared)
+            finally:
+                self._idle.put(helper)
+
+        return self.map(hand_over, items)
+
+    def close(self) -> None:
+        """Drop the work that has not begun, and wait for the rest to end."""
+        self._closed = True
+        if self._pool is not None:
+            self._pool.shutdown(cancel_futures=True)
+        while not self._idle.empty():
+            self._idle.get().close()
+
+    def _carry_on(self, *_progress: object) -> None:
+        if self._closed:
+            raise CancelledError
 
 
 def available_cores() -> int:
@@ -82,14 +118,10 @@ def working(jobs: int | None = None, scheduler: str | None = None) -> Iterator[W
     with ExitStack() as stack:
         # Threads inside the matrix library would fight ours, and change the order of its sums.
         stack.enter_context(threadpool_limits(1))
-        pool = ThreadPoolExecutor(jobs) if jobs > 1 else None
-        if pool is not None:
-            stack.callback(pool.shutdown, cancel_futures=True)
         if scheduler is None:
-            workers = Workers(pool, jobs)
+            workers = Workers(jobs)
         else:
             from recognizer.cluster import Cluster, connect
 
-            workers = Cluster(stack.enter_context(connect(scheduler)), pool, jobs)
-        stack.callback(workers.dismiss)
-        yield workers
+            workers = Cluster(stack.enter_context(connect(scheduler)), jobs)
+        yield stack.enter_context(closing(workers))

@@ -96,7 +96,7 @@ def screen(
                 results[index] = Screened(source, "audio", int(facts[0, 0]), float(facts[0, 1]))
             else:
                 unseen[index] = source
-        opened = chain.from_iterable(workers.spread(_open, in_tasks(list(unseen.values()))))
+        opened = chain.from_iterable(workers.delegate(_open, in_tasks([*unseen.values()])))
         for result, index in zip(track(opened, "Checking files", len(unseen)), unseen, strict=True):
             results[index] = result
             if isinstance(result, Screened):
