@@ -10,8 +10,9 @@ from statistics import median
 import numpy as np
 from scipy.io import wavfile
 
-from benchmarks.timing import HEADER, RECOGNIZER, Setting, race, run, show
+from benchmarks.timing import HEADER, RECOGNIZER, Setting, race, run, seconds, show, spread
 from recognizer import Audio, load_corpus, load_sample
+from recognizer.workers import working
 
 _PEER_SCRIPT = """
 import pickle, sys, librosa, numpy as np
@@ -22,6 +23,12 @@ frames = np.vstack([cepstra, *(librosa.feature.delta(cepstra, order=n) for n in 
 print(np.argmax([model.score(frames) for model in models]))
 """
 _COPIES = 10
+_TRAINED_ON_TWO_JOBS = (
+    "speech-commands/train",
+    "fsdd/train.csv",
+    "pendigits/pendigits-orig.tra",
+    "kanji/templates.jsonl",
+)
 
 
 def _peer_models(path: Path) -> None:
@@ -56,14 +63,30 @@ def start_up(setting: Setting) -> Iterator[str]:
     yield f"Compiling the kernels adds {show(cold - warm)} to the first `demo`."
 
 
+def _products(jobs: int) -> float:
+    """Seconds for large matrix products that share nothing: what the cores themselves allow."""
+    matrix = np.ones((600, 600), np.float32)
+    with working(jobs) as workers:
+        return seconds(lambda: all(workers.map(lambda _: (matrix @ matrix).size, range(800))))
+
+
 def jobs(setting: Setting) -> Iterator[str]:
-    yield "| Default training | 1 job | 2 jobs | Ratio | Same model |\n|---|---|---|---|---|"
-    for corpus in ("speech-commands/train", "pendigits/pendigits-orig.tra"):
-        models = {count: setting.scratch / f"{count}.hmm" for count in "12"}
-        command = (*RECOGNIZER, "train", setting.corpora / corpus)
-        one, two = (run(*command, "-o", path, "--jobs", n).seconds for n, path in models.items())
+    yield "| Default training | 1 job | 2 jobs | Ratio (least to most) | Same model |"
+    yield "|---|---|---|---|---|"
+    models, products = {count: setting.scratch / f"{count}.hmm" for count in "12"}, []
+    for corpus in _TRAINED_ON_TWO_JOBS:
+        command, times = (*RECOGNIZER, "train", setting.corpora / corpus), []
+        for _ in range(setting.rounds):
+            times.append([run(*command, "-o", to, "--jobs", n).seconds for n, to in models.items()])
+            products.append([_products(1), _products(2)])
         same = "yes" if models["1"].read_bytes() == models["2"].read_bytes() else "NO"
-        yield f"| {corpus} | {show(one)} | {show(two)} | {one / two:.2f}x | {same} |"
+        yield f"| {corpus} | {_speed_up(times)} | {same} |"
+    yield f"| Matrix products alone, after each round | {_speed_up(products)} | |"
+
+
+def _speed_up(times: list[list[float]]) -> str:
+    one, two = (show(median(column)) for column in zip(*times, strict=True))
+    return f"{one} | {two} | {spread([first / second for first, second in times], 2)}"
 
 
 def growth(setting: Setting) -> Iterator[str]:

@@ -38,15 +38,19 @@ def show(duration: float) -> str:
     return f"{duration * 1000:.3g} ms" if duration < 1 else f"{duration:.3g} s"
 
 
+def spread(ratios: list[float], digits: int = 1) -> str:
+    least, middle, most = (f"{pick(ratios):.{digits}f}" for pick in (min, median, max))
+    return f"**{middle}x** ({f'{least} to {most}' if len(ratios) > 1 else 'one run'})"
+
+
 def race(name: str, ours: Work, peer_name: str, peer: Work | None, rounds: int) -> str:
     """A table row of median times, and of the ratios within each round."""
     if peer is None:
         return f"| {name} | {show(seconds(ours))} | {peer_name} | absent | |"
     times = [(seconds(ours), seconds(peer)) for _ in range(rounds)]
     mine, theirs = (show(median(column)) for column in zip(*times, strict=True))
-    ratios = sorted(peer_time / our_time for our_time, peer_time in times)
-    spread = f"{ratios[0]:.1f} to {ratios[-1]:.1f}" if rounds > 1 else "one run"
-    return f"| {name} | {mine} | {peer_name} | {theirs} | **{median(ratios):.1f}x** ({spread}) |"
+    ratios = spread([peer_time / our_time for our_time, peer_time in times])
+    return f"| {name} | {mine} | {peer_name} | {theirs} | {ratios} |"
 
 
 def run(*parts: object, cache: str | Path = "off", **variables: str) -> Usage:
