@@ -100,8 +100,7 @@ class HMM:
         samples = [load_as("frames", sequence) for sequence in sequences]
         if not samples:
             raise InputError("there are no sequences to train on")
-        nothing = np.zeros(len(samples))
-        survey = Survey("frames", samples, np.array([len(samples)]), 0, nothing, nothing)
+        survey = Survey("frames", samples, np.array([len(samples)]), 0, np.zeros(len(samples)))
         recipe, frontend = plan(self.recipe, survey)
         if recipe.emission == "discrete" and not frontend.alphabet:
             raise UsageError("a discrete model reads symbols; make them with a Quantiser")

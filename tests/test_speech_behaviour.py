@@ -127,7 +127,7 @@ def test_a_hybrid_is_the_same_with_one_job_and_two(corpus, tmp_path):
 
 
 def planned(classes, each, rates=(16000,), **options):
-    survey = Survey("audio", [], np.full(classes, each), 0, np.array(rates), np.ones(len(rates)))
+    survey = Survey("audio", [], np.full(classes, each), 0, np.array(rates))
     return plan(Recipe.of(**options), survey)[0]
 
 

@@ -52,5 +52,7 @@ def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
     policy = hangul.plan if recipe.units == "hangul" else _POLICIES[survey.kind]
     recipe, frontend = policy(recipe, survey)
     recipe = recipe.filled(**DEFAULTS)
+    if recipe.emission == "hybrid":
+        recipe = recipe.filled(epochs=10, network_weight=0.7)
     check_combination(recipe)
     return recipe, frontend

@@ -14,4 +14,3 @@ class Survey:
     counts: np.ndarray  # (classes,) samples of each class that has any
     speakers: int  # different speakers or writers; 0 if they are not known
     rates: np.ndarray  # (samples,) hertz; 0 for all but audio
-    seconds: np.ndarray  # (samples,); 0 for all but audio

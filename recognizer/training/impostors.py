@@ -11,19 +11,19 @@ from recognizer_features.samples import Audio, Ink, Sample
 
 def impostors(
     samples: Sequence[Any], others: Sequence[Any], frontend: FrontEnd, rng: np.random.Generator
-) -> dict[str, list[Sample]]:
+) -> list[list[Sample]]:
     """Several kinds of wrong input, each as many as `samples`. `others` are of other classes."""
     pairs = list(zip(samples, others, strict=True))
     if isinstance(samples[0], Audio):
-        return {
-            "noise": [_noise(audio, rng) for audio in samples],
-            "clicks": [_click(audio, rng) for audio in samples],
-            "fragments": [_fragment(audio, frontend, rng) for audio in samples],
-            "strangers": [_strange_word(audio, other, frontend, rng) for audio, other in pairs],
-        }
+        return [
+            [_noise(audio, rng) for audio in samples],
+            [_click(audio, rng) for audio in samples],
+            [_fragment(audio, frontend, rng) for audio in samples],
+            [_strange_word(audio, other, frontend, rng) for audio, other in pairs],
+        ]
     if isinstance(samples[0], Ink):
-        return {"noise": [_scribble(rng) for _ in samples]}
-    return {"noise": [rng.permutation(np.concatenate(pair))[: len(pair[0])] for pair in pairs]}
+        return [[_scribble(rng) for _ in samples]]
+    return [[rng.permutation(np.concatenate(pair))[: len(pair[0])] for pair in pairs]]
 
 
 def pieces(sample: Sample, seconds: float, most: int) -> list[Sample]:

@@ -68,7 +68,6 @@ def train(
             counts=np.unique(np.array(names, object), return_counts=True)[1],
             speakers=len(set(voices) - {None}),
             rates=np.array([each.rate for each in screened]),
-            seconds=np.array([each.seconds for each in screened]),
         )
         given = recipe
         recipe, frontend = plan(given, survey)

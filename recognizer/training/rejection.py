@@ -98,7 +98,7 @@ def _impostor_signs(
     """For each kind of impostor made from `samples`, and for the user's own: (impostors, signs)."""
     rivals = [np.flatnonzero(targets != target) for target in targets]
     others = [samples[rng.choice(r)] if len(r) else s for s, r in zip(samples, rivals, strict=True)]
-    kinds = list(impostors(samples, others, job.encoder.frontend, rng).values())
+    kinds = impostors(samples, others, job.encoder.frontend, rng)
     if rejects:
         kinds.append(_reject_samples(rejects, samples, rng))
     return [signs for kind in kinds if (signs := _signs(job, classifier, kind)).size]

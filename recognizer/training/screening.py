@@ -27,8 +27,7 @@ logger = logging.getLogger(__name__)
 class Screened(NamedTuple):
     source: Source
     kind: str
-    rate: int
-    seconds: float
+    rate: int  # 0 for all but audio
 
 
 def usable_samples(
@@ -83,7 +82,7 @@ def screen(
     """What each sample is, or why it cannot be used. Only files of audio stay unloaded."""
     sources = [_identify(sample, name, raw) for sample, name in zip(samples, names, strict=True)]
     on_disk = any(isinstance(s, Source) and isinstance(s.sample, Clip) for s in sources)
-    maker = maker_key("rate and length") if on_disk else ""
+    maker = maker_key("rate") if on_disk else ""
     results: dict[int, Screened | InputError] = {}
     unseen: dict[int, Source] = {}
     with feature_cache(on_disk) as cache:
@@ -92,16 +91,15 @@ def screen(
                 results[index] = source
             elif not isinstance(source.sample, Clip):
                 results[index] = _describe(source, source.sample)
-            elif (facts := cache.get(f"{maker} {source.fingerprint}")) is not None:
-                results[index] = Screened(source, "audio", int(facts[0, 0]), float(facts[0, 1]))
+            elif (rate := cache.get(f"{maker} {source.fingerprint}")) is not None:
+                results[index] = Screened(source, "audio", int(rate.item()))
             else:
                 unseen[index] = source
         opened = chain.from_iterable(workers.delegate(_open, in_tasks([*unseen.values()])))
         for result, index in zip(track(opened, "Checking files", len(unseen)), unseen, strict=True):
             results[index] = result
             if isinstance(result, Screened):
-                facts = np.array([[result.rate, result.seconds]])
-                cache.put(f"{maker} {result.source.fingerprint}", facts)
+                cache.put(f"{maker} {result.source.fingerprint}", np.array([[result.rate]]))
     return _alike(_alike([results[index] for index in range(len(sources))], _form), _columns)
 
 
@@ -119,10 +117,7 @@ def _identify(sample: Any, name: str, raw: bool) -> Source | InputError:
 
 
 def _describe(source: Source, sample: Any) -> Screened:
-    if isinstance(sample, Audio):
-        # In the cache's precision, so that a second run plans exactly as the first did.
-        return Screened(source, "audio", sample.rate, float(np.float32(sample.seconds)))
-    return Screened(source, kind_of(sample), 0, 0.0)
+    return Screened(source, kind_of(sample), sample.rate if isinstance(sample, Audio) else 0)
 
 
 def _open(sources: Sequence[Source]) -> list[Screened | InputError]:

@@ -44,7 +44,7 @@ def add_network(
     job: Job, hmms: HmmSet, examples: Examples, held: Examples | None, trial: HmmSet | None
 ) -> HmmSet:
     """`hmms` as a hybrid. Samples are `held` out of a first run, whose `trial` a second resumes."""
-    recipe = job.recipe.filled(epochs=10, network_weight=0.7)
+    recipe = job.recipe
     if len(hmms.emissions) > _MOST_TARGETS:
         raise UsageError(
             f"--emission hybrid takes at most {_MOST_TARGETS} states in all, and these classes"
