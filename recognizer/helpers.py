@@ -10,6 +10,8 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from queue import LifoQueue
+from threading import Lock
 from typing import Any, TypeVar, cast
 
 R = TypeVar("R")
@@ -17,39 +19,58 @@ R = TypeVar("R")
 _THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
-class Helper:
-    """A process that makes one call at a time. It starts at the first, and ends with this one."""
+class Helpers:
+    """Up to `count` processes, each started when it is first needed. They end with this one."""
 
-    def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
+    def __init__(self, count: int) -> None:
+        self._started: list[subprocess.Popen[bytes]] = []
+        self._idle: LifoQueue[subprocess.Popen[bytes] | None] = LifoQueue()
+        for _ in range(count):
+            self._idle.put(None)
+        self._closed, self._starting = False, Lock()
 
     def call(self, function: Callable[..., R], *arguments: Any) -> R:
-        """What the module-level `function` returns, or raises, in the other process."""
-        self._process = self._process or subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ
-            | dict.fromkeys(_THREAD_LIMITS, "1")
-            | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-            start_new_session=True,  # Ctrl-C is for us to handle
-        )
-        assert self._process.stdin and self._process.stdout
+        """What the module-level `function` returns, or raises, in the next free process."""
+        request = pickle.dumps((function, arguments))
+        process = self._idle.get()
         try:
-            pickle.dump((function, arguments), self._process.stdin)
-            self._process.stdin.flush()
-            value, error = pickle.load(self._process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            message = "a helper process ended early, perhaps for lack of memory; use fewer jobs"
-            raise ChildProcessError(message) from None
+            process = process or self._start()
+            assert process.stdin and process.stdout
+            process.stdin.write(request)
+            process.stdin.flush()
+            value, error = pickle.load(process.stdout)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError) as cause:
+            message = "a helper process failed, perhaps for lack of memory; one job needs none"
+            raise ChildProcessError(message) from cause
+        finally:
+            self._idle.put(process)
         if error is not None:
             raise error
         return cast(R, value)
 
     def close(self) -> None:
-        if self._process is not None:
-            with suppress(OSError), self._process:
-                self._process.kill()
+        """End the processes, even in the middle of a call."""
+        with self._starting:
+            self._closed = True
+        for process in self._started:
+            with suppress(OSError), process:
+                process.kill()
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        variables = dict.fromkeys(_THREAD_LIMITS, "1")
+        variables["PYTHONPATH"] = os.pathsep.join(map(str, sys.path))
+        with self._starting:
+            if self._closed:
+                raise EOFError
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ | variables,
+                start_new_session=True,  # Ctrl-C is for the caller to handle
+            )
+            self._started.append(process)
+        return process
 
 
 def _serve() -> None:

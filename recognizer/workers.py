@@ -4,17 +4,15 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from recognizer.errors import UsageError
-from recognizer.helpers import Helper
-from recognizer.progress import listening
+from recognizer.helpers import Helpers
 
 R = TypeVar("R")
 
@@ -30,10 +28,9 @@ class Workers:
     def __init__(self, jobs: int = 1) -> None:
         self.jobs = jobs
         self._pool = ThreadPoolExecutor(jobs) if jobs > 1 else None
-        self._closed = False
-        self._idle: SimpleQueue[Helper] = SimpleQueue()
-        for _ in range(min(jobs, _MOST_HELPERS)):
-            self._idle.put(Helper())
+        # In a frozen application, the executable is not Python.
+        helpers = 0 if jobs == 1 or hasattr(sys, "frozen") else min(jobs, _MOST_HELPERS)
+        self._helpers = Helpers(helpers) if helpers else None
 
     def map(self, function: Callable[..., R], items: Iterable[Any], *shared: Any) -> Iterator[R]:
         """`function(item, *shared)` for each item, on this machine. Calls may not be nested."""
@@ -49,19 +46,15 @@ class Workers:
         while queue:
             yield queue.popleft().result()
 
-    def start(self, function: Callable[..., R], *arguments: Any) -> Callable[[], R]:
-        """Give `function(*arguments)` one of the threads. Call the result to wait for its value.
+    def start(self, function: Callable[..., R], *arguments: Any, long: bool) -> Callable[[], R]:
+        """Give one of the jobs to `function(*arguments)`. Call the result to wait for its value.
 
-        If the workers are closed first, it ends at its next report of progress.
+        `long` work is worth a helper process, which also lets an interrupt end it at once.
         """
-        if self._pool is None:
-            return partial(function, *arguments)
-
-        def until_closed() -> R:
-            with listening(self._carry_on):
-                return function(*arguments)
-
-        return self._pool.submit(until_closed).result
+        work = partial(function, *arguments)
+        if long and self._helpers:
+            work = partial(self._helpers.call, work)
+        return work if self._pool is None else self._pool.submit(work).result
 
     def hold(self, items: Sequence[Any]) -> Sequence[Any]:
         """Put `items` where `spread` runs, and return what to pass to it in their place."""
@@ -78,30 +71,16 @@ class Workers:
 
         Each thread hands its item to a helper process, and waits.
         """
-        # In a frozen application, the executable is not Python.
-        if self._pool is None or len(items) < _FEWEST_TO_DELEGATE or hasattr(sys, "frozen"):
-            return self.map(function, items, *shared)
-
-        def hand_over(item: Any) -> R:
-            helper = self._idle.get()
-            try:
-                return helper.call(function, item, *shared)
-            finally:
-                self._idle.put(helper)
-
-        return self.map(hand_over, items)
+        if self._helpers and len(items) >= _FEWEST_TO_DELEGATE:
+            function = partial(self._helpers.call, function)
+        return self.map(function, items, *shared)
 
     def close(self) -> None:
-        """Drop the work that has not begun, and wait for the rest to end."""
-        self._closed = True
+        """Drop all the work that can be dropped, and wait for the rest."""
+        if self._helpers:
+            self._helpers.close()
         if self._pool is not None:
             self._pool.shutdown(cancel_futures=True)
-        while not self._idle.empty():
-            self._idle.get().close()
-
-    def _carry_on(self, *_progress: object) -> None:
-        if self._closed:
-            raise CancelledError
 
 
 def available_cores() -> int:

@@ -48,26 +48,10 @@ def test_results_come_in_order_whichever_finishes_first():
 def test_started_work_runs_beside_the_caller_and_the_maps():
     mapped = threading.Event()
     with working(2) as workers:
-        waited = workers.start(mapped.wait, 60)
+        waited = workers.start(mapped.wait, 60, long=False)
         assert list(workers.map(abs, [-1, -2])) == [1, 2]
         mapped.set()
         assert waited()
-
-
-def test_an_interrupt_does_not_wait_for_started_work_to_finish():
-    begun, finished = threading.Event(), threading.Event()
-
-    def long_work():
-        for _ in progress.track(range(6000), "Working", 6000):
-            begun.set()
-            time.sleep(0.01)
-        finished.set()
-
-    with pytest.raises(KeyboardInterrupt), working(2) as workers:
-        workers.start(long_work)
-        begun.wait()
-        raise KeyboardInterrupt
-    assert not finished.is_set()
 
 
 def test_a_cluster_gives_the_local_model_even_when_a_worker_is_killed(speech, scheduler, tmp_path):

@@ -28,13 +28,16 @@ _SCRIBBLES = 200
 _SCRIBBLE_WEIGHT = 0.1
 _FLOOR_DEPTH = 2.8  # below the training samples' median fit
 _FLOOR_SAMPLES = 64
+_MANY_DRAWINGS = 20_000  # a few seconds' work
 _BLOCK = 256  # samples whose variants are held at once
 
 
 def start_judge(job: Job, examples: Examples) -> Callable[[], ShapeJudge]:
     """Begin on the judge, which needs nothing of the HMMs. Call the result to wait for it."""
     samples = [source.sample for source in examples.sources]
-    return job.workers.start(train_shapes, samples, examples.targets[examples.originals], job.seed)
+    classes = examples.targets[examples.originals]
+    long = len(samples) * (1 + _variants(classes)) >= _MANY_DRAWINGS
+    return job.workers.start(train_shapes, samples, classes, job.seed, long=long)
 
 
 def likelihood_floor(classifier: Classifier, examples: Examples, workers: Workers) -> float:
@@ -51,8 +54,7 @@ def likelihood_floor(classifier: Classifier, examples: Examples, workers: Worker
 def train_shapes(samples: Sequence[Ink], classes: np.ndarray, seed: int = 0) -> ShapeJudge:
     """A judge for drawings of the given (n,) classes, which are numbered from 0 with no gaps."""
     rng = np.random.default_rng(seed)
-    counts = np.bincount(classes)
-    variants = min(_MOST_VARIANTS, _ENOUGH_DRAWINGS * len(counts) // len(samples))
+    variants = _variants(classes)
     typical = np.empty((len(samples), DIMS), np.float32)
     within = np.zeros((DIMS, DIMS))
     starts = range(0, len(samples), _BLOCK)
@@ -71,7 +73,7 @@ def train_shapes(samples: Sequence[Ink], classes: np.ndarray, seed: int = 0) -> 
     centre = np.vstack((class_means, scribbles.mean(axis=0))).mean(axis=0)
     between = _moment(class_means - centre) + _SCRIBBLE_WEIGHT * _moment(scribbles - centre)
     projection = _discriminants(within, between).astype(np.float16)
-    empty = ShapeJudge(centre, projection, np.empty((0, _AXES), np.float16), counts[:0])
+    empty = ShapeJudge(centre, projection, np.empty((0, _AXES), np.float16), np.empty(0, int))
     return _extended(empty, typical, classes, MOST_PROTOTYPES, rng)
 
 
@@ -95,6 +97,10 @@ def _extended(
     ]
     prototypes = on_sphere(np.concatenate(kept)).astype(np.float16)
     return replace(judge, prototypes=prototypes, counts=np.array([len(own) for own in kept]))
+
+
+def _variants(classes: np.ndarray) -> int:
+    return min(_MOST_VARIANTS, _ENOUGH_DRAWINGS * (int(classes.max()) + 1) // len(classes))
 
 
 def _varied(samples: Sequence[Ink], variants: int, rng: np.random.Generator) -> np.ndarray:
