@@ -37,7 +37,7 @@ def test_taps_stay_inside_their_sequence():
 def test_gradients_agree_with_finite_differences(stride):
     rng = np.random.default_rng(stride)
     examples = two_orders(rng)
-    batch = examples.minibatch(np.array([0, 1, 24, 3]), stride, rng)
+    (batch,) = examples.minibatches(np.array([[0, 1, 24, 3]]), stride, rng)
     np.testing.assert_allclose(batch.targets.sum(axis=1), 1, 1e-5)
     learner = Learner(Network.random(stride, 12, 6, 5, rng), np.float64)
     for parameter in learner.parameters:
@@ -76,7 +76,10 @@ def test_a_minibatch_blends_its_inputs_and_its_targets_alike(seed):
     examples = two_orders(rng)
     spelled_out = np.eye(5, dtype=np.float16)[examples.targets]
     examples = replace(examples, inputs=spelled_out, spectral=False)
-    batch = examples.minibatch(rng.permutation(25)[:8], 1, rng)
+    *_, batch = examples.minibatches(rng.permutation(24).reshape(3, 8), 1, rng)
+    spoken = batch.targets @ examples.members
+    for classes, own in zip(batch.classes, np.split(spoken, batch.lengths.cumsum()), strict=False):
+        assert (own <= classes + 1e-6).all()
     # Only a masked frame, or one blended with a masked frame, falls short of its target.
     assert (batch.inputs <= batch.targets + 1e-6).all()
     whole = np.isclose(batch.inputs, batch.targets, atol=1e-6).all(axis=1)

@@ -1,5 +1,7 @@
 """Training one network to name both each frame's state and the whole word."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from recognizer.emissions.network import Network, log_softmax, positions
@@ -7,6 +9,7 @@ from recognizer.training.networks.backprop import Learner
 from recognizer.training.networks.minibatches import AlignedExamples, Minibatch
 
 BATCH = 32
+_DRAWN_AT_ONCE = 10  # minibatches
 _WARM_UP = 0.1
 _SMOOTHING = 0.05
 # Lower values would give subnormal float32 products, which are slow.
@@ -60,10 +63,14 @@ class Course:
     def take(self, steps: range) -> float:
         """Learn from those minibatches, and return their mean loss."""
         total = 0.0
-        for step in steps:
-            batch = self._examples.minibatch(self._chosen[step], self._stride, self._rng)
+        for step, batch in zip(steps, self._minibatches(steps), strict=True):
             logits = self.learner.forward(batch.inputs, batch.lengths)
             loss, errors = cross_entropy(logits, batch, self._examples.members)
             self.learner.step(self.learner.backward(errors), self._rates[step])
             total += loss
         return total / len(steps)
+
+    def _minibatches(self, steps: range) -> Iterator[Minibatch]:
+        for at in range(0, len(steps), _DRAWN_AT_ONCE):
+            chosen = self._chosen[steps[at : at + _DRAWN_AT_ONCE]]
+            yield from self._examples.minibatches(chosen, self._stride, self._rng)

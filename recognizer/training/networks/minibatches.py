@@ -1,6 +1,7 @@
 """The network's training data: aligned sequences, distorted anew each time that they are drawn."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -42,21 +43,27 @@ class AlignedExamples:
     def _offsets(self) -> np.ndarray:
         return self.lengths.cumsum() - self.lengths
 
-    def minibatch(self, chosen: np.ndarray, stride: int, rng: np.random.Generator) -> Minibatch:
-        frames, lengths = self._stretched(chosen, stride, rng)
-        inputs = self.inputs.take(frames, axis=0).astype(np.float32)
+    def minibatches(
+        self, chosen: np.ndarray, stride: int, rng: np.random.Generator
+    ) -> Iterator[Minibatch]:
+        """One for each row of `chosen` (minibatches, sequences), all distorted at once."""
+        frames, lengths = self._stretched(chosen.ravel(), stride, rng)
+        inputs, paths = self.inputs.take(frames, axis=0).astype(np.float32), self.targets[frames]
         if self.spectral:
-            inputs = _recoloured(inputs, lengths, *_colours(len(chosen), inputs.shape[1], rng))
+            inputs = _recoloured(inputs, lengths, *_colours(chosen.size, inputs.shape[1], rng))
         _mask(inputs, lengths, rng.integers(lengths), rng.uniform(0, _MASKED_SHARE * lengths))
 
-        shares = rng.beta(_BLEND, _BLEND, len(chosen))
+        shares = rng.beta(_BLEND, _BLEND, chosen.shape)
         shares = np.minimum(shares, 1 - shares).astype(np.float32)
         count, class_count = self.members.shape
-        targets = np.zeros((len(frames) // stride, count), np.float32)
-        inputs = _blended(inputs, self.targets[frames], lengths, shares, targets)
         said = (self.classes[chosen, None] == np.arange(class_count)).astype(np.float32)
-        said += shares[:, None] * (np.concatenate([said[1:], said[:1]]) - said)
-        return Minibatch(inputs, lengths, targets, said)
+        said += shares[..., None] * (np.roll(said, -1, axis=1) - said)
+        stop = 0
+        for index, own in enumerate(lengths.reshape(chosen.shape)):
+            start, stop = stop, stop + own.sum()
+            targets = np.zeros(((stop - start) // stride, count), np.float32)
+            blended = _blended(inputs[start:stop], paths[start:stop], own, shares[index], targets)
+            yield Minibatch(blended, own, targets, said[index])
 
     def _stretched(
         self, chosen: np.ndarray, stride: int, rng: np.random.Generator
