@@ -8,6 +8,7 @@ from recognizer_features.ink import InkFrontEnd
 _MOST_STYLES = 8
 # In all classes together, unless there are more classes than that: it bounds the model's size.
 _MOST_PATHS = 8000
+_SQUARING = 0.5
 
 
 def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
@@ -21,7 +22,7 @@ def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
         recipe = _most_accurate(recipe, survey)
     # Copies in another stroke order need paths of their own; in a single path they only blur it.
     reorder = 0.25 if recipe.topology == "parallel" else 0.0
-    squaring = 0.5 if recipe.features == "chain" else 0.0
+    squaring = _SQUARING if recipe.features == "chain" else 0.0
     return recipe, InkFrontEnd(recipe.features, recipe.step, reorder, squaring)
 
 

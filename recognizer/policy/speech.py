@@ -61,16 +61,8 @@ def _auto(recipe: Recipe, survey: Survey) -> Recipe:
     )
     gaussian = recipe.emission in ("gmm", "hybrid")
     if gaussian and whole and takes < _FEW_TAKES:
-        # Little more than templates. The many silence states take in breaths and knocks, which
-        # would otherwise count for whichever word happened to have one in its own take.
-        recipe = recipe.filled(
-            mixtures=1,
-            shrinkage=200.0,
-            frames_per_state=3.0,
-            silence=16,
-            mean_removal=0.4,
-            iterations=4,
-        )
+        # Little more than templates, with variances that are mostly the corpus's.
+        recipe = recipe.filled(mixtures=1, shrinkage=200.0, mean_removal=0.4, iterations=4)
     if gaussian:
         # Copies repeat a sample's quirks, so the pull toward the corpus has to outweigh them too.
         recipe = recipe.filled(shrinkage=100.0, iterations=6)

@@ -31,7 +31,7 @@ _LEAST_SPREAD = 0.06
 _COPY_OPTIMISM = 0.3
 _FAIR_COPIES = 0.7
 # The default threshold rejects this share of the right answers on held-out samples, within bounds.
-_REJECTED_SHARE = 0.015
+_REJECTED_SHARE = 0.02
 _THRESHOLDS = (0.3, 0.85)
 _FEWEST_FOR_A_QUANTILE = 100
 _USUAL_THRESHOLD = 0.5
@@ -77,8 +77,13 @@ def fit_rejection(
         return replace(rejection, threshold=job.recipe.threshold)
     if held is None or len(targets) < _FEWEST_FOR_A_QUANTILE:
         return rejection
-    least_sure = np.quantile(rejection.confidences(held).max(axis=1)[right], _REJECTED_SHARE)
-    return replace(rejection, threshold=float(np.clip(least_sure, *_THRESHOLDS)))
+    confidences = rejection.confidences(held).max(axis=1)[right]
+    return replace(rejection, threshold=default_threshold(confidences))
+
+
+def default_threshold(confidences: np.ndarray, share: float = _REJECTED_SHARE) -> float:
+    """Given the confidences of the right answers on held-out samples."""
+    return float(np.clip(np.quantile(confidences, share), *_THRESHOLDS))
 
 
 def _right_answers(held: Evidence, targets: np.ndarray) -> np.ndarray:
