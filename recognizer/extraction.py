@@ -1,8 +1,8 @@
 """Running a front end over many samples, in parallel and through the feature cache."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +13,11 @@ from recognizer.errors import InputError
 from recognizer.storage.cache import feature_cache, maker_key
 from recognizer.workers import Workers
 from recognizer_features.frontend import FrontEnd
-from recognizer_features.samples import Audio, Ink
+from recognizer_features.samples import Ink
 
 _SAMPLES_A_TASK = 16
+# These name other files in another process.
+_OWN_FILES = ("/dev/fd/", "/dev/stdin", "/proc/")
 
 
 class Source(NamedTuple):
@@ -31,9 +33,11 @@ class Prepared(NamedTuple):
     drawing: Ink | None  # for the judge of shapes
 
 
-def are_recordings(kind: str, samples: Iterable[Any]) -> bool:
-    """Whether helper processes are worth it. Ink's frames take less time to make than to send."""
-    return kind == "audio" and all(isinstance(s, Clip | Audio | str | Path) for s in samples)
+def worth_delegating(kind: str, samples: Iterable[Any]) -> bool:
+    """Whether these are recordings that another process can read. Ink is sooner made than sent."""
+    paths = (sample.path if isinstance(sample, Clip) else sample for sample in samples)
+    names = (str(path) for path in paths if isinstance(path, str | os.PathLike))
+    return kind == "audio" and not any(name.startswith(_OWN_FILES) for name in names)
 
 
 def problem(name: str, sample: Any, error: InputError) -> InputError:
@@ -93,8 +97,8 @@ def extract_all(
     with feature_cache(on_disk) as cache:
         cached = [keys(source)[-1] in cache for source in sources]
         missing = [source for source, found in zip(sources, cached, strict=True) if not found]
-        recordings = are_recordings(kind, (source.sample for source in missing))
-        run = workers.delegate if recordings else workers.spread
+        worth_it = worth_delegating(kind, (source.sample for source in missing))
+        run = workers.delegate if worth_it else workers.spread
         fresh = chain.from_iterable(run(_extract, in_tasks(missing), *arguments))
         for source, found in zip(sources, cached, strict=True):
             kept = [f for key in keys(source) if found and (f := cache.get(key)) is not None]

@@ -1,7 +1,6 @@
 """Where work runs. Results always come back in order, so sums do not depend on who made them."""
 
 import os
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -28,9 +27,7 @@ class Workers:
     def __init__(self, jobs: int = 1) -> None:
         self.jobs = jobs
         self._pool = ThreadPoolExecutor(jobs) if jobs > 1 else None
-        # In a frozen application, the executable is not Python.
-        helpers = 0 if jobs == 1 or hasattr(sys, "frozen") else min(jobs, _MOST_HELPERS)
-        self._helpers = Helpers(helpers) if helpers else None
+        self._helpers = Helpers(min(jobs, _MOST_HELPERS)) if jobs > 1 else None
 
     def map(self, function: Callable[..., R], items: Iterable[Any], *shared: Any) -> Iterator[R]:
         """`function(item, *shared)` for each item, on this machine. Calls may not be nested."""
@@ -89,7 +86,7 @@ def available_cores() -> int:
 
 @contextmanager
 def working(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
-    """`jobs` threads (None or -1: one a core), and the Dask cluster at `scheduler` if given."""
+    """`jobs` at once (None or -1: one a core), and the Dask cluster at `scheduler` if given."""
     if jobs is None or jobs == -1:
         jobs = available_cores()
     if jobs < 1:

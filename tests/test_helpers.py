@@ -1,10 +1,12 @@
 """Helper processes change nothing but the speed."""
 
+import logging
 import os
 import subprocess
 import sys
 import time
-from contextlib import closing
+from concurrent.futures import CancelledError
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
@@ -47,7 +49,7 @@ def test_an_interrupt_ends_long_work_at_once(tmp_path):
         while not (tmp_path / "begun").exists():
             time.sleep(0.01)
         raise KeyboardInterrupt
-    with pytest.raises(ChildProcessError):
+    with pytest.raises(CancelledError):
         result()
 
 
@@ -76,6 +78,15 @@ def test_helpers_give_the_same_answers_and_the_same_errors(words):
         assert results == model.recognize(samples, jobs=1) and results[-1].error
 
 
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="descriptors have no paths here")
+def test_a_file_that_only_the_caller_has_open_is_read(words):
+    corpus = load_corpus(words)
+    model = train(corpus.samples, corpus.labels, "classic", jobs=1)
+    with corpus.samples[0].path.open("rb") as file:
+        results = model.recognize([*corpus.samples, f"/dev/fd/{file.fileno()}"], jobs=2)
+    assert results[-1].label == results[0].label and not results[-1].error
+
+
 def test_a_bad_file_is_named_from_a_helper(words):
     corpus = load_corpus(words)
     corpus.samples[3].path.write_bytes(b"RIFF")
@@ -83,28 +94,63 @@ def test_a_bad_file_is_named_from_a_helper(words):
         train(corpus.samples, corpus.labels, jobs=2)
 
 
-def test_an_error_comes_back_and_the_helper_goes_on():
-    with closing(Helpers(1)) as helper:
-        with pytest.raises(ZeroDivisionError):
-            helper.call(divmod, 1, 0)
-        assert helper.call(divmod, 7, 2) == (3, 1)
+def die_unless_in(process):
+    return process if os.getpid() == process else os._exit(1)
 
 
-def test_a_helper_that_dies_is_an_error_and_not_a_hang():
-    with closing(Helpers(1)) as helper:
-        for _ in range(2):
-            with pytest.raises(ChildProcessError, match="one job needs none"):
-                helper.call(os._exit, 1)
+def test_whatever_fails_in_a_helper_is_done_here(monkeypatch):
+    here = os.getpid()
+    for call in [(die_unless_in, here), (process_of, lambda: "cannot be pickled")]:
+        with closing(Helpers(1)) as helpers:
+            assert helpers.call(os.getpid) != here
+            assert helpers.call(*call) == helpers.call(os.getpid) == here
+    with closing(Helpers(1)) as helpers, pytest.raises(ZeroDivisionError):
+        helpers.call(divmod, 1, 0)
+    for executable in (None, "/missing/python", "/an/application"):
+        monkeypatch.setattr(sys, "executable", executable)
+        with closing(Helpers(1)) as helpers:
+            assert helpers.call(os.getpid) == here
 
 
-def test_the_script_runs_once_and_nothing_in_the_current_folder_runs(tmp_path):
+def noisy():
+    print("printed", flush=True)
+    logging.getLogger("recognizer.some").warning("about %d things", 3)
+    return os.getpid()
+
+
+def test_a_helper_may_print_and_its_warnings_arrive(tmp_path, monkeypatch, caplog):
+    (tmp_path / "sitecustomize.py").write_text("print('Banner', end='', flush=True)")
+    monkeypatch.syspath_prepend(tmp_path)
+    with closing(Helpers(1)) as helpers:
+        assert helpers.call(noisy) == helpers.call(noisy) != os.getpid()
+    assert caplog.record_tuples == [("recognizer.some", logging.WARNING, "about 3 things")] * 2
+
+
+def test_a_script_with_no_guard_and_its_own_classes_runs_once(tmp_path):
     (tmp_path / "corpus").mkdir()
     (tmp_path / "corpus" / "pickle.py").write_text("raise SystemExit('imported')")
     (tmp_path / "script.py").write_text(
         "import os, recognizer.helpers\n"
-        "print(recognizer.helpers.Helpers(1).call(abs, -3), flush=True)\n"
-        "os._exit(0)\n"  # as if killed: the output ends only when the helper has gone too
+        "class Name(str): pass\n"
+        "helpers = recognizer.helpers.Helpers(1)\n"
+        "print(helpers.call(os.getpid) != os.getpid(), helpers.call(len, Name('abc')))\n"
     )
     command = [sys.executable, tmp_path / "script.py"]
     done = subprocess.run(command, cwd=tmp_path / "corpus", capture_output=True, timeout=60)
-    assert (done.stdout.split(), done.stderr) == ([b"3"], b"")
+    assert (done.stdout.split(), done.stderr) == ([b"True", b"3"], b"")
+
+
+def test_a_busy_helper_ends_when_its_caller_is_killed(tmp_path):
+    work = "import pathlib, time; pathlib.Path('begun').touch(); time.sleep(600)"
+    script = f"import recognizer.helpers as h; h.Helpers(1).call(exec, {work!r})"
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as caller:
+        while not (tmp_path / "begun").exists() and caller.poll() is None:
+            time.sleep(0.01)
+        (helper,) = psutil.Process(caller.pid).children()
+        caller.kill()
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(6000):
+            if helper.status() == psutil.STATUS_ZOMBIE:
+                return
+            time.sleep(0.01)
+        pytest.fail("the helper is still at work")

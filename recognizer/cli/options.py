@@ -35,7 +35,7 @@ Rejects = Annotated[
 Threshold = Annotated[
     float | None, typer.Option(min=0, max=1, help="Reject answers of lower confidence.")
 ]
-Jobs = Annotated[int | None, typer.Option(min=1, help="Threads; by default one for each core.")]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use; by default all of them.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Use the Dask cluster at this address.")
