@@ -1,7 +1,7 @@
 """Running a front end over many samples, in parallel and through the feature cache."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -33,11 +33,13 @@ class Prepared(NamedTuple):
     drawing: Ink | None  # for the judge of shapes
 
 
-def worth_delegating(kind: str, samples: Iterable[Any]) -> bool:
-    """Whether these are recordings that another process can read. Ink is sooner made than sent."""
+def sharing(workers: Workers, kind: str, samples: Iterable[Any]) -> Callable[..., Iterator[Any]]:
+    """`delegate` for recordings that another process can read. Ink is sooner made than sent."""
     paths = (sample.path if isinstance(sample, Clip) else sample for sample in samples)
     names = (str(path) for path in paths if isinstance(path, str | os.PathLike))
-    return kind == "audio" and not any(name.startswith(_OWN_FILES) for name in names)
+    if kind == "audio" and not any(name.startswith(_OWN_FILES) for name in names):
+        return workers.delegate
+    return workers.spread
 
 
 def problem(name: str, sample: Any, error: InputError) -> InputError:
@@ -97,8 +99,7 @@ def extract_all(
     with feature_cache(on_disk) as cache:
         cached = [keys(source)[-1] in cache for source in sources]
         missing = [source for source, found in zip(sources, cached, strict=True) if not found]
-        worth_it = worth_delegating(kind, (source.sample for source in missing))
-        run = workers.delegate if worth_it else workers.spread
+        run = sharing(workers, kind, (source.sample for source in missing))
         fresh = chain.from_iterable(run(_extract, in_tasks(missing), *arguments))
         for source, found in zip(sources, cached, strict=True):
             kept = [f for key in keys(source) if found and (f := cache.get(key)) is not None]

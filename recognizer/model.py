@@ -14,7 +14,7 @@ from recognizer.decoding.classifier import Classifier
 from recognizer.decoding.rejection import Rejection
 from recognizer.encoder import Encoder
 from recognizer.errors import InputError, UsageError
-from recognizer.extraction import Prepared, in_tasks, load_as, prepare, worth_delegating
+from recognizer.extraction import Prepared, in_tasks, load_as, prepare, sharing
 from recognizer.history import Stage
 from recognizer.hmm.inference import align
 from recognizer.progress import track
@@ -105,7 +105,7 @@ class Model:
             raise UsageError("give a list of samples, even for one")
         tasks = in_tasks(list(samples))
         with working(jobs if len(tasks) > 1 else 1) as workers:
-            run = workers.delegate if worth_delegating(self.kind, samples) else workers.map
+            run = sharing(workers, self.kind, samples)
             prepared = run(prepare, tasks, self.kind, self.encoder.frontend, cache)
             rankings = chain.from_iterable(workers.map(self._rank, prepared))
             yield from track(rankings, "Recognising", len(samples))

@@ -13,7 +13,7 @@ import numpy as np
 from recognizer.corpus import Clip, fingerprint, load_sample, read_samples
 from recognizer.encoder import kind_of
 from recognizer.errors import InputError
-from recognizer.extraction import Source, in_tasks, problem, worth_delegating
+from recognizer.extraction import Source, in_tasks, problem, sharing
 from recognizer.progress import track
 from recognizer.storage.cache import feature_cache, maker_key
 from recognizer.workers import Workers
@@ -95,8 +95,7 @@ def screen(
                 results[index] = Screened(source, "audio", int(rate.item()))
             else:
                 unseen[index] = source
-        worth_it = worth_delegating("audio", (source.sample for source in unseen.values()))
-        run = workers.delegate if worth_it else workers.spread
+        run = sharing(workers, "audio", (source.sample for source in unseen.values()))
         opened = chain.from_iterable(run(_open, in_tasks([*unseen.values()])))
         for result, index in zip(track(opened, "Checking files", len(unseen)), unseen, strict=True):
             results[index] = result
