@@ -14,6 +14,7 @@ import pytest
 
 from recognizer import InputError, load_corpus, train, workers
 from recognizer.demo import synthetic_ink, synthetic_speech, write_speech
+from recognizer.extraction import in_tasks
 from recognizer.helpers import Helpers
 from recognizer.training import shapes
 
@@ -23,6 +24,14 @@ def words(tmp_path, monkeypatch):
     monkeypatch.setenv("RECOGNIZER_CACHE", "off")
     monkeypatch.setattr(workers, "_FEWEST_TO_DELEGATE", 1)
     return write_speech(synthetic_speech(speakers=3, takes=2), tmp_path / "words")
+
+
+@pytest.fixture
+def answered(monkeypatch):
+    """What helpers really returned. Threads take over silently, and give the same model."""
+    values, ask = [], Helpers._ask
+    monkeypatch.setattr(Helpers, "_ask", lambda *call: values.append(value := ask(*call)) or value)
+    return values
 
 
 def process_of(_item):
@@ -53,20 +62,22 @@ def test_an_interrupt_ends_long_work_at_once(tmp_path):
         result()
 
 
-def test_a_judge_from_a_helper_is_the_same(tmp_path, monkeypatch):
+def test_a_judge_from_a_helper_is_the_same(tmp_path, monkeypatch, answered):
     monkeypatch.setattr(shapes, "_MANY_DRAWINGS", 1)
     corpus = synthetic_ink(2, 1)
     for jobs in (1, 2):
         train(corpus.samples, corpus.labels, jobs=jobs).save(tmp_path / f"{jobs}.hmm")
     assert (tmp_path / "1.hmm").read_bytes() == (tmp_path / "2.hmm").read_bytes()
+    assert answered
 
 
-def test_helpers_give_the_same_model(words, monkeypatch):
+def test_helpers_give_the_same_model(words, monkeypatch, answered):
     monkeypatch.chdir(words.parent)
     corpus = load_corpus(words.name)
     for jobs in (1, 2):
         train(corpus.samples, corpus.labels, jobs=jobs).save(f"{jobs}.hmm")
     assert Path("1.hmm").read_bytes() == Path("2.hmm").read_bytes()
+    assert len(answered) == 2 * len(in_tasks(corpus.samples))  # checked, then extracted
 
 
 def test_helpers_give_the_same_answers_and_the_same_errors(words):
