@@ -4,15 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from recognizer.connected import Grammar, Transcript, WordStream, transcribe
+    from recognizer.api.estimator import Recognizer
+    from recognizer.api.single_hmm import HMM
+    from recognizer.api.training import adapt, train
+    from recognizer.api.transcription import Transcript, WordStream, transcribe
     from recognizer.corpus import Clip, Corpus, load_corpus, load_sample, read_samples
     from recognizer.errors import InputError, RecognizerError, UsageError
-    from recognizer.estimator import Recognizer
     from recognizer.model import Model
     from recognizer.recipe import Recipe
     from recognizer.results import Recognition, Word
-    from recognizer.single import HMM
-    from recognizer.training import adapt, train
+    from recognizer.search.grammar import Grammar
     from recognizer_features.audio import AudioFrontEnd
     from recognizer_features.ink import InkFrontEnd
     from recognizer_features.quantiser import Quantiser
@@ -20,15 +21,16 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
 _MODULES = {
-    "recognizer.connected": ("Grammar", "Transcript", "WordStream", "transcribe"),
+    "recognizer.search.grammar": ("Grammar",),
+    "recognizer.api.transcription": ("Transcript", "WordStream", "transcribe"),
     "recognizer.corpus": ("Clip", "Corpus", "load_corpus", "load_sample", "read_samples"),
     "recognizer.errors": ("InputError", "RecognizerError", "UsageError"),
-    "recognizer.estimator": ("Recognizer",),
+    "recognizer.api.estimator": ("Recognizer",),
     "recognizer.model": ("Model",),
     "recognizer.recipe": ("Recipe",),
     "recognizer.results": ("Recognition", "Word"),
-    "recognizer.single": ("HMM",),
-    "recognizer.training": ("adapt", "train"),
+    "recognizer.api.single_hmm": ("HMM",),
+    "recognizer.api.training": ("adapt", "train"),
     "recognizer_features.audio": ("AudioFrontEnd",),
     "recognizer_features.ink": ("InkFrontEnd",),
     "recognizer_features.quantiser": ("Quantiser",),

@@ -1,5 +1,5 @@
 """The product's exceptions. They are defined beside the front ends, which raise them too."""
 
-from recognizer_features.errors import InputError, RecognizerError, UsageError
+from recognizer_features.base.errors import InputError, RecognizerError, UsageError
 
 __all__ = ["InputError", "RecognizerError", "UsageError"]

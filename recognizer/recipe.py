@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from recognizer.errors import InputError, UsageError
-from recognizer_features.stored import stored
+from recognizer_features.base.stored import stored
 
 
 class Option(NamedTuple):

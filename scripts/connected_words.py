@@ -20,7 +20,7 @@ import measuring
 import numpy as np
 
 from recognizer import Audio, Corpus, Model, load_corpus, train
-from recognizer.connected import transcribe
+from recognizer.api.transcription import transcribe
 from recognizer.corpus import load_sample
 from recognizer.evaluation.word_errors import evaluate_strings, word_errors
 

@@ -14,9 +14,11 @@ import numpy as np
 from accuracy import SPEECH_COMMANDS, in_noise, people, takes_in_names, where
 
 from recognizer import Corpus, Recipe, load_corpus
+from recognizer.api.training import train_on
 from recognizer.evaluation import Evaluation, evaluate
-from recognizer.policy import ink, speech
-from recognizer.training import rejection, train_on
+from recognizer.modalities.ink import defaults as ink
+from recognizer.modalities.speech import defaults as speech
+from recognizer.training.calibration import rejection
 
 Split = tuple[Corpus, Corpus]
 

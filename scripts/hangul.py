@@ -9,11 +9,11 @@ import measuring
 import numpy as np
 
 from recognizer import Corpus, Model, load_corpus
+from recognizer.api.training import train
 from recognizer.evaluation import Evaluation, evaluate
 from recognizer.evaluation.cross_validation import crossval
 from recognizer.hangul.synthesis import synthetic_syllables
 from recognizer.recipe import Recipe
-from recognizer.training import train
 
 # The descriptions and defaults were settled on these two writers, and on no others.
 DEVELOPMENT = ("team01", "team03")

@@ -9,9 +9,9 @@ from dataclasses import replace
 from measuring import corpora
 
 from recognizer import Model, Recipe, load_corpus
+from recognizer.api.training import train_on
 from recognizer.hangul.synthesis import synthetic_syllables
-from recognizer.model import STARTER_FOLDER, STARTERS
-from recognizer.training import train_on
+from recognizer.starters import STARTER_FOLDER, STARTERS
 
 MOST_BYTES = 2_000_000
 CC_BY = "CC BY 4.0 (https://creativecommons.org/licenses/by/4.0/)"

@@ -12,11 +12,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from recognizer.api.training import train
 from recognizer.demo import synthetic_ink, synthetic_speech
 from recognizer.errors import InputError, UsageError
 from recognizer.model import Model
 from recognizer.recipe import OPTIONS, Recipe, spelled
-from recognizer.training import pipeline, train
+from recognizer.training import pipeline
 
 RAW = ("frames", "counts", "symbols")
 METHODS = ("emission", "topology", "init", "training", "duration", "emit_on", "refine", "smoothing")

@@ -6,10 +6,11 @@ from itertools import permutations, product
 import numpy as np
 import pytest
 
+from recognizer.api.training import train
 from recognizer.decoding.classifier import SHORTLIST
 from recognizer.model import Model
 from recognizer.recipe import Recipe
-from recognizer.training import shapes, train
+from recognizer.training import prototypes as shapes
 from recognizer_features.samples import Ink
 
 SHAPES = {

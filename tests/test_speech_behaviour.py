@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import soxr
 
+from recognizer.api.training import train
 from recognizer.demo.speech import RATE, synthetic_speech
+from recognizer.modalities import Survey, plan
 from recognizer.model import Model
-from recognizer.policy import Survey, plan
 from recognizer.recipe import Recipe
-from recognizer.training import train
 from recognizer_features.samples import Audio
 
 RECIPES = {

@@ -3,7 +3,7 @@ import pytest
 
 from recognizer import Ink, Model, load_corpus
 from recognizer.evaluation import evaluate
-from recognizer.model import STARTER_FOLDER, STARTERS
+from recognizer.starters import STARTER_FOLDER, STARTERS
 
 
 @pytest.mark.parametrize("name", STARTERS)

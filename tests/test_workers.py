@@ -10,7 +10,7 @@ from distributed import Client, LocalCluster
 
 from recognizer import InputError, Recipe, load_corpus, progress, train
 from recognizer.demo import synthetic_ink, synthetic_speech, write_speech
-from recognizer.workers import working
+from recognizer.runtime.workers import working
 
 RECIPE = Recipe.of("classic", emission="gmm", mixtures=2, copies=3, silence=2, refine="mmi")
 

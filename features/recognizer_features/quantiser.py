@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognizer_features.errors import InputError, UsageError
-from recognizer_features.stored import stored
-from recognizer_features.sums import add_rows
+from recognizer_features.base.errors import InputError, UsageError
+from recognizer_features.base.stored import stored
+from recognizer_features.base.sums import add_rows
 
 # Rounds of (frames a codeword, Lloyd iterations). The early iterations move codewords far and
 # need few frames to do it; only the last few are worth a large sample.

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from recognizer_features.errors import InputError
-from recognizer_features.stored import stored
+from recognizer_features.base.errors import InputError
+from recognizer_features.base.stored import stored
 
 MOST_SYMBOLS = 65_536
 LARGEST_VALUE = 1e18

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognizer_features.errors import InputError
+from recognizer_features.base.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)

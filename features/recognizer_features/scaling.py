@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from recognizer_features.stored import stored
+from recognizer_features.base.stored import stored
 
 _BLOCK = 1024
 # Past this many standard deviations a value says nothing more, and its square would drown the rest.

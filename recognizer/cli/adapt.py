@@ -7,7 +7,7 @@ import typer
 
 from recognizer.cli import options
 from recognizer.cli.train import check_output
-from recognizer.text import printable
+from recognizer.runtime.text import printable
 
 logger = logging.getLogger(__name__)
 

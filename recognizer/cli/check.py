@@ -9,7 +9,7 @@ import typer
 
 from recognizer.cli import options
 from recognizer.errors import InputError, UsageError
-from recognizer.text import printable
+from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
     from recognizer.corpus import Corpus

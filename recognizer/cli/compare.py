@@ -59,7 +59,7 @@ def compare(
 
 def variants(base: Recipe, varied: list[str]) -> dict[str, Recipe]:
     """A named recipe for each combination of the `varied` options, each "OPTION=A,B,..."."""
-    from recognizer.policy.combinations import check_combination
+    from recognizer.modalities.combinations import check_combination
 
     axes: dict[str, list[str]] = {}
     for text in varied:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from recognizer.progress import listening
-from recognizer.text import printable
+from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID

@@ -8,8 +8,8 @@ from pathlib import Path
 from recognizer.corpus import Corpus, load_rejects
 from recognizer.corpus.loading import survey
 from recognizer.errors import InputError
+from recognizer.runtime.workers import working
 from recognizer.training.screening import screen
-from recognizer.workers import working
 
 logger = logging.getLogger(__name__)
 

@@ -35,7 +35,7 @@ def crossval(
     from recognizer import evaluation
     from recognizer.cli import figures
     from recognizer.cli.corpora import read_corpus
-    from recognizer.policy.combinations import check_combination
+    from recognizer.modalities.combinations import check_combination
 
     check_combination(recipe)
     figures.check_report(report)

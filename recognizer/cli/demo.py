@@ -12,7 +12,7 @@ import typer
 
 from recognizer.cli import options
 from recognizer.errors import InputError
-from recognizer.text import printable
+from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
     from recognizer.corpus import Corpus
@@ -76,10 +76,10 @@ def _split(corpus: "Corpus") -> dict[str, "Corpus"]:
 def _run(
     title: str, people: str, train: "Corpus", test: "Corpus", folder: Path, jobs: int | None
 ) -> None:
+    from recognizer.api.training import train_on
     from recognizer.cli.figures import show
     from recognizer.evaluation import evaluate
     from recognizer.recipe import Recipe
-    from recognizer.training import train_on
 
     print(f"\n{title}: {', '.join(sorted(set(train.labels)))}")
     print(f"Training on {_TRAINED} {people}, testing on {_UNSEEN} others\n", flush=True)

@@ -12,9 +12,9 @@ from recognizer.corpus import Corpus
 from recognizer.errors import InputError
 from recognizer.evaluation import Comparison, Evaluation
 from recognizer.evaluation.terminal import comparison_summary, summary
-from recognizer.text import printable
+from recognizer.runtime.text import printable
+from recognizer.runtime.workers import working
 from recognizer.training.screening import usable_samples
-from recognizer.workers import working
 
 
 def check_report(folder: Path | None) -> None:

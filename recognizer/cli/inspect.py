@@ -7,7 +7,7 @@ import typer
 
 from recognizer.cli import options
 from recognizer.errors import InputError, UsageError
-from recognizer.text import printable
+from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
     from recognizer.model import Model
@@ -51,7 +51,7 @@ def _describe(model: "Model") -> None:
     from recognizer.cli.figures import console
     from recognizer.evaluation.terminal import table
     from recognizer.hmm.distance import similar_pairs
-    from recognizer.summary import describe_recipe, describe_stage
+    from recognizer.model.summary import describe_recipe, describe_stage
 
     print(f"{len(model.labels):,} classes of {model.kind}, from {model.counts.sum():,} samples")
     if model.credit:
@@ -80,7 +80,7 @@ def _section(heading: str, lines: list[str]) -> None:
 def _draw(model: "Model", file: Path, number: int, y_axis: str | None, output: Path) -> None:
     from recognizer.corpus import load_sample, read_each
     from recognizer.corpus.records import naming
-    from recognizer.evaluation.alignment import alignment_plot
+    from recognizer.evaluation.report.alignment import alignment_plot
 
     found = read_each(file, y_axis=y_axis, raw=model.kind == "frames")
     if number > len(found):

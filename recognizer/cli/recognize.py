@@ -14,7 +14,7 @@ import typer
 from recognizer.cli import options
 from recognizer.cli.console import complain
 from recognizer.errors import InputError, UsageError
-from recognizer.text import printable
+from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
     from recognizer.model import Model
@@ -78,7 +78,7 @@ def _isolated(
     jobs: int | None,
 ) -> Iterator[dict[str, Any]]:
     from recognizer.corpus import read_each
-    from recognizer_features.compiled import interpreted
+    from recognizer_features.base.compiled import interpreted
 
     raw = model.kind == "frames"
     found = [each for path in files for each in read_each(path, y_axis=y_axis, raw=raw)]
@@ -123,9 +123,9 @@ def _connected(
     threshold: float | None,
     jobs: int | None,
 ) -> Iterator[dict[str, Any]]:
-    from recognizer.connected.audacity import write_labels
-    from recognizer.connected.stream import as_grammar, transcribe
-    from recognizer.workers import working
+    from recognizer.api.transcription import as_grammar, transcribe
+    from recognizer.corpus.annotations.audacity import write_labels
+    from recognizer.runtime.workers import working
 
     grammar = as_grammar(grammar_file, model)
 

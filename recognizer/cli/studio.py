@@ -9,7 +9,7 @@ import typer
 from recognizer.cli import options
 from recognizer.errors import UsageError
 from recognizer.recipe import Recipe
-from recognizer.text import printable
+from recognizer.runtime.text import printable
 
 _Corpus = Annotated[
     Path, typer.Argument(metavar="DIR", help="A new folder, or a corpus that you have already.")
@@ -33,7 +33,7 @@ def studio(
     if not all(map(find_spec, ("starlette", "uvicorn"))):
         raise UsageError("the studio needs its extra: pip install 'hmm-recognizer[studio]'")
 
-    from recognizer.policy.combinations import check_combination
+    from recognizer.modalities.combinations import check_combination
     from recognizer.studio.server import LOOPBACK, listen, serve
     from recognizer.studio.trainer import Trainer
     from recognizer.studio.workspace import Workspace

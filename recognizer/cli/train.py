@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from recognizer.cli import options
 from recognizer.errors import InputError
 from recognizer.recipe import Recipe
-from recognizer.text import printable
+from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
     from recognizer.model import Model
@@ -31,9 +31,9 @@ def train(
 
     With no recipe options, every choice is made from the data.
     """
+    from recognizer.api.training import train_on
     from recognizer.cli.corpora import read_corpus
-    from recognizer.policy.combinations import check_combination
-    from recognizer.training import train_on
+    from recognizer.modalities.combinations import check_combination
 
     started = time.perf_counter()
     check_combination(recipe)
@@ -62,7 +62,7 @@ def check_output(path: Path) -> None:
 
 
 def _summarise(model: "Model") -> None:
-    from recognizer.summary import describe_recipe, describe_stage
+    from recognizer.model.summary import describe_recipe, describe_stage
 
     print(f"Learned {len(model.labels):,} classes from {model.counts.sum():,} samples")
     for line in describe_recipe(model):

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from recognizer.corpus import limits
 from recognizer.corpus.arrays import read_npy
-from recognizer.corpus.ink_json import read_json
-from recognizer.corpus.point_tables import read_frame_table, read_ink_table
+from recognizer.corpus.ink.json_formats import read_json
+from recognizer.corpus.ink.unipen import read_unipen
+from recognizer.corpus.ink.zinnia import read_zinnia
 from recognizer.corpus.records import Clip, Entry, Found, clean_name, flipped, naming
+from recognizer.corpus.tables.points import read_frame_table, read_ink_table
 from recognizer.corpus.text import decode, open_file
-from recognizer.corpus.unipen import read_unipen
-from recognizer.corpus.zinnia import read_zinnia
 from recognizer.errors import InputError, UsageError
 from recognizer_features.samples import Ink
 
@@ -98,7 +98,7 @@ def _read(path: Path, reading: Reading) -> Iterable[Found]:
         case Format.ZINNIA:
             return read_zinnia(path)
         case Format.XML:
-            from recognizer.corpus.ink_xml import read_xml
+            from recognizer.corpus.ink.xml_formats import read_xml
 
             return read_xml(path)
         case Format.TABLE:

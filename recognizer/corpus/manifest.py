@@ -9,7 +9,7 @@ from pathlib import Path
 
 from recognizer.corpus.formats import Reading, read_file, relabelled
 from recognizer.corpus.records import Clip, Entry, Found, clean_boundaries, clean_name, naming
-from recognizer.corpus.tables import Table, find_table, heading, number, words
+from recognizer.corpus.tables.delimited import Table, find_table, heading, number, words
 from recognizer.errors import InputError
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from recognizer.corpus.arrays import as_sequence
-from recognizer.corpus.audio import read_audio
+from recognizer.corpus.audio.codec import read_audio
 from recognizer.corpus.formats import Reading, read_file
 from recognizer.corpus.records import Clip, Entry, SampleError, entries_of, naming
 from recognizer.corpus.text import open_file

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from recognizer.encoder import Encoder
-from recognizer.hmm.sequences import Sequences
+from recognizer.core.sequences import Sequences
+from recognizer_features.pipeline import Encoder
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from recognizer.core.sequences import BATCH_FRAMES, Sequences
 from recognizer.decoding.batch import Batch
-from recognizer.decoding.habits import Habits, word_path
-from recognizer.decoding.signs import fit_signs
+from recognizer.decoding.confidence import fit_signs
+from recognizer.decoding.durations import Habits, word_path
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.inference import Scores, align, log_likelihoods
-from recognizer.hmm.sequences import BATCH_FRAMES, Sequences
-from recognizer_features.stored import stored
+from recognizer_features.base.stored import stored
 
 # Until held-out data says otherwise. Frames are far from independent, so the likelihood enters
 # as a mean over the word's frames and not as their sum.

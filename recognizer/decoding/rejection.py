@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognizer.decoding.classifier import Evidence
-from recognizer_features.stored import stored
+from recognizer_features.base.stored import stored
 
 
 @stored("rejection")

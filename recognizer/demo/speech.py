@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from recognizer.corpus import Corpus
-from recognizer.corpus.audio import wav_bytes
+from recognizer.corpus.audio.codec import wav_bytes
 from recognizer_features.samples import Audio
 
 RATE = 16_000

@@ -1,7 +1,7 @@
 """Banks of densities. Importing this package makes every kind known to the model file."""
 
+from recognizer.core.bank import Counts, Emissions
 from recognizer.emissions.autoregressive import AutoregressiveMixtures
-from recognizer.emissions.bank import Counts, Emissions
 from recognizer.emissions.discrete import Categoricals
 from recognizer.emissions.full import FullGaussianMixtures
 from recognizer.emissions.gaussian import GaussianMixtures

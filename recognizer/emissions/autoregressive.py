@@ -7,7 +7,7 @@ import numpy as np
 
 from recognizer.emissions.exponential import ExponentialMixtures
 from recognizer_features.audio.prediction import autocorrelation, lag_filters, levinson
-from recognizer_features.stored import stored
+from recognizer_features.base.stored import stored
 
 # Frames overlap and speech is no stationary process, so a frame counts as far fewer samples than
 # it has. At its true length the transitions would have no say.

@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from recognizer.core.bank import Counts
+from recognizer.core.sequences import Sequences
 from recognizer.emissions import mixture
-from recognizer.emissions.bank import Counts
 from recognizer.errors import InputError
 from recognizer.hmm.inference import Scores
-from recognizer.hmm.sequences import Sequences
-from recognizer_features.compiled import kernel
-from recognizer_features.stored import stored
+from recognizer_features.base.compiled import kernel
+from recognizer_features.base.stored import stored
 
 # Keeps scores finite whatever the counts are, even the negative ones of discriminative training.
 _FLOOR = 1e-30

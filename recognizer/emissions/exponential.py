@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
+from recognizer.core.bank import Counts
+from recognizer.core.sequences import Sequences
 from recognizer.emissions import mixture
-from recognizer.emissions.bank import Counts
 from recognizer.hmm.inference import Scores
-from recognizer.hmm.sequences import Sequences
 
 
 @dataclass(frozen=True, eq=False)

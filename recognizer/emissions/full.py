@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from recognizer.emissions.bank import Counts
+from recognizer.core.bank import Counts
 from recognizer.emissions.exponential import ExponentialMixtures
 from recognizer.errors import UsageError
 from recognizer_features import scaling
-from recognizer_features.stored import stored
+from recognizer_features.base.stored import stored
 
 MOST_DIMS = 128
 # How far the halves of a split component move along its longest axis, in standard deviations.

@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from recognizer.core.bank import Counts
+from recognizer.core.sequences import Sequences
 from recognizer.emissions import mixture
-from recognizer.emissions.bank import Counts
 from recognizer.hmm.inference import Scores
-from recognizer.hmm.sequences import Sequences
-from recognizer_features.compiled import kernel
+from recognizer_features.base.compiled import kernel
+from recognizer_features.base.stored import stored
 from recognizer_features.scaling import moments
-from recognizer_features.stored import stored
 
 # How far the two halves of a split component move apart, in standard deviations.
 _SPLIT_OFFSET = 0.2

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from recognizer.emissions.bank import Counts, Emissions
+from recognizer.core.bank import Counts, Emissions
+from recognizer.core.sequences import Sequences
 from recognizer.emissions.network import Network, log_softmax, positions
 from recognizer.hmm.inference import Scores
-from recognizer.hmm.sequences import Sequences
-from recognizer_features.stored import stored
+from recognizer_features.base.stored import stored
 
 
 @stored("hybrid")

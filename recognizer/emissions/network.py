@@ -11,8 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from recognizer_features.compiled import kernel
-from recognizer_features.stored import stored
+from recognizer_features.base.compiled import kernel
+from recognizer_features.base.stored import stored
 
 
 def positions(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from recognizer.emissions.exponential import ExponentialMixtures
-from recognizer_features.stored import stored
+from recognizer_features.base.stored import stored
 
 # Keeps a count possible in a column where a state saw only zeros.
 _LOWEST_RATE = 1e-6

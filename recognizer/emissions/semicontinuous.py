@@ -7,14 +7,14 @@ from typing import Self
 
 import numpy as np
 
-from recognizer.emissions.bank import Counts
+from recognizer.core.bank import Counts
+from recognizer.core.sequences import Sequences
 from recognizer.emissions.discrete import Categoricals
 from recognizer.emissions.gaussian import GaussianMixtures
 from recognizer.hmm.inference import Scores
-from recognizer.hmm.sequences import Sequences
 from recognizer_features import scaling
+from recognizer_features.base.stored import stored
 from recognizer_features.quantiser import Quantiser
-from recognizer_features.stored import stored
 
 # Products of these two stay normal in float32, so no mixture sums to zero and none is slow.
 _LOWEST_WEIGHT = 1e-12

@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from recognizer.api.training import train_on
 from recognizer.corpus import Clip, Corpus, load_sample
-from recognizer.encoder import kind_of
 from recognizer.errors import InputError, UsageError
 from recognizer.evaluation.evaluation import Evaluation
 from recognizer.evaluation.statistics import mcnemar
 from recognizer.evaluation.testing import check_outcome, measure
-from recognizer.policy.combinations import check_combination, check_kind
+from recognizer.modalities.combinations import check_combination, check_kind
 from recognizer.progress import track
 from recognizer.recipe import Recipe
-from recognizer.training import train_on
+from recognizer_features.pipeline import kind_of
 
 logger = logging.getLogger(__name__)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from recognizer.api.training import train_on
 from recognizer.corpus import Corpus
 from recognizer.errors import InputError, UsageError
 from recognizer.evaluation.evaluation import Evaluation, Outcome
@@ -12,7 +13,6 @@ from recognizer.evaluation.testing import check_outcome, measure
 from recognizer.progress import track
 from recognizer.recipe import Recipe
 from recognizer.results import Recognition
-from recognizer.training import train_on
 
 logger = logging.getLogger(__name__)
 

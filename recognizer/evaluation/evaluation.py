@@ -11,7 +11,7 @@ import numpy as np
 
 from recognizer.evaluation.statistics import Reliability, Tally, reliability, tally
 from recognizer.results import Recognition
-from recognizer.text import printable
+from recognizer.runtime.text import printable
 
 TOP = 5
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recognizer.api.training import train_on
 from recognizer.corpus import Corpus
 from recognizer.errors import InputError
 from recognizer.evaluation.cross_validation import assign_folds
 from recognizer.progress import track
 from recognizer.recipe import Recipe
-from recognizer.training import train_on
 
 _FOLDS = 3
 # Quick models are overconfident, so a label has to be all but ruled out.

@@ -11,7 +11,7 @@ from recognizer.evaluation.evaluation import Evaluation, rejections
 from recognizer.evaluation.statistics import Tally
 from recognizer.evaluation.text import percent
 from recognizer.evaluation.word_errors import StringEvaluation
-from recognizer.text import printable
+from recognizer.runtime.text import printable
 
 _MOST_PAIRS = 5
 _MOST_SPEAKERS = 12

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from recognizer.text import printable
+from recognizer.runtime.text import printable
 
 # What a spreadsheet may read as a number, an amount, a time or a date, if it has a digit.
 _VALUE = re.compile(

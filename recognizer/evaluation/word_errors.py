@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recognizer.connected.grammar import Grammar
-from recognizer.connected.stream import as_grammar, transcribe
+from recognizer.api.transcription import as_grammar, transcribe
 from recognizer.corpus import Corpus
 from recognizer.errors import InputError
 from recognizer.evaluation.evaluation import TOP, Evaluation, Outcome
@@ -17,7 +16,8 @@ from recognizer.evaluation.testing import CORPUS_REJECTS, check_outcome, count_s
 from recognizer.model import Model
 from recognizer.progress import track
 from recognizer.results import Recognition
-from recognizer.workers import working
+from recognizer.runtime.workers import working
+from recognizer.search.grammar import Grammar
 
 
 class WordErrors(NamedTuple):

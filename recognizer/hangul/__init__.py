@@ -1,1 +1,1 @@
-"""All 11,172 Hangul syllables, as one network of jamo and ligature models."""
+"""The Hangul script: how syllables are built and written, and synthetic handwriting."""

@@ -10,12 +10,12 @@ from itertools import combinations
 
 import numpy as np
 
+from recognizer.core.sequences import Sequences
 from recognizer.emissions import Emissions
 from recognizer.hmm.graph import OUTSIDE, Graph
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.inference import log_likelihoods
 from recognizer.hmm.sampling import sample_path
-from recognizer.hmm.sequences import Sequences
 
 _DRAWS = 8
 # Among more classes than this, only the pairs whose sketches are closest are measured.

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from recognizer.hmm.transitions import Transitions
-from recognizer_features.stored import stored
+from recognizer_features.base.stored import stored
 
 _MOST_NEWTON_STEPS = 200
 _SETTLED = 1e-12

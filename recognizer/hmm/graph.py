@@ -10,7 +10,7 @@ import numpy as np
 from recognizer.errors import InputError
 from recognizer.hmm.kernels import shortest_path
 from recognizer.hmm.transitions import CERTAIN, Transitions
-from recognizer_features.stored import stored
+from recognizer_features.base.stored import stored
 
 # As a source, the start of a sequence; as a target, its end.
 OUTSIDE = -1

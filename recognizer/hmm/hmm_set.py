@@ -8,11 +8,11 @@ from typing import Protocol
 
 import numpy as np
 
-from recognizer.emissions.bank import Emissions
+from recognizer.core.bank import Emissions
 from recognizer.hmm.compose import chain, optional
 from recognizer.hmm.graph import Graph
 from recognizer.hmm.transitions import Transitions
-from recognizer_features.stored import stored
+from recognizer_features.base.stored import stored
 
 
 class Words(Protocol):

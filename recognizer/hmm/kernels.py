@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from recognizer_features.compiled import kernel
+from recognizer_features.base.compiled import kernel
 
 _LARGEST_MASS = 1e6
 # exp(-50) times the largest mass is below the precision of float64.

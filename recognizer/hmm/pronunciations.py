@@ -8,7 +8,7 @@ import numpy as np
 from recognizer.hmm.compose import either
 from recognizer.hmm.graph import Graph
 from recognizer.hmm.spellings import Spellings
-from recognizer_features.stored import stored
+from recognizer_features.base.stored import stored
 
 
 @stored("pronunciations")

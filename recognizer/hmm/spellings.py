@@ -9,7 +9,7 @@ import numpy as np
 
 from recognizer.hmm.compose import chain
 from recognizer.hmm.graph import Graph, GraphPack
-from recognizer_features.stored import stored
+from recognizer_features.base.stored import stored
 
 NO_UNIT = -1
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from recognizer_features.stored import stored
+from recognizer_features.base.stored import stored
 
 # Entry 0 of every table has probability 1. It pads the ties of arcs that need fewer.
 CERTAIN = 0

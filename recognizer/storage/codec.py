@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from recognizer_features.stored import STORED_TYPES
+from recognizer_features.base.stored import STORED_TYPES
 
 
 def encode(value: Any, arrays: list[np.ndarray]) -> Any:

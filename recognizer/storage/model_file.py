@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from recognizer.errors import InputError
-from recognizer.files import atomic_write
+from recognizer.runtime.files import atomic_write
 from recognizer.storage.codec import decode, encode
 
 FORMAT = "hmm-recognizer model"

@@ -1,14 +1,14 @@
 """Every kind of part that a model file may hold. Importing a module registers its types."""
 
 # ruff: noqa: F401
-import recognizer.decoding.shapes
+import recognizer.decoding.prototypes
 import recognizer.emissions
 import recognizer.emissions.hybrid
-import recognizer.hangul.frontend
 import recognizer.hmm.durations
-import recognizer.hmm.nbest
 import recognizer.hmm.pronunciations
 import recognizer.hmm.spellings
+import recognizer.search.nbest
 import recognizer_features.audio
 import recognizer_features.ink
+import recognizer_features.ink.hangul
 import recognizer_features.raw

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from starlette.requests import Request
 from starlette.responses import Response
 
-from recognizer import model as models
+from recognizer import starters
 from recognizer.corpus import load_sample
 from recognizer.errors import InputError
 from recognizer.model import Model
@@ -82,7 +82,7 @@ class Api:
     def state(self, call: Call) -> Json:
         workspace = self._workspace
         kept = workspace.kept
-        folder = models.STARTER_FOLDER
+        folder = starters.STARTER_FOLDER
         return {
             "name": workspace.path.resolve().name,
             "path": str(workspace.path),
@@ -93,7 +93,7 @@ class Api:
             "problems": workspace.problems,
             "trained": self._trainer.model is not None,
             "training": self._trainer.status(),
-            "starters": [name for name in models.STARTERS if (folder / f"{name}.hmm").is_file()],
+            "starters": [name for name in starters.STARTERS if (folder / f"{name}.hmm").is_file()],
         }
 
     def choose_kind(self, call: Call) -> None:
@@ -179,10 +179,10 @@ class Api:
             if self._trainer.model is None:
                 raise InputError("there is no model yet; train one first")
             return self._trainer.model
-        if starter not in models.STARTERS:
+        if starter not in starters.STARTERS:
             raise InputError("there is no starter model of that name")
         if starter not in self._starters:
-            self._starters[starter] = Model.load(models.STARTER_FOLDER / f"{starter}.hmm")
+            self._starters[starter] = Model.load(starters.STARTER_FOLDER / f"{starter}.hmm")
         return self._starters[starter]
 
 

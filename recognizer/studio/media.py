@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from recognizer.corpus import limits
-from recognizer.corpus.audio import wav_bytes
+from recognizer.corpus.audio.codec import wav_bytes
 from recognizer.corpus.records import ink_entry
 from recognizer.errors import InputError
-from recognizer.evaluation.exhibits import thinned
+from recognizer.evaluation.report.error_examples import thinned
 from recognizer.results import Aligned
 from recognizer_features.samples import Audio, Ink
 

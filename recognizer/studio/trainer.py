@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from recognizer.api.training import train_on
 from recognizer.corpus import Corpus
 from recognizer.errors import InputError, RecognizerError
 from recognizer.evaluation import Evaluation, crossval
@@ -13,7 +14,6 @@ from recognizer.model import Model
 from recognizer.progress import listening
 from recognizer.recipe import Recipe
 from recognizer.studio.workspace import Take, Workspace
-from recognizer.training import train_on
 
 logger = logging.getLogger(__name__)
 

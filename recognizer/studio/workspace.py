@@ -18,7 +18,7 @@ from recognizer.corpus.loading import read_originals, sift
 from recognizer.corpus.patterns import Pattern
 from recognizer.corpus.records import REJECT_LABELS, Entry, Found, clean_name
 from recognizer.errors import InputError
-from recognizer.files import atomic_write
+from recognizer.runtime.files import atomic_write
 from recognizer.studio.media import to_bytes
 from recognizer_features.samples import Audio, Ink
 

@@ -10,23 +10,23 @@ from typing import Any
 import numpy as np
 
 from recognizer.decoding.classifier import Classifier
-from recognizer.decoding.habits import Habits
-from recognizer.decoding.shapes import ShapeJudge
+from recognizer.decoding.durations import Habits
+from recognizer.decoding.prototypes import ShapeJudge
 from recognizer.emissions.hybrid import Hybrid
 from recognizer.errors import InputError, UsageError
-from recognizer.history import Stage
 from recognizer.hmm.graph import GraphPack
 from recognizer.hmm.hmm_set import ClassGraphs, HmmSet
 from recognizer.model import Model
+from recognizer.model.history import Stage
+from recognizer.runtime.workers import working
+from recognizer.training.durations import learn_habits
 from recognizer.training.examples import Examples, make_examples
-from recognizer.training.habits import learn_habits
 from recognizer.training.job import Job
 from recognizer.training.networks.hybrid import adapt_network
-from recognizer.training.reestimation import gather
+from recognizer.training.prototypes import adapt_shapes
+from recognizer.training.reestimation.likelihood import gather
 from recognizer.training.screening import label_text, usable_samples
-from recognizer.training.shapes import adapt_shapes
-from recognizer.training.start import Draft
-from recognizer.workers import working
+from recognizer.training.start.initial import Draft
 
 # How many of the person's frames a trained density is worth, and one lent to a new class.
 STRENGTH = 10.0

@@ -7,15 +7,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from recognizer.core.sequences import Sequences
 from recognizer.decoding.batch import Batch
-from recognizer.encoder import Encoder
 from recognizer.errors import InputError
-from recognizer.extraction import Source, extract_all
-from recognizer.hmm.sequences import Sequences
+from recognizer.model.extraction import Source, extract_all
 from recognizer.progress import track
 from recognizer.recipe import Recipe
-from recognizer.workers import Workers
+from recognizer.runtime.workers import Workers
 from recognizer_features.frontend import FrontEnd
+from recognizer_features.pipeline import Encoder
 from recognizer_features.quantiser import Quantiser
 from recognizer_features.scaling import Scaler
 

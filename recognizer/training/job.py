@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from recognizer.encoder import Encoder
-from recognizer.history import Stage
+from recognizer.model.history import Stage
 from recognizer.recipe import Recipe
-from recognizer.workers import Workers
+from recognizer.runtime.workers import Workers
+from recognizer_features.pipeline import Encoder
 
 
 @dataclass(frozen=True, eq=False)

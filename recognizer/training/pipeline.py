@@ -11,21 +11,21 @@ from recognizer.corpus import Corpus
 from recognizer.decoding.classifier import Classifier
 from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError, UsageError
-from recognizer.extraction import Source
+from recognizer.modalities import Survey, plan
+from recognizer.modalities.combinations import check_combination, warn_of_idle_options
 from recognizer.model import Model
-from recognizer.policy import Survey, plan
-from recognizer.policy.combinations import check_combination, warn_of_idle_options
+from recognizer.model.extraction import Source
 from recognizer.recipe import Recipe
-from recognizer.training.boundaries import as_shares
-from recognizer.training.calibration import fit_weights, weigh_all
+from recognizer.runtime.workers import working
+from recognizer.training.calibration.rejection import fit_rejection
+from recognizer.training.calibration.weights import fit_weights, weigh_all
 from recognizer.training.examples import Examples, make_examples
 from recognizer.training.holdout import hold_out
 from recognizer.training.job import Job
-from recognizer.training.lexicon import LexiconUnits
-from recognizer.training.rejection import fit_rejection
 from recognizer.training.screening import label_text, name_text, usable_samples
 from recognizer.training.stages import Units, fit_classifier
-from recognizer.workers import working
+from recognizer.training.start.boundaries import as_shares
+from recognizer.training.start.lexicon import LexiconUnits
 
 
 def train(
@@ -142,7 +142,7 @@ def _units(recipe: Recipe) -> Units | None:
         return None
     if recipe.units == "hangul":
         # Imported here because that package is built on this one.
-        from recognizer.hangul.units import HangulUnits
+        from recognizer.modalities.hangul.units import HangulUnits
 
         return HangulUnits()
     return LexiconUnits.read(Path(recipe.units))

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recognizer.corpus import Clip, fingerprint, load_sample, read_samples
-from recognizer.encoder import kind_of
 from recognizer.errors import InputError
-from recognizer.extraction import Source, in_tasks, problem, sharing
+from recognizer.model.extraction import Source, in_tasks, problem, sharing
 from recognizer.progress import track
+from recognizer.runtime.workers import Workers
 from recognizer.storage.cache import feature_cache, maker_key
-from recognizer.workers import Workers
 from recognizer_features.ink.trace import MAX_STROKES
+from recognizer_features.pipeline import kind_of
 from recognizer_features.raw import titles_of
 from recognizer_features.samples import Audio, Ink
 

@@ -9,14 +9,14 @@ import numpy as np
 from recognizer.decoding.classifier import Classifier, Search
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.training.discriminative.refine import refine
+from recognizer.training.durations import learn_habits
 from recognizer.training.examples import Examples, Shard
-from recognizer.training.habits import learn_habits
-from recognizer.training.interpolation import interpolate
 from recognizer.training.job import Job
 from recognizer.training.networks.hybrid import add_network
-from recognizer.training.reestimation import grow, iterate
-from recognizer.training.shapes import likelihood_floor, start_judge
-from recognizer.training.start import start_words
+from recognizer.training.prototypes import likelihood_floor, start_judge
+from recognizer.training.reestimation.interpolation import interpolate
+from recognizer.training.reestimation.likelihood import grow, iterate
+from recognizer.training.start.initial import start_words
 from recognizer.training.structure import elaborate
 
 # Models that fit most of the corpus need only a few iterations to take in the rest.

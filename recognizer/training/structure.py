@@ -15,7 +15,7 @@ from recognizer.hmm.spellings import Spellings
 from recognizer.hmm.transitions import TransitionBuilder
 from recognizer.recipe import Recipe
 from recognizer.training.job import Job
-from recognizer.training.reestimation import gather, iterate, maximise
+from recognizer.training.reestimation.likelihood import gather, iterate, maximise
 
 SUB_STATES = 4
 # Each new distribution is drawn toward the plain model's as if by this many visits.

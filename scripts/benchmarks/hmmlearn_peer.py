@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from benchmarks.timing import Work, seconds
+from recognizer.core.sequences import Sequences
 from recognizer.emissions import Categoricals
 from recognizer.hmm.hmm_set import HmmSet
-from recognizer.hmm.sequences import Sequences
 from recognizer.training.examples import Examples
 
 

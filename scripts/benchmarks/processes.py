@@ -12,7 +12,7 @@ from scipy.io import wavfile
 
 from benchmarks.timing import HEADER, RECOGNIZER, Setting, race, run, seconds, show, spread
 from recognizer import Audio, load_corpus, load_sample
-from recognizer.workers import working
+from recognizer.runtime.workers import working
 
 _PEER_SCRIPT = """
 import pickle, sys, librosa, numpy as np

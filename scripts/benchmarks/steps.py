@@ -13,14 +13,14 @@ from benchmarks.timing import HEADER, Setting, race, seconds
 from recognizer import AudioFrontEnd, Quantiser, Recipe, load_corpus, load_sample
 from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier
-from recognizer.extraction import Source
 from recognizer.hmm.hmm_set import HmmSet
-from recognizer.policy import DEFAULTS
+from recognizer.modalities import DEFAULTS
+from recognizer.model.extraction import Source
+from recognizer.runtime.workers import Workers, working
 from recognizer.training.examples import Examples, make_examples
 from recognizer.training.job import Job
-from recognizer.training.reestimation import gather, maximise
+from recognizer.training.reestimation.likelihood import gather, maximise
 from recognizer.training.stages import fit_classifier
-from recognizer.workers import Workers, working
 
 STATES, MIXTURES, CODEWORDS = 8, 4, 256
 

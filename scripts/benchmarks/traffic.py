@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from benchmarks.steps import MIXTURES, Digits
 from benchmarks.timing import Setting
-from recognizer.training.statistics import expect
+from recognizer.training.reestimation.statistics import expect
 
 
 def measure(setting: Setting) -> Iterator[str]:

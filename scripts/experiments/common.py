@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from recognizer import Corpus, Model, Recipe, load_corpus
-from recognizer.training import train
+from recognizer.api.training import train
 
 TOP = 5
 

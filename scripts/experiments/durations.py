@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from recognizer.api.training import train
 from recognizer.corpus import load_corpus
 from recognizer.evaluation.statistics import mcnemar
 from recognizer.hmm.durations import Durations
 from recognizer.model import Model
 from recognizer.recipe import Recipe
-from recognizer.training import train
 
 BASE = Recipe.of("classic", emission="gmm", mixtures=2)
 VARIANTS: dict[str, dict[str, str]] = {

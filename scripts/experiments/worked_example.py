@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
+from recognizer.core.sequences import Sequences
 from recognizer.emissions import Categoricals
 from recognizer.hmm.graph import OUTSIDE, Graph, GraphPack
 from recognizer.hmm.hmm_set import ClassGraphs, HmmSet
 from recognizer.hmm.inference import align
-from recognizer.hmm.sequences import Sequences
 from recognizer.hmm.transitions import CERTAIN, TransitionBuilder
 from recognizer.training.examples import Shard
-from recognizer.training.reestimation import maximise
-from recognizer.training.statistics import expect, total
+from recognizer.training.reestimation.likelihood import maximise
+from recognizer.training.reestimation.statistics import expect, total
 
 from .common import table
 

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 import soxr
 
-from recognizer.corpus import Clip, audio, fingerprint, limits, load_sample, stream_audio
+from recognizer.corpus import Clip, fingerprint, limits, load_sample, stream_audio
+from recognizer.corpus.audio import codec as audio
 from recognizer.errors import InputError
 from tests.corpus.making import tone, wav_bytes, write
 

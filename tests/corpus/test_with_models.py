@@ -4,9 +4,9 @@ import json
 
 import numpy as np
 
+from recognizer.api.training import train
 from recognizer.corpus import load_corpus, read_samples
 from recognizer.recipe import Recipe
-from recognizer.training import train
 from tests.corpus.making import tone, wav_bytes, write
 
 QUICK = Recipe.of(emission="gmm", mixtures=2, copies=0, held_out=0)

@@ -8,6 +8,7 @@ from scipy import linalg, signal, stats
 from scipy.special import logsumexp
 
 from recognizer import HMM
+from recognizer.core.sequences import Sequences
 from recognizer.emissions import (
     AutoregressiveMixtures,
     FullGaussianMixtures,
@@ -16,7 +17,6 @@ from recognizer.emissions import (
 )
 from recognizer.emissions.autoregressive import EFFECTIVE_SAMPLES
 from recognizer.errors import UsageError
-from recognizer.hmm.sequences import Sequences
 from recognizer_features.audio import autocorrelation, levinson
 from recognizer_features.quantiser import Quantiser
 

@@ -6,8 +6,8 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
 
+from recognizer.core.sequences import Sequences
 from recognizer.emissions import Counts, GaussianMixtures
-from recognizer.hmm.sequences import Sequences
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from recognizer import Audio, Ink
-from recognizer.evaluation.alignment import alignment_plot
+from recognizer.evaluation.report.alignment import alignment_plot
 from recognizer.results import Aligned
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")

@@ -10,9 +10,9 @@ from rich.console import Console
 
 from recognizer.corpus import Clip
 from recognizer.evaluation import Evaluation
-from recognizer.evaluation.canvas import canvas
-from recognizer.evaluation.plots import confusion_plot
 from recognizer.evaluation.report import write_report
+from recognizer.evaluation.report.canvas import canvas
+from recognizer.evaluation.report.plots import confusion_plot
 from recognizer.evaluation.terminal import summary
 from recognizer_features.samples import Audio, Ink
 from tests.evaluation.made_up import answer, outcome

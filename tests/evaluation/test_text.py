@@ -1,7 +1,7 @@
 import pytest
 
 from recognizer.evaluation.text import percent, spreadsheet_text
-from recognizer.text import printable
+from recognizer.runtime.text import printable
 
 CHANGED_BY_SPREADSHEETS = [
     *("=1+1", "-", "+", "@SUM(A1)", " =1", "＝1", "'quoted", "#N/A", "true"),

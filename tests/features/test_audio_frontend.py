@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import arrays
 
 from recognizer.demo.speech import synthetic_speech
 from recognizer_features.audio import AudioFrontEnd, levinson, split_frames
-from recognizer_features.errors import InputError, UsageError
+from recognizer_features.base.errors import InputError, UsageError
 from recognizer_features.samples import Audio
 
 RATE = 16000

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recognizer_features.errors import InputError, UsageError
+from recognizer_features.base.errors import InputError, UsageError
 from recognizer_features.ink import InkFrontEnd
 from recognizer_features.ink.maps import DIMS, direction_maps
 from recognizer_features.ink.trace import MAX_STEPS, MAX_STROKES, Trace

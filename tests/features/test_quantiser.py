@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
-from recognizer_features.errors import InputError, UsageError
+from recognizer_features.base.errors import InputError, UsageError
 from recognizer_features.quantiser import Quantiser
 
 

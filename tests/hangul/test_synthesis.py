@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recognizer.hangul.descriptions import forms_of
-from recognizer.hangul.frontend import HangulFrontEnd
 from recognizer.hangul.syllables import FINALS, INITIALS, SYLLABLES, VOWELS, jamo_of
 from recognizer.hangul.synthesis import draw, synthetic_syllables
+from recognizer_features.ink.hangul import HangulFrontEnd
 from recognizer_features.ink.trace import COS, LIFTED, SIN, Trace
 from recognizer_features.samples import Ink
 

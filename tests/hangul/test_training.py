@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
+from recognizer.api.training import train
+from recognizer.core.sequences import Sequences
 from recognizer.corpus import load_corpus
 from recognizer.errors import InputError, UsageError
 from recognizer.hangul.synthesis import synthetic_syllables
 from recognizer.hmm.inference import log_likelihoods
-from recognizer.hmm.nbest import Network
-from recognizer.hmm.sequences import Sequences
 from recognizer.model import Model
 from recognizer.recipe import Recipe
-from recognizer.training import train
+from recognizer.search.nbest import Network
 from recognizer_features.samples import Ink
 
 # Typed from the printed shapes, so they owe nothing to the synthesiser.
@@ -44,7 +44,7 @@ def model():
 
 @pytest.fixture
 def few_lessons(monkeypatch):
-    monkeypatch.setattr("recognizer.hangul.lessons.SYLLABLES_DRAWN", 400)
+    monkeypatch.setattr("recognizer.modalities.hangul.alignments.SYLLABLES_DRAWN", 400)
 
 
 def test_syllables_that_the_corpus_lacks_are_recognised(model):

@@ -11,7 +11,7 @@ from recognizer.hmm.inference import Scores, align, log_likelihoods
 from recognizer.hmm.sampling import sample_path
 from recognizer.hmm.topology import ergodic, left_right
 from recognizer.hmm.transitions import TransitionBuilder
-from recognizer_features.compiled import interpreted
+from recognizer_features.base.compiled import interpreted
 from tests.oracles import every_path, random_graph, random_model, random_scores, total_of_paths
 
 seeds = st.integers(0, 2**32)

@@ -34,6 +34,6 @@ def test_every_stored_type_has_a_sample_and_loads_in_a_fresh_process():
     for path in FORMATS.glob(f"{VERSION}/*.hmm"):
         with zipfile.ZipFile(path) as archive:
             held |= set(re.findall(r'"type": "([^"]+)"', archive.read("model.json").decode()))
-    script = "import recognizer.model, recognizer_features.stored as s; print(*s.STORED_TYPES)"
+    script = "import recognizer.model, recognizer_features.base.stored as s; print(*s.STORED_TYPES)"
     known = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     assert held == set(known.split())

@@ -43,8 +43,8 @@ def open_studio():
 def run_studio(tmp_path):
     """Start the real command. Gives its process and its address; its starters are in a folder."""
     program = (
-        "import sys, pathlib, recognizer.model, recognizer.cli;"
-        "recognizer.model.STARTER_FOLDER = pathlib.Path(sys.argv[1]);"
+        "import sys, pathlib, recognizer.starters, recognizer.cli;"
+        "recognizer.starters.STARTER_FOLDER = pathlib.Path(sys.argv[1]);"
         "recognizer.cli.main(['studio', *sys.argv[2:]])"
     )
     with ExitStack() as stack:

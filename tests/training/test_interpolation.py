@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import optimize
 
-from recognizer.training.interpolation import smoothed_tables
+from recognizer.training.reestimation.interpolation import smoothed_tables
 
 
 def folds_of(truth, frames, seed=0):

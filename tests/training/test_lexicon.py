@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from recognizer import Audio, Ink, Model, Recipe, train
-from recognizer.connected import transcribe
+from recognizer.api.transcription import transcribe
 from recognizer.demo import WORDS, synthetic_speech
 from recognizer.errors import InputError
-from recognizer.training.lexicon import MOST_SPELLINGS, LexiconUnits
+from recognizer.training.start.lexicon import MOST_SPELLINGS, LexiconUnits
 
 TAUGHT = ("abc", "bad", "cda", "db", "ac")
 UNTAUGHT = ("dcb", "ca", "abd")

@@ -5,8 +5,8 @@ import pytest
 
 from recognizer.emissions.network import Context, Network
 from recognizer.training.networks.backprop import Learner, orthogonalisers
-from recognizer.training.networks.course import Course, cross_entropy
 from recognizer.training.networks.minibatches import NO_WORD, AlignedExamples
+from recognizer.training.networks.trainer import Course, cross_entropy
 
 
 def two_orders(rng, count=24):

@@ -11,10 +11,10 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from recognizer import HMM, Recognizer
+from recognizer.core.sequences import Sequences
 from recognizer.demo import synthetic_ink, synthetic_speech
-from recognizer.hmm.sequences import Sequences
-from recognizer.training.evidence import family_of, log_mixture
-from recognizer.training.order import least, likelihood_penalty, mixture_penalty
+from recognizer.training.start.marginal_likelihood import family_of, log_mixture
+from recognizer.training.start.order import least, likelihood_penalty, mixture_penalty
 from scripts.experiments.chains import FAMILIES, simulate
 
 METHODS = ("penalized-ml", "mixture", "bic", "held-out")

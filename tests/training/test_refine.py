@@ -10,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from recognizer.api.training import train
 from recognizer.demo import synthetic_speech
 from recognizer.recipe import Recipe
-from recognizer.training import stages, train
-from recognizer.training.discriminative import contests
-from recognizer.training.discriminative.contests import Force, compete, make_contests, tally
+from recognizer.training import stages
+from recognizer.training.discriminative import competitors as contests
+from recognizer.training.discriminative.competitors import Force, compete, make_contests, tally
 from recognizer.training.discriminative.criteria import (
     CRITERIA,
     classification_error,
@@ -22,7 +23,7 @@ from recognizer.training.discriminative.criteria import (
     near_misses,
     wrong_posterior,
 )
-from recognizer.training.discriminative.extended import divergences, update
+from recognizer.training.discriminative.extended_baum_welch import divergences, update
 from recognizer.training.discriminative.refine import descend
 
 each_criterion = pytest.mark.parametrize("name", CRITERIA)

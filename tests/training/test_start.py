@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from recognizer import Ink, InputError, Recipe, train
 from recognizer.training.holdout import hold_out
-from recognizer.training.segmentation import similar_runs
+from recognizer.training.start.segmentation import similar_runs
 
 
 def scatter(features, cuts):

@@ -1,6 +1,6 @@
 import numpy as np
 
-from recognizer.training.styles import find_styles
+from recognizer.training.start.styles import find_styles
 
 
 def test_styles_follow_the_course_of_a_sample_and_not_its_length():

@@ -17,9 +17,9 @@ from recognizer_features.audio.spectra import (
     power_spectra,
     split_frames,
 )
-from recognizer_features.errors import InputError, UsageError
+from recognizer_features.base.errors import InputError, UsageError
+from recognizer_features.base.stored import stored
 from recognizer_features.samples import Audio
-from recognizer_features.stored import stored
 
 _DECIBELS = 10 / np.log(10)  # in one unit of natural-log power
 _BLOCK = 2048  # frames transformed at once, so that a long file needs no more memory for it

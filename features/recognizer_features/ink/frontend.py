@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognizer_features.compiled import brief_kernel
-from recognizer_features.errors import UsageError
+from recognizer_features.base.compiled import brief_kernel
+from recognizer_features.base.errors import UsageError
+from recognizer_features.base.stored import stored
 from recognizer_features.ink.trace import COS, LIFTED, SIN, Trace, X, Y
 from recognizer_features.ink.variation import distorted, reordered
 from recognizer_features.samples import Ink
-from recognizer_features.stored import stored
 
 DIRECTIONS = 8
 TRAJECTORY = ("x", "y", "cos", "sin", "turn cos", "turn sin", "lifted")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from recognizer_features.compiled import kernel
+from recognizer_features.base.compiled import kernel
 from recognizer_features.ink.trace import COS, LENGTH, LIFTED, SIN, Trace, X, Y
 
 GRID = 8

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer_features.compiled import brief_kernel
-from recognizer_features.errors import InputError
+from recognizer_features.base.compiled import brief_kernel
+from recognizer_features.base.errors import InputError
 from recognizer_features.samples import Ink
 
 MAX_STROKES = 500

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recognizer.decoding.classifier import Classifier, softmax
-from recognizer.history import Stage
 from recognizer.hmm.hmm_set import HmmSet
+from recognizer.model.history import Stage
 from recognizer.progress import track
-from recognizer.training.discriminative.contests import (
+from recognizer.training.discriminative.competitors import (
     Slope,
     compete,
     make_contests,
@@ -19,7 +19,7 @@ from recognizer.training.discriminative.contests import (
     tally,
 )
 from recognizer.training.discriminative.criteria import CRITERIA
-from recognizer.training.discriminative.extended import update
+from recognizer.training.discriminative.extended_baum_welch import update
 from recognizer.training.examples import Examples
 from recognizer.training.job import Job
 

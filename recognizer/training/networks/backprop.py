@@ -8,7 +8,7 @@ import numpy as np
 
 from recognizer.emissions.network import Layer, Network
 from recognizer.training.networks.kernels import EPSILON, activate, pass_back
-from recognizer_features.sums import add_rows
+from recognizer_features.base.sums import add_rows
 
 _MOMENTUM = 0.9
 _STATISTICS_RATE = 0.05

@@ -8,13 +8,12 @@ import numpy as np
 from recognizer.emissions.hybrid import Hybrid
 from recognizer.emissions.network import Network
 from recognizer.errors import UsageError
-from recognizer.history import Stage
 from recognizer.hmm.hmm_set import HmmSet
+from recognizer.model.history import Stage
 from recognizer.progress import track
 from recognizer.training.examples import Examples
 from recognizer.training.job import Job
-from recognizer.training.networks.course import BATCH, Course
-from recognizer.training.networks.lessons import (
+from recognizer.training.networks.alignments import (
     aligned_lessons,
     mean_frames,
     noise_lessons,
@@ -23,6 +22,7 @@ from recognizer.training.networks.lessons import (
     rehearsals,
 )
 from recognizer.training.networks.minibatches import AlignedExamples
+from recognizer.training.networks.trainer import BATCH, Course
 from recognizer_features.audio import AudioFrontEnd
 
 # Several small networks err less than one of their joint cost, and train on a thread each.

@@ -5,7 +5,7 @@ In numpy each of these is a dozen short calls, and threads would queue for the i
 
 import numpy as np
 
-from recognizer_features.compiled import kernel
+from recognizer_features.base.compiled import kernel
 
 EPSILON = 1e-4
 

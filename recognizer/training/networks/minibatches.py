@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.emissions.network import positions
-from recognizer_features.compiled import kernel
+from recognizer_features.base.compiled import kernel
 
 NO_WORD = -1
 

@@ -1,0 +1,1 @@
+"""What the front ends and the recogniser both stand on: errors, storage tags and compilation."""

@@ -1,0 +1,1 @@
+"""What programs call. The package `recognizer` exports these names."""

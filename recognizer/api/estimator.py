@@ -1,0 +1,198 @@
+"""The recogniser as a scikit-learn classifier."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from recognizer.api.training import adapt, train
+from recognizer.errors import InputError
+from recognizer.model import Model, Ranking
+from recognizer.recipe import OPTIONS, Recipe
+from recognizer.results import Recognition
+from recognizer.training.screening import label_text
+
+
+class Recognizer(ClassifierMixin, BaseEstimator):
+    """Learns labels from samples: paths, `Audio`, `Ink`, or arrays of frames or symbols.
+
+    `recipe` is "auto", "classic", a TOML file or a `Recipe`. The options after it override its
+    fields, and those left None are chosen from the data. After `fit`, `model_` is the `Model`.
+
+    >>> Recognizer().fit([[1, 2, 3], [3, 6, 3, 1]], ["a", "b"]).predict([[1, 2, 2, 3]]).tolist()
+    ['a']
+    """
+
+    # scikit-learn finds an estimator's parameters by reading this signature.
+    def __init__(
+        self,
+        recipe: str | Path | Recipe = "auto",
+        *,
+        features: str | None = None,
+        emission: str | None = None,
+        states: int | str | None = None,
+        mixtures: int | None = None,
+        codebook: int | None = None,
+        topology: str | None = None,
+        init: str | None = None,
+        training: str | None = None,
+        duration: str | None = None,
+        refine: str | None = None,
+        units: str | None = None,
+        copies: int | None = None,
+        silence: int | None = None,
+        styles: int | None = None,
+        shapes: bool | None = None,
+        streams: bool | None = None,
+        rate: int | None = None,
+        mean_removal: float | None = None,
+        step: float | None = None,
+        frames_per_state: float | None = None,
+        frames_per_component: float | None = None,
+        shrinkage: float | None = None,
+        variance_floor: float | None = None,
+        smoothing: str | None = None,
+        order: int | None = None,
+        emit_on: str | None = None,
+        duration_family: str | None = None,
+        max_duration: int | None = None,
+        iterations: int | None = None,
+        tolerance: float | None = None,
+        refine_iterations: int | None = None,
+        epochs: int | None = None,
+        network_weight: float | None = None,
+        held_out: float | None = None,
+        threshold: float | None = None,
+        jobs: int | None = None,
+        seed: int = 0,
+        scheduler: str | None = None,
+    ) -> None:
+        self.recipe = recipe
+        self.features = features
+        self.emission = emission
+        self.states = states
+        self.mixtures = mixtures
+        self.codebook = codebook
+        self.topology = topology
+        self.init = init
+        self.training = training
+        self.duration = duration
+        self.refine = refine
+        self.units = units
+        self.copies = copies
+        self.silence = silence
+        self.styles = styles
+        self.shapes = shapes
+        self.streams = streams
+        self.rate = rate
+        self.mean_removal = mean_removal
+        self.step = step
+        self.frames_per_state = frames_per_state
+        self.frames_per_component = frames_per_component
+        self.shrinkage = shrinkage
+        self.variance_floor = variance_floor
+        self.smoothing = smoothing
+        self.order = order
+        self.emit_on = emit_on
+        self.duration_family = duration_family
+        self.max_duration = max_duration
+        self.iterations = iterations
+        self.tolerance = tolerance
+        self.refine_iterations = refine_iterations
+        self.epochs = epochs
+        self.network_weight = network_weight
+        self.held_out = held_out
+        self.threshold = threshold
+        self.jobs = jobs
+        self.seed = seed
+        self.scheduler = scheduler
+
+    def fit(
+        self,
+        X: Iterable[Any],
+        y: Iterable[Any],
+        speakers: Iterable[Any] | None = None,
+        rejects: Iterable[Any] = (),
+        boundaries: Iterable[Any] | None = None,
+    ) -> Self:
+        """Train. The optional arguments are those of `recognizer.train`."""
+        labels = list(y)
+        model = train(
+            list(X),
+            labels,
+            Recipe.of(self.recipe, **{name: getattr(self, name) for name in OPTIONS}),
+            speakers=None if speakers is None else list(speakers),
+            rejects=list(rejects),
+            boundaries=None if boundaries is None else list(boundaries),
+            jobs=self.jobs,
+            seed=self.seed,
+            scheduler=self.scheduler,
+        )
+        return self._adopt(model, labels)
+
+    def adapt(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
+        """Move the model toward one person's samples. New labels become new classes."""
+        check_is_fitted(self)
+        labels = list(y)
+        model = adapt(self.model_, list(X), labels, jobs=self.jobs, seed=self.seed)
+        return self._adopt(model, [*self.classes_, *labels])
+
+    def predict(self, X: Iterable[Any]) -> np.ndarray:
+        """The best class of each sample, however unsure. `recognize` can also say "unknown"."""
+        best = [ranking.classes[0] for ranking in self._rank(X)]
+        return self.classes_[self._columns[best]]
+
+    def predict_proba(self, X: Iterable[Any]) -> np.ndarray:
+        """(samples, classes) in the order of `classes_`. Each row sums to 1."""
+        rankings = self._rank(X)
+        probabilities = np.zeros((len(rankings), len(self.classes_)))
+        for row, ranking in zip(probabilities, rankings, strict=True):
+            row[self._columns[ranking.classes]] = ranking.posteriors
+        return probabilities
+
+    def recognize(self, X: Iterable[Any], top: int = 5) -> list[Recognition]:
+        """The `top` answers for each sample, with no label where the model is unsure."""
+        check_is_fitted(self)
+        return self.model_.recognize(_listed(X), top, self.threshold, self.jobs)
+
+    def save(self, path: str | Path) -> None:
+        check_is_fitted(self)
+        self.model_.save(path)
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """From a model file, or the name of a starter model."""
+        model = Model.load(path)
+        return cls(model.recipe)._adopt(model, model.given_labels)
+
+    def _adopt(self, model: Model, labels: Iterable[Any]) -> Self:
+        """Keep `model`, and answer with `labels` as they were given and not as its text."""
+        plain = [label.item() if isinstance(label, np.generic) else label for label in labels]
+        by_text = {label_text(label): label for label in reversed(plain)}
+        given = tuple(by_text.get(text, text) for text in model.labels)
+        storable = all(type(label) in (str, int, float, bool) for label in given)
+        self.model_ = replace(
+            model, given_labels=given if storable and given != model.labels else ()
+        )
+        alike = len({type(label) for label in given}) == 1
+        classes = np.array(given, dtype=None if alike else object)
+        order = np.argsort(classes if alike and storable else np.array(model.labels))
+        self.classes_, self._columns = classes[order], np.argsort(order)
+        return self
+
+    def _rank(self, X: Iterable[Any]) -> list[Ranking]:
+        check_is_fitted(self)
+        rankings = []
+        for index, ranking in enumerate(self.model_.rank(_listed(X), self.jobs)):
+            if isinstance(ranking, InputError):
+                raise InputError(f"sample {index}: {ranking}")
+            rankings.append(ranking)
+        return rankings
+
+
+def _listed(samples: Iterable[Any]) -> list[Any]:
+    return [samples] if isinstance(samples, str | Path) else list(samples)

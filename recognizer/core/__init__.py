@@ -1,0 +1,1 @@
+"""What graphs and densities exchange, so that neither imports the other."""

@@ -1,0 +1,64 @@
+"""What every bank of densities offers."""
+
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+
+from recognizer.core.sequences import Sequences
+from recognizer.hmm.inference import Scores
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Sufficient statistics, in float64. They add and scale.
+
+    `rows` is (densities, ...), in a layout of the bank's own. `shared` is for parameters that all
+    densities share, and is 0 in a bank that has none.
+    """
+
+    rows: np.ndarray
+    shared: np.ndarray | float = 0.0
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(self.rows + other.rows, self.shared + other.shared)
+
+    def __mul__(self, factor: float) -> "Counts":
+        return Counts(self.rows * factor, self.shared * factor)
+
+
+class Emissions(Protocol):
+    """The densities of all classes, addressed by index. A bank never changes; it makes new ones."""
+
+    def __len__(self) -> int: ...
+
+    def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
+        """Finite log densities of every frame under the sorted indices `densities`."""
+
+    def collect(self, scores: Scores, occupancy: np.ndarray) -> Counts:
+        """Statistics of the scored densities, given `occupancy` (densities, frames)."""
+
+    def reestimate(self, counts: Counts, *, smooth: bool = True) -> Self:
+        """The bank that best explains `counts` of all densities, with its prior if `smooth`.
+
+        Floors always apply. A density that saw nothing keeps its parameters.
+        """
+
+    def log_prior(self) -> float:
+        """The term that a smooth `reestimate` maximises along with the likelihood."""
+
+    def expected_counts(self) -> Counts:
+        """The statistics of one frame that each density draws from itself.
+
+        Adding a multiple of them pulls an estimate toward this bank, which is all that Bayesian
+        adaptation and the extended Baum-Welch update need.
+        """
+
+    def split(self, counts: Counts, most: int, fewest_frames: float) -> Self:
+        """Up to `most` components a density, each with `fewest_frames`; itself if it gains none."""
+
+    def select(self, densities: np.ndarray) -> Self:
+        """A bank of copies of `densities`, which may repeat."""
+
+    def sample(self, densities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """One frame from each of `densities`: (len(densities), dims)."""

@@ -1,0 +1,1 @@
+"""Labels with times, as annotation tools keep them."""

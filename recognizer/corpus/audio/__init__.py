@@ -1,0 +1,1 @@
+"""Recordings, in any common format."""

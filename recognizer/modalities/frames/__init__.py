@@ -1,0 +1,1 @@
+"""Users' own sequences of frames or symbols."""

@@ -1,0 +1,1 @@
+"""Pen-drawn characters."""

@@ -1,0 +1,131 @@
+"""Running a front end over many samples, in parallel and through the feature cache."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from recognizer.corpus import Clip, fingerprint, load_sample
+from recognizer.errors import InputError
+from recognizer.runtime.workers import Workers
+from recognizer.storage.cache import feature_cache, maker_key
+from recognizer_features.frontend import FrontEnd
+from recognizer_features.pipeline import kind_of
+from recognizer_features.samples import Ink
+
+_SAMPLES_A_TASK = 16
+# These name other files in another process.
+_OWN_FILES = ("/dev/fd/", "/dev/stdin", "/proc/")
+
+
+class Source(NamedTuple):
+    """A sample, with the `name` that messages give it and the `fingerprint` of its content."""
+
+    sample: Any
+    name: str
+    fingerprint: int
+
+
+class Prepared(NamedTuple):
+    frames: np.ndarray
+    drawing: Ink | None  # for the judge of shapes
+
+
+def sharing(workers: Workers, kind: str, samples: Iterable[Any]) -> Callable[..., Iterator[Any]]:
+    """`delegate` for recordings that another process can read. Ink is sooner made than sent."""
+    paths = (sample.path if isinstance(sample, Clip) else sample for sample in samples)
+    names = (str(path) for path in paths if isinstance(path, str | os.PathLike))
+    if kind == "audio" and not any(name.startswith(_OWN_FILES) for name in names):
+        return workers.delegate
+    return workers.spread
+
+
+def problem(name: str, sample: Any, error: InputError) -> InputError:
+    """`error`, named after the sample unless it already names its file."""
+    path = sample.path if isinstance(sample, Clip) else sample
+    named = not isinstance(path, np.ndarray) and str(error).startswith(f"{path}:")
+    return error if named else InputError(f"{name}: {error}")
+
+
+def in_tasks(items: Sequence[Any]) -> list[Sequence[Any]]:
+    return [items[at : at + _SAMPLES_A_TASK] for at in range(0, len(items), _SAMPLES_A_TASK)]
+
+
+def load_as(kind: str, sample: Any) -> Any:
+    loaded = load_sample(sample, raw=kind == "frames")
+    if kind_of(loaded) != kind:
+        raise InputError(f"this is {kind_of(loaded)}, and the model reads {kind}")
+    return loaded
+
+
+def _extract(
+    sources: Sequence[Source], kind: str, frontend: FrontEnd, copies: int, seed: int
+) -> list[list[np.ndarray] | InputError]:
+    results: list[list[np.ndarray] | InputError] = []
+    for source in sources:
+        try:
+            sample = load_as(kind, source.sample)
+            frames = [frontend.extract(sample)]
+            if copies:
+                # Seeded by content, so a copy is the same in every fold and on every worker.
+                rng = np.random.default_rng([seed, source.fingerprint])
+                frames += [frontend.variant(sample, rng) for _ in range(copies)]
+            results.append(frames)
+        except InputError as error:
+            results.append(problem(source.name, source.sample, error))
+    return results
+
+
+def extract_all(
+    sources: Sequence[Source],
+    kind: str,
+    frontend: FrontEnd,
+    workers: Workers,
+    *,
+    copies: int = 0,
+    seed: int = 0,
+) -> Iterator[list[np.ndarray] | InputError]:
+    """For each source in turn, its frames and those of its varied `copies`, or what is wrong."""
+    arguments = kind, frontend, copies, seed
+    on_disk = kind == "audio" and any(isinstance(source.sample, Clip) for source in sources)
+    maker = maker_key(frontend) if on_disk else ""
+
+    def keys(source: Source) -> list[str]:
+        plain = f"{maker} {source.fingerprint}"
+        return [plain, *(f"{plain} {seed} {copy}" for copy in range(copies))]
+
+    with feature_cache(on_disk) as cache:
+        cached = [keys(source)[-1] in cache for source in sources]
+        missing = [source for source, found in zip(sources, cached, strict=True) if not found]
+        run = sharing(workers, kind, (source.sample for source in missing))
+        fresh = chain.from_iterable(run(_extract, in_tasks(missing), *arguments))
+        for source, found in zip(sources, cached, strict=True):
+            kept = [f for key in keys(source) if found and (f := cache.get(key)) is not None]
+            if len(kept) == copies + 1:
+                yield kept
+                continue
+            result = _extract([source], *arguments)[0] if found else next(fresh)
+            if not isinstance(result, InputError):
+                for key, frames in zip(keys(source), result, strict=True):
+                    cache.put(key, frames)
+            yield result
+
+
+def prepare(
+    samples: Sequence[Any], kind: str, frontend: FrontEnd, cache: bool
+) -> list[Prepared | InputError]:
+    """Samples to recognise, or what is wrong with each. With `cache`, files' frames are kept."""
+    if cache and all(isinstance(sample, Clip) and sample.path.is_file() for sample in samples):
+        sources = [Source(clip, str(clip.path), fingerprint(clip)) for clip in samples]
+        found = extract_all(sources, kind, frontend, Workers())
+        return [each if isinstance(each, InputError) else Prepared(each[0], None) for each in found]
+    results: list[Prepared | InputError] = []
+    for sample in samples:
+        try:
+            loaded = load_as(kind, sample)
+            results.append(Prepared(frontend.extract(loaded), loaded if kind == "ink" else None))
+        except InputError as error:
+            results.append(error)
+    return results

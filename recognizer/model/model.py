@@ -1,0 +1,140 @@
+"""A trained recogniser: everything that the model file holds, and what can be asked of it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import recognizer.storage.types  # noqa: F401
+from recognizer import starters
+from recognizer.decoding.batch import Batch
+from recognizer.decoding.classifier import Classifier
+from recognizer.decoding.rejection import Rejection
+from recognizer.errors import InputError, UsageError
+from recognizer.hmm.inference import align
+from recognizer.model.extraction import Prepared, in_tasks, load_as, prepare, sharing
+from recognizer.model.history import Stage
+from recognizer.progress import track
+from recognizer.recipe import Recipe
+from recognizer.results import Aligned, Alternative, Recognition
+from recognizer.runtime.workers import working
+from recognizer.storage.model_file import read_model, write_model
+from recognizer_features.base.stored import stored
+from recognizer_features.pipeline import Encoder
+
+
+class Ranking(NamedTuple):
+    """One sample's candidates, best first; each field is (candidates,)."""
+
+    classes: np.ndarray
+    posteriors: np.ndarray  # given that the sample is one of the classes
+    confidences: np.ndarray  # allowing that it may be none
+
+
+@stored("model")
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    labels: tuple[str, ...]
+    kind: str  # "audio", "ink" or "frames"
+    recipe: Recipe
+    encoder: Encoder
+    classifier: Classifier
+    rejection: Rejection
+    counts: np.ndarray  # (classes,) training samples
+    fingerprints: np.ndarray  # sorted hashes of the training samples
+    history: tuple[Stage, ...]
+    credit: str = ""  # the source and licence of the training data
+    given_labels: tuple[Any, ...] = ()  # the estimator's own labels, if they were not `labels`
+
+    def __repr__(self) -> str:
+        return f"<Model of {len(self.labels)} classes of {self.kind}>"
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Model":
+        """Read a model file, or the starter model of that name if there is no such file."""
+        if str(path) in starters.STARTERS and not Path(path).is_file():
+            path = starters.STARTER_FOLDER / f"{path}.hmm"
+        return read_model(Path(path), cls)
+
+    def save(self, path: str | Path) -> None:
+        write_model(self, Path(path))
+
+    @property
+    def threshold(self) -> float:
+        return self.rejection.threshold
+
+    def recognize(
+        self,
+        samples: Sequence[Any],
+        top: int = 5,
+        threshold: float | None = None,
+        jobs: int | None = None,
+        *,
+        cache: bool = False,
+    ) -> list[Recognition]:
+        """The `top` answers for each sample. One that cannot be used gets an `error`.
+
+        An answer whose confidence is below `threshold` (by default the model's) has no label.
+        """
+        if top < 1:
+            raise UsageError(f"top must be at least 1, not {top}")
+        threshold = self.threshold if threshold is None else threshold
+        results = []
+        for ranking in self.rank(samples, jobs, cache=cache):
+            if isinstance(ranking, InputError):
+                results.append(Recognition(None, 0.0, (), str(ranking)))
+                continue
+            labels = [self.labels[target] for target in ranking.classes[:top]]
+            best = tuple(map(Alternative, labels, ranking.confidences[:top].tolist()))
+            label, confidence = best[0]
+            results.append(
+                Recognition(label if confidence >= threshold else None, confidence, best)
+            )
+        return results
+
+    def rank(
+        self, samples: Sequence[Any], jobs: int | None = None, *, cache: bool = False
+    ) -> Iterator[Ranking | InputError]:
+        """Each sample's ranking, or what is wrong with it. `cache` keeps recordings' frames."""
+        if isinstance(samples, str | Path):
+            raise UsageError("give a list of samples, even for one")
+        tasks = in_tasks(list(samples))
+        with working(jobs if len(tasks) > 1 else 1) as workers:
+            run = sharing(workers, self.kind, samples)
+            prepared = run(prepare, tasks, self.kind, self.encoder.frontend, cache)
+            rankings = chain.from_iterable(workers.map(self._rank, prepared))
+            yield from track(rankings, "Recognising", len(samples))
+
+    def align(self, sample: Any, top: int = 2) -> list[Aligned]:
+        """The best path of `sample` through each of its `top` classes."""
+        sample = load_as(self.kind, sample)
+        hmms, frontend = self.classifier.hmms, self.encoder.frontend
+        batch = Batch.of([frontend.extract(sample)], [sample], self.encoder)
+        (ranking,) = self._ranked(batch)
+        places, paths = frontend.locate(sample), []
+        for target, confidence in zip(ranking.classes[:top], ranking.confidences, strict=False):
+            graph = hmms.graphs[target]
+            scores = hmms.emissions.score(batch.sequences, graph.used_densities)
+            states = align(graph, hmms.transitions, scores, best_path=True).states
+            steps, units = hmms.graphs.describe(target, states)
+            label = self.labels[target]
+            paths.append(Aligned(label, float(confidence), places, steps, units))
+        return paths
+
+    def _rank(self, outcomes: Sequence[Prepared | InputError]) -> list[Ranking | InputError]:
+        usable = [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
+        rankings: Iterator[Ranking] = iter(())
+        if usable:
+            frames, drawings = zip(*usable, strict=True)
+            rankings = iter(self._ranked(Batch.of(frames, drawings, self.encoder)))
+        return [each if isinstance(each, InputError) else next(rankings) for each in outcomes]
+
+    def _ranked(self, batch: Batch) -> list[Ranking]:
+        evidence = self.classifier.weigh(batch)
+        # Far from the best class the posteriors underflow, but the order still matters.
+        order = np.argsort(-evidence.logits, axis=1, kind="stable")
+        columns = evidence.candidates, evidence.posteriors, self.rejection.confidences(evidence)
+        return list(map(Ranking, *(np.take_along_axis(each, order, axis=1) for each in columns)))

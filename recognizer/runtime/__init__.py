@@ -1,0 +1,1 @@
+"""What any long job needs: threads, processes, Dask, atomic files and safe text."""

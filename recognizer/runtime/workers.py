@@ -1,0 +1,103 @@
+"""Where work runs. Results always come back in order, so sums do not depend on who made them."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from recognizer.errors import UsageError
+from recognizer.runtime.process_pool import Helpers
+
+R = TypeVar("R")
+
+# A helper takes about as long to start as this many tasks take to do.
+_FEWEST_TO_DELEGATE = 24
+# More would wait for the one thread that takes their results.
+_MOST_HELPERS = 8
+
+
+class Workers:
+    """The threads of this machine. `Cluster` sends what it can to other machines."""
+
+    def __init__(self, jobs: int = 1) -> None:
+        self.jobs = jobs
+        self._pool = ThreadPoolExecutor(jobs) if jobs > 1 else None
+        self._helpers = Helpers(min(jobs, _MOST_HELPERS)) if jobs > 1 else None
+
+    def map(self, function: Callable[..., R], items: Iterable[Any], *shared: Any) -> Iterator[R]:
+        """`function(item, *shared)` for each item, on this machine. Calls may not be nested."""
+        if self._pool is None:
+            yield from (function(item, *shared) for item in items)
+            return
+        # A short queue keeps every thread busy without piling up results.
+        queue: deque[Future[R]] = deque()
+        for item in items:
+            queue.append(self._pool.submit(function, item, *shared))
+            if len(queue) > 4 * self.jobs:
+                yield queue.popleft().result()
+        while queue:
+            yield queue.popleft().result()
+
+    def start(self, function: Callable[..., R], *arguments: Any, long: bool) -> Callable[[], R]:
+        """Give one of the jobs to `function(*arguments)`. Call the result to wait for its value.
+
+        `long` work is worth a helper process, which also lets an interrupt end it at once.
+        """
+        work = partial(function, *arguments)
+        if long and self._helpers:
+            work = partial(self._helpers.call, work)
+        return work if self._pool is None else self._pool.submit(work).result
+
+    def hold(self, items: Sequence[Any]) -> Sequence[Any]:
+        """Put `items` where `spread` runs, and return what to pass to it in their place."""
+        return items
+
+    def spread(self, function: Callable[..., R], items: Iterable[Any], *shared: Any) -> Iterator[R]:
+        """Like `map`, for a module-level `function` that may run on another machine."""
+        return self.map(function, items, *shared)
+
+    def delegate(
+        self, function: Callable[..., R], items: Sequence[Any], *shared: Any
+    ) -> Iterator[R]:
+        """Like `spread`, for many short calls, in which threads would only hinder each other.
+
+        Each thread hands its item to a helper process, and waits.
+        """
+        if self._helpers and len(items) >= _FEWEST_TO_DELEGATE:
+            function = partial(self._helpers.call, function)
+        return self.map(function, items, *shared)
+
+    def close(self) -> None:
+        """Drop all the work that can be dropped, and wait for the rest."""
+        if self._helpers:
+            self._helpers.close()
+        if self._pool is not None:
+            self._pool.shutdown(cancel_futures=True)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def working(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
+    """`jobs` at once (None or -1: one a core), and the Dask cluster at `scheduler` if given."""
+    if jobs is None or jobs == -1:
+        jobs = available_cores()
+    if jobs < 1:
+        raise UsageError(f"jobs must be at least 1, not {jobs}")
+    with ExitStack() as stack:
+        # Threads inside the matrix library would fight ours, and change the order of its sums.
+        stack.enter_context(threadpool_limits(1))
+        if scheduler is None:
+            workers = Workers(jobs)
+        else:
+            from recognizer.runtime.cluster import Cluster, connect
+
+            workers = Cluster(stack.enter_context(connect(scheduler)), jobs)
+        yield stack.enter_context(closing(workers))

@@ -1,0 +1,1 @@
+"""Token passing over grammars and networks of units."""

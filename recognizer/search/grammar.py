@@ -1,0 +1,239 @@
+"""Which strings of a model's words may be said, as a weighted automaton."""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, pairwise
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from recognizer.corpus.limits import NESTING
+from recognizer.corpus.records import naming
+from recognizer.corpus.text import read_text
+from recognizer.search import jsgf
+from recognizer.search.jsgf import error_at
+
+FILE_BYTES = 2**20
+MOST_WORDS = 20_000  # with every reference to a rule written out
+MOST_STEPS = 500_000  # of writing the rules out and of following what may be skipped
+
+START, _END = 0, 1
+WORD = np.dtype([("source", "i8"), ("target", "i8"), ("label", "i8"), ("weight", "f8")])
+LINK = np.dtype([("source", "i8"), ("target", "i8"), ("weight", "f8")])
+
+
+@dataclass(frozen=True, eq=False)
+class Grammar:
+    """A sentence begins at node `START` and takes one of `links`, one of `words`, a link, ...
+
+    It may end after a word, at a node whose entry of `finals` (nodes,) is finite. Weights are log
+    probabilities. Saying nothing at all is always allowed.
+    """
+
+    labels: tuple[str, ...]
+    words: np.ndarray  # (arcs,) of `WORD`; "label" is an index into `labels`
+    links: np.ndarray  # of `LINK`, sorted by source
+    finals: np.ndarray
+
+    @classmethod
+    def loop(cls, labels: Sequence[str]) -> Self:
+        """Any number of words in any order."""
+        words = [(START, START, label, -math.log(len(labels))) for label in range(len(labels))]
+        links = np.array([(START, START, 0.0)], LINK)
+        return cls(tuple(labels), np.array(words, WORD), links, np.zeros(1))
+
+    @classmethod
+    def parse(cls, text: str, labels: Sequence[str]) -> "Grammar":
+        """The sentences of any public rule of the JSGF grammar `text`."""
+        return _Compiler(jsgf.parse_rules(text), tuple(labels)).grammar()
+
+    @classmethod
+    def read(cls, path: str | Path, labels: Sequence[str]) -> "Grammar":
+        with naming(path):
+            return cls.parse(read_text(Path(path), limit=FILE_BYTES), labels)
+
+    def between(self, source: int, target: int) -> np.ndarray:
+        """The log weight of each label as the one word from node to node: (labels,)."""
+        links = self.links[slice(*np.searchsorted(self._link_sources, [source, source + 1]))]
+        reached = np.full(len(self.finals), -np.inf)
+        reached[links["target"]] = links["weight"]
+        words = self.words[self.words["target"] == target]
+        weights = np.full(len(self.labels), -np.inf)
+        np.maximum.at(weights, words["label"], reached[words["source"]] + words["weight"])
+        return weights
+
+    @cached_property
+    def _link_sources(self) -> np.ndarray:
+        return np.ascontiguousarray(self.links["source"])
+
+
+class _Part(NamedTuple):
+    """An expansion that has yet to become the arcs from node `start` to node `end`."""
+
+    expansion: jsgf.Expansion
+    start: int
+    end: int
+    weight: float
+    rule_end: int  # where the rule that holds it ends
+    unfinished: tuple[jsgf.Reference, ...]  # enclosing references that have something after them
+
+
+class _Compiler:
+    """Writes the rules out as arcs of tokens and of nothing, then joins tokens into labels."""
+
+    def __init__(self, rules: dict[str, jsgf.Rule], labels: tuple[str, ...]) -> None:
+        self._rules, self._labels = rules, labels
+        self._new_node = count(_END + 1).__next__
+        self._tokens: dict[int, list[tuple[jsgf.Token, int, float]]] = defaultdict(list)
+        self._skips: dict[int, list[tuple[int, float]]] = defaultdict(list)
+        self._entries: dict[tuple[str, int], int] = {}
+        self._closures: dict[int, dict[int, float]] = {}
+        self._steps = self._written = 0
+        self._line = 0  # of the public rule that is to blame for the size
+
+    def grammar(self) -> Grammar:
+        for name, rule in reversed(self._rules.items()):
+            if rule.public:
+                self._line = rule.line
+                pending = [_Part(jsgf.Reference(name, rule.line), START, _END, 0.0, _END, ())]
+                while pending:
+                    self._step()
+                    pending += self._write(pending.pop())
+        words = self._completable(self._words())
+        sources, resting = {word[0] for word in words}, {START, *(word[1] for word in words)}
+        if sources.isdisjoint(self._closure(START)):
+            raise error_at(self._line, "no sentence with a word in it can ever be completed")
+        number = {node: index for index, node in enumerate(sorted(sources | resting))}
+        links = [
+            (number[node], number[reached], weight)
+            for node in sorted(resting)
+            for reached, weight in self._closure(node).items()
+            if reached in sources
+        ]
+        finals = np.full(len(number), -np.inf)
+        for node in resting:
+            finals[number[node]] = self._closure(node).get(_END, -np.inf)
+        finals[START] = 0.0
+        arcs = [(number[source], number[target], *rest) for source, target, *rest in words]
+        return Grammar(self._labels, np.array(arcs, WORD), np.array(links, LINK), finals)
+
+    def _write(self, part: _Part) -> Iterator[_Part]:
+        """Add the arcs of `part` itself, and give its parts. None enters its start."""
+        expansion, start, end, weight = part[:4]
+        match expansion:
+            case jsgf.Token():
+                self._written += 1
+                self._tokens[start].append((expansion, end, weight))
+            case jsgf.Series(()):
+                self._skips[start].append((end, weight))
+            case jsgf.Series(items):
+                nodes = [start, *(self._new_node() for _ in items[1:]), end]
+                for item, (before, after) in zip(items, pairwise(nodes), strict=True):
+                    yield _Part(item, before, after, weight if before == start else 0.0, *part[4:])
+            case jsgf.Choice(options):
+                for item, share in options:
+                    yield part._replace(expansion=item, weight=weight + share)
+            case jsgf.Repeat(item):
+                before, after = self._new_node(), self._new_node()
+                self._skips[start].append((before, weight))
+                self._skips[after] += [(before, 0.0), (end, 0.0)]
+                yield _Part(item, before, after, 0.0, *part[4:])
+            case jsgf.Reference(name):
+                # Uses of a rule that go on alike share its arcs, which makes recursion a loop.
+                if (name, end) not in self._entries:
+                    entry = self._entries[name, end] = self._new_node()
+                    unfinished = self._unfinished(expansion, part)
+                    yield _Part(self._rules[name].expansion, entry, end, 0.0, end, unfinished)
+                self._skips[start].append((self._entries[name, end], weight))
+
+    @staticmethod
+    def _unfinished(reference: jsgf.Reference, part: _Part) -> tuple[jsgf.Reference, ...]:
+        if part.end == part.rule_end:
+            return part.unfinished
+        if reference in part.unfinished:
+            cause = f"<{reference.name}> leads back to itself, so it must come last in its rule"
+            raise error_at(reference.line, cause)
+        if len(part.unfinished) == NESTING:
+            raise error_at(reference.line, f"rules are nested more than {NESTING} deep")
+        return (*part.unfinished, reference)
+
+    def _words(self) -> list[tuple[int, int, int, float]]:
+        """An arc for each run of tokens that spells a label, as `zoom (in | out)` does twice."""
+        spelled: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for index, label in enumerate(self._labels):
+            spelled[tuple(label.split())].append(index)
+        beginnings = {parts[:length] for parts in spelled for length in range(1, len(parts))}
+        runs: list[tuple[int, tuple[jsgf.Token, ...], int, float]] = [
+            (start, (token,), end, weight)
+            for start, arcs in self._tokens.items()
+            for token, end, weight in arcs
+        ]
+        unused = {tokens[0] for _, tokens, _, _ in runs}
+        words: dict[tuple[int, int, int], float] = {}
+        while runs:
+            start, tokens, end, weight = runs.pop()
+            parts = tuple(token.text for token in tokens)
+            for index in spelled.get(parts, ()):
+                words[start, end, index] = max(weight, words.get((start, end, index), -np.inf))
+                unused.difference_update(tokens)
+            if parts in beginnings:
+                for node, skipped in self._closure(end).items():
+                    for token, after, last in self._tokens.get(node, ()):
+                        self._step()
+                        runs.append((start, (*tokens, token), after, weight + skipped + last))
+        if unused:
+            raise self._unknown(min(unused, key=lambda token: (token.line, token.text)))
+        self._written = len(words)
+        self._step()
+        return [(*arc, weight) for arc, weight in sorted(words.items())]
+
+    def _unknown(self, token: jsgf.Token) -> Exception:
+        text = token.text.casefold()
+        alike = [label for label in self._labels if text in label.casefold().split()]
+        listed = ", ".join(map(repr, (alike or self._labels)[:10]))
+        more = ", ..." if (alike or self._labels)[10:] else ""
+        return error_at(token.line, f"the model has no word {token.text!r}; it has {listed}{more}")
+
+    def _completable(
+        self, words: list[tuple[int, int, int, float]]
+    ) -> list[tuple[int, int, int, float]]:
+        """Without the words that lead only to <VOID>, which would lure the search to a dead end."""
+        before = defaultdict(list)
+        for source, target, _, _ in words:
+            before[target].append(source)
+        for source, skips in self._skips.items():
+            for target, _ in skips:
+                before[target].append(source)
+        live, pending = {_END}, [_END]
+        while pending:
+            found = set(before[pending.pop()]) - live
+            live |= found
+            pending += found
+        return [word for word in words if word[1] in live]
+
+    def _closure(self, start: int) -> dict[int, float]:
+        """The best weight of each node that can be reached from `start` with no word."""
+        if start not in self._closures:
+            reached = self._closures[start] = {}
+            heap = [(0.0, start)]
+            while heap:
+                self._step()
+                cost, node = heapq.heappop(heap)
+                if node not in reached:
+                    reached[node] = -cost
+                    for target, weight in self._skips.get(node, ()):
+                        heapq.heappush(heap, (cost - weight, target))
+        return self._closures[start]
+
+    def _step(self) -> None:
+        self._steps += 1
+        if self._written > MOST_WORDS:
+            raise error_at(self._line, f"written out, the grammar has over {MOST_WORDS:,} words")
+        if self._steps > MOST_STEPS:
+            cause = f"writing the grammar out takes over {MOST_STEPS:,} steps; simplify it"
+            raise error_at(self._line, cause)

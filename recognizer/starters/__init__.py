@@ -1,0 +1,6 @@
+"""The trained models that come with the product."""
+
+from pathlib import Path
+
+STARTERS = ("commands", "pen-digits", "hangul")
+STARTER_FOLDER = Path(__file__).parent

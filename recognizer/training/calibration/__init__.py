@@ -1,0 +1,1 @@
+"""What is fitted on held-out samples: the weights of the scores, and rejection."""

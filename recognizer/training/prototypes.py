@@ -1,0 +1,133 @@
+"""Learning the shape judge: a projection that discounts handwriting, and prototypes in it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from recognizer.decoding.classifier import Classifier
+from recognizer.decoding.prototypes import ShapeJudge, on_sphere
+from recognizer.progress import track
+from recognizer.runtime.workers import Workers
+from recognizer.training.calibration.weights import weigh_all
+from recognizer.training.examples import Examples
+from recognizer.training.job import Job
+from recognizer_features.ink.maps import DIMS, direction_maps
+from recognizer_features.ink.trace import Trace
+from recognizer_features.ink.variation import distorted, reordered
+from recognizer_features.quantiser import kmeans
+from recognizer_features.samples import Ink
+
+MOST_PROTOTYPES = 128  # a class
+_MOST_VARIANTS = 8  # a sample
+_ENOUGH_DRAWINGS = 160  # a class, variants included
+_PRINCIPAL_AXES = 256
+_AXES = 144
+_SHRINKAGE = 1.5
+_SCRIBBLES = 200
+_SCRIBBLE_WEIGHT = 0.1
+_FLOOR_DEPTH = 2.8  # below the training samples' median fit
+_FLOOR_SAMPLES = 64
+_MANY_DRAWINGS = 20_000  # a few seconds' work
+_BLOCK = 256  # samples whose variants are held at once
+
+
+def start_judge(job: Job, examples: Examples) -> Callable[[], ShapeJudge]:
+    """Begin on the judge, which needs nothing of the HMMs. Call the result to wait for it."""
+    samples = [source.sample for source in examples.sources]
+    classes = examples.targets[examples.originals]
+    long = len(samples) * (1 + _variants(classes)) >= _MANY_DRAWINGS
+    return job.workers.start(train_shapes, samples, classes, job.seed, long=long)
+
+
+def likelihood_floor(classifier: Classifier, examples: Examples, workers: Workers) -> float:
+    """The log-likelihood a frame below which the HMMs should leave the choice to the judge.
+
+    Strokes in an unknown order fit every class badly, and which fits least badly means nothing.
+    """
+    originals = examples.originals
+    some = examples.batch(originals[:: -(-len(originals) // _FLOOR_SAMPLES)])
+    fits = weigh_all(classifier, some, workers).opinions["likelihood"].max(axis=1)
+    return float(np.median(fits)) - _FLOOR_DEPTH
+
+
+def train_shapes(samples: Sequence[Ink], classes: np.ndarray, seed: int = 0) -> ShapeJudge:
+    """A judge for drawings of the given (n,) classes, which are numbered from 0 with no gaps."""
+    rng = np.random.default_rng(seed)
+    variants = _variants(classes)
+    typical = np.empty((len(samples), DIMS), np.float32)
+    within = np.zeros((DIMS, DIMS))
+    starts = range(0, len(samples), _BLOCK)
+    for start in track(starts, "Learning shapes", len(starts)):
+        maps = _varied(samples[start : start + _BLOCK], variants, rng)
+        typical[start : start + _BLOCK] = means = maps.mean(axis=1)
+        if variants:
+            deviations = (maps - means[:, None]).reshape(-1, DIMS)
+            within += _moment(deviations) * (len(maps) / len(samples))
+    class_means = np.array([rows.mean(axis=0) for rows in _by_class(typical, classes)])
+    within += _moment(typical - class_means[classes])
+
+    # Scribbles keep room in the projection for shapes unlike any class: those that should be
+    # rejected, and classes that are added later. They count as one class in the centre.
+    scribbles = direction_maps([_scribble(rng) for _ in range(_SCRIBBLES)])
+    centre = np.vstack((class_means, scribbles.mean(axis=0))).mean(axis=0)
+    between = _moment(class_means - centre) + _SCRIBBLE_WEIGHT * _moment(scribbles - centre)
+    projection = _discriminants(within, between).astype(np.float16)
+    empty = ShapeJudge(centre, projection, np.empty((0, _AXES), np.float16), np.empty(0, int))
+    return _extended(empty, typical, classes, MOST_PROTOTYPES, rng)
+
+
+def adapt_shapes(
+    judge: ShapeJudge, samples: Sequence[Ink], classes: np.ndarray, seed: int = 0
+) -> ShapeJudge:
+    """`judge` with more drawings. New classes are numbered on from its last, with no gaps."""
+    rng = np.random.default_rng(seed)
+    typical = np.array([_varied([ink], _MOST_VARIANTS, rng)[0].mean(axis=0) for ink in samples])
+    # With room to spare, a person's few drawings are not averaged away into a full class.
+    return _extended(judge, typical, classes, 2 * MOST_PROTOTYPES, rng)
+
+
+def _extended(
+    judge: ShapeJudge, maps: np.ndarray, classes: np.ndarray, most: int, rng: np.random.Generator
+) -> ShapeJudge:
+    points = np.concatenate((judge.prototypes, judge.embed(maps)))
+    owners = np.concatenate((np.arange(len(judge.counts)).repeat(judge.counts), classes))
+    kept = [
+        own if len(own) <= most else kmeans(own, most, rng) for own in _by_class(points, owners)
+    ]
+    prototypes = on_sphere(np.concatenate(kept)).astype(np.float16)
+    return replace(judge, prototypes=prototypes, counts=np.array([len(own) for own in kept]))
+
+
+def _variants(classes: np.ndarray) -> int:
+    return min(_MOST_VARIANTS, _ENOUGH_DRAWINGS * (int(classes.max()) + 1) // len(classes))
+
+
+def _varied(samples: Sequence[Ink], variants: int, rng: np.random.Generator) -> np.ndarray:
+    """(samples, 1 + variants, DIMS): the maps of each drawing, and of other ways to draw it."""
+    ways = []
+    for trace in map(Trace.of, samples):
+        ways += [trace, *(reordered(distorted(trace, rng), rng) for _ in range(variants))]
+    return direction_maps(ways).reshape(len(samples), -1, DIMS)
+
+
+def _scribble(rng: np.random.Generator) -> Trace:
+    bounds = np.cumsum([0, *rng.integers(2, 6, rng.integers(1, 4))], dtype=np.int64)
+    return Trace(rng.random((bounds[-1], 2)), bounds)
+
+
+def _discriminants(within: np.ndarray, between: np.ndarray) -> np.ndarray:
+    """(DIMS, _AXES): the axes of regularised linear discriminant analysis."""
+    principal = np.linalg.eigh(within + between)[1][:, -_PRINCIPAL_AXES:]
+    variances, axes = np.linalg.eigh(principal.T @ within @ principal)
+    # The constant is for a corpus of dots, whose variants are all alike.
+    whitener = principal @ axes / np.sqrt(variances + _SHRINKAGE * variances.mean() + 1e-6)
+    return whitener @ np.linalg.eigh(whitener.T @ (within + between) @ whitener)[1][:, -_AXES:]
+
+
+def _by_class(rows: np.ndarray, classes: np.ndarray) -> list[np.ndarray]:
+    return np.split(rows[np.argsort(classes, kind="stable")], np.bincount(classes).cumsum()[:-1])
+
+
+def _moment(rows: np.ndarray) -> np.ndarray:
+    return rows.T @ rows / len(rows)

@@ -1,0 +1,1 @@
+"""The first models: their paths, their sizes and a first alignment."""

@@ -1,0 +1,150 @@
+import gc
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recognizer.hmm.graph import GraphPack
+from recognizer.hmm.hmm_set import ClassGraphs, HmmSet
+from recognizer.hmm.topology import ergodic, left_right
+from recognizer.hmm.transitions import TransitionBuilder
+from recognizer.search.beam import BeamSearch, WordNetwork, _History
+from recognizer.search.grammar import Grammar
+from tests.search.sentences import language
+
+LABELS = ("a", "b", "c")
+DENSITIES = 7
+GRAMMARS = [
+    "public <s> = (/3/ a | /1/ b) [c] (a | b | c);",
+    "public <s> = a* (b | a c)+;",
+    "public <s> = a [b] | (/1/ a | /9/ c) b | c <s>;",  # "a b" has two parses
+]
+
+
+def _models():
+    table = TransitionBuilder()
+    graphs = [
+        left_right(np.array([0, 1]), table),
+        left_right(np.array([2, 3, 4]), table, skips=True),
+        ergodic(np.array([5, 6]), table),
+    ]
+    return HmmSet(ClassGraphs(GraphPack.of(graphs)), table.build(), range(DENSITIES))
+
+
+HMMS = _models()
+
+
+def span_scores(scores):
+    """{(label, start, stop): best score}, by plain Viterbi on dense matrices."""
+    spans = {}
+    for index, label in enumerate(LABELS):
+        graph = HMMS.graphs.words[index]
+        moves = np.full((len(graph) + 1,) * 2, -np.inf)
+        moves[graph.sources, graph.targets] = graph.weights(HMMS.transitions)
+        for start in range(len(scores)):
+            arriving = moves[-1]
+            for frame in range(start, len(scores)):
+                here = arriving[:-1] + scores[frame, graph.densities]
+                arriving = (here[:, None] + moves[:-1]).max(axis=0)
+                spans[label, start, frame + 1] = arriving[-1]
+    return spans
+
+
+def exhaustive(grammar, scores, word_cost):
+    """The score of every sentence, each worked out by itself, best first."""
+    spans, frames = span_scores(scores), range(len(scores) + 1)
+    paused = np.concatenate([[0], scores[:, -1].cumsum()])
+    totals = {}
+    for said, weight in {(): 0.0, **language(grammar, len(scores))}.items():
+        best = paused
+        for label in said:
+            ends = [
+                max([-np.inf, *(best[a] + spans[label, a, b] for a in range(b))]) for b in frames
+            ]
+            best = np.maximum.accumulate(ends - paused) + paused
+        totals[said] = best[-1] + weight - word_cost * len(said)
+    return sorted(((t, said) for said, t in totals.items() if t > -np.inf), reverse=True)
+
+
+def run(grammar, scores, block=3, word_cost=0.0, **options):
+    search = BeamSearch(WordNetwork.of(grammar, HMMS, word_cost), **options)
+    settled = [search.advance(scores[at : at + block]) for at in range(0, len(scores), block)]
+    return search, [*itertools.chain(*settled)]
+
+
+def noise(frames, seed):
+    return np.random.default_rng(seed).normal(0, 3, (frames, DENSITIES + 1))
+
+
+@given(
+    st.sampled_from([None, *GRAMMARS]), st.integers(0, 999), st.integers(1, 6), st.integers(1, 9)
+)
+def test_the_n_best_are_those_of_scoring_every_sentence(text, seed, frames, top):
+    grammar = Grammar.parse(text, LABELS) if text else Grammar.loop(LABELS)
+    scores = noise(frames + bool(text), seed)
+    expected = exhaustive(grammar, scores, word_cost=0.5)
+    found = run(grammar, scores, top=top, word_cost=0.5)[0].sentences()
+    assert [path.score for path in found] == pytest.approx([total for total, _ in expected[:top]])
+    strings = [tuple(LABELS[segment.label] for segment in path.segments) for path in found]
+    assert len(set(strings)) == len(strings)
+    true_scores = {said: total for total, said in expected}
+    assert [true_scores[said] for said in strings] == pytest.approx([path.score for path in found])
+
+
+@given(st.sampled_from(GRAMMARS), st.integers(0, 999))
+def test_the_times_and_nodes_of_a_path_account_for_its_score(text, seed):
+    grammar, scores = Grammar.parse(text, LABELS), noise(14, seed)
+    spans = span_scores(scores)
+    for path in run(grammar, scores, top=3)[0].sentences():
+        total, node = scores[:, -1].sum(), 0
+        for label, start, stop, places in path.segments:
+            ((source, target),) = places
+            assert source == node
+            total += spans[LABELS[label], start, stop] - scores[start:stop, -1].sum()
+            total, node = total + grammar.between(source, target)[label], target
+        assert total + grammar.finals[node] == pytest.approx(path.score)
+
+
+@given(st.sampled_from(GRAMMARS), st.integers(0, 999), st.sampled_from([4.0, 15.0, np.inf]))
+def test_settled_words_are_final_and_do_not_depend_on_top(text, seed, beam):
+    grammar, scores = Grammar.parse(text, LABELS), noise(90, seed)
+    one, settled = run(grammar, scores, beam=beam, patience=20)
+    many, also_settled = run(grammar, scores, beam=beam, patience=20, top=4)
+    assert settled == also_settled
+    assert one.sentences() == many.sentences()[:1]
+    for path in one.sentences():
+        for taken, told in zip(path.segments[: len(settled)], settled, strict=True):
+            assert taken[:3] == told[:3]
+            assert taken.places <= told.places
+
+
+@pytest.mark.parametrize("rule", ["a | a b | a b c", "a b c | a b | a", "[a] [a | b] [a | b | c]"])
+def test_a_lull_does_not_choose_between_parses_of_the_same_words(rule):
+    scores = np.full((90, DENSITIES + 1), -9.0)
+    scores[:, -1] = -1.0
+    scores[0:4, :2] = scores[30:34, 2:5] = scores[60:64, 5:7] = 3.0
+    _, settled = run(Grammar.parse(f"public <s> = {rule};", LABELS), scores, lull=10)
+    assert [segment[:3] for segment in settled] == [(0, 0, 4), (1, 30, 34), (2, 60, 64)]
+
+
+def test_a_wide_beam_loses_nothing_and_a_narrow_one_prunes():
+    grammar, scores = Grammar.loop(LABELS), noise(300, 0)
+    exact, wide, narrow = (run(grammar, scores, beam=b)[0].sentences()[0] for b in (np.inf, 30, 1))
+    assert wide == exact
+    assert narrow.score < exact.score
+
+
+def test_a_tie_that_never_resolves_is_settled_after_the_patience():
+    grammar = Grammar.parse("public <s> = a b | c b;", LABELS)
+    scores = np.full((100, DENSITIES + 1), -9.0)
+    scores[:4, [0, 1, 5, 6]] = scores[4:, -1] = 0.0
+    assert run(grammar, scores)[1] == []
+    assert [segment.start for segment in run(grammar, scores, patience=50)[1]] == [0]
+
+
+def test_only_the_words_of_live_paths_are_remembered():
+    search, settled = run(Grammar.loop(LABELS), noise(3000, 1), block=10, beam=20)
+    held = sum(isinstance(each, _History) for each in gc.get_objects())
+    assert search.frames / 20 < len(settled) <= held < len(settled) + 20

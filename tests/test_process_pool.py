@@ -1,0 +1,168 @@
+"""Helper processes change nothing but the speed."""
+
+import logging
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import CancelledError
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from recognizer import InputError, load_corpus, train
+from recognizer.demo import synthetic_ink, synthetic_speech, write_speech
+from recognizer.model.extraction import in_tasks
+from recognizer.runtime import workers
+from recognizer.runtime.process_pool import Helpers
+from recognizer.training import prototypes as shapes
+
+
+@pytest.fixture
+def words(tmp_path, monkeypatch):
+    monkeypatch.setenv("RECOGNIZER_CACHE", "off")
+    monkeypatch.setattr(workers, "_FEWEST_TO_DELEGATE", 1)
+    return write_speech(synthetic_speech(speakers=3, takes=2), tmp_path / "words")
+
+
+@pytest.fixture
+def answered(monkeypatch):
+    """What helpers really returned. Threads take over silently, and give the same model."""
+    values, ask = [], Helpers._ask
+    monkeypatch.setattr(Helpers, "_ask", lambda *call: values.append(value := ask(*call)) or value)
+    return values
+
+
+def process_of(_item):
+    return os.getpid()
+
+
+def test_long_work_goes_to_a_process_a_job_and_none_is_left():
+    with workers.working(2) as two:
+        assert set(two.delegate(process_of, range(3))) == {os.getpid()}
+        helpers = set(two.delegate(process_of, range(50)))
+    assert len(helpers) == 2 and not any(map(psutil.pid_exists, helpers))
+    with workers.working(1) as one:
+        assert set(one.delegate(process_of, range(50))) == {os.getpid()}
+
+
+def endless(marker):
+    marker.touch()
+    time.sleep(600)
+
+
+def test_an_interrupt_ends_long_work_at_once(tmp_path):
+    with pytest.raises(KeyboardInterrupt), workers.working(2) as two:
+        result = two.start(endless, tmp_path / "begun", long=True)
+        while not (tmp_path / "begun").exists():
+            time.sleep(0.01)
+        raise KeyboardInterrupt
+    with pytest.raises(CancelledError):
+        result()
+
+
+def test_a_judge_from_a_helper_is_the_same(tmp_path, monkeypatch, answered):
+    monkeypatch.setattr(shapes, "_MANY_DRAWINGS", 1)
+    corpus = synthetic_ink(2, 1)
+    for jobs in (1, 2):
+        train(corpus.samples, corpus.labels, jobs=jobs).save(tmp_path / f"{jobs}.hmm")
+    assert (tmp_path / "1.hmm").read_bytes() == (tmp_path / "2.hmm").read_bytes()
+    assert answered
+
+
+def test_helpers_give_the_same_model(words, monkeypatch, answered):
+    monkeypatch.chdir(words.parent)
+    corpus = load_corpus(words.name)
+    for jobs in (1, 2):
+        train(corpus.samples, corpus.labels, jobs=jobs).save(f"{jobs}.hmm")
+    assert Path("1.hmm").read_bytes() == Path("2.hmm").read_bytes()
+    assert len(answered) == 2 * len(in_tasks(corpus.samples))  # checked, then extracted
+
+
+def test_helpers_give_the_same_answers_and_the_same_errors(words):
+    corpus = load_corpus(words)
+    model = train(corpus.samples, corpus.labels, "classic", jobs=1)
+    for odd in (words / "missing.wav", lambda: "not even a sample"):
+        samples = [*corpus.samples, odd]
+        results = model.recognize(samples, jobs=2)
+        assert results == model.recognize(samples, jobs=1) and results[-1].error
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="descriptors have no paths here")
+def test_a_file_that_only_the_caller_has_open_is_read(words):
+    corpus = load_corpus(words)
+    model = train(corpus.samples, corpus.labels, "classic", jobs=1)
+    with corpus.samples[0].path.open("rb") as file:
+        results = model.recognize([*corpus.samples, f"/dev/fd/{file.fileno()}"], jobs=2)
+    assert results[-1].label == results[0].label and not results[-1].error
+
+
+def test_a_bad_file_is_named_from_a_helper(words):
+    corpus = load_corpus(words)
+    corpus.samples[3].path.write_bytes(b"RIFF")
+    with pytest.raises(InputError, match=corpus.samples[3].path.name):
+        train(corpus.samples, corpus.labels, jobs=2)
+
+
+def die_unless_in(process):
+    return process if os.getpid() == process else os._exit(1)
+
+
+def test_whatever_fails_in_a_helper_is_done_here(monkeypatch):
+    here = os.getpid()
+    for call in [(die_unless_in, here), (process_of, lambda: "cannot be pickled")]:
+        with closing(Helpers(1)) as helpers:
+            assert helpers.call(os.getpid) != here
+            assert helpers.call(*call) == helpers.call(os.getpid) == here
+    with closing(Helpers(1)) as helpers, pytest.raises(ZeroDivisionError):
+        helpers.call(divmod, 1, 0)
+    for executable in (None, "/missing/python", "/an/application"):
+        monkeypatch.setattr(sys, "executable", executable)
+        with closing(Helpers(1)) as helpers:
+            assert helpers.call(os.getpid) == here
+
+
+def noisy():
+    print("printed", flush=True)
+    logging.getLogger("recognizer.some").warning("about %d things", 3)
+    return os.getpid()
+
+
+def test_a_helper_may_print_and_its_warnings_arrive(tmp_path, monkeypatch, caplog):
+    (tmp_path / "sitecustomize.py").write_text("print('Banner', end='', flush=True)")
+    monkeypatch.syspath_prepend(tmp_path)
+    with closing(Helpers(1)) as helpers:
+        assert helpers.call(noisy) == helpers.call(noisy) != os.getpid()
+    assert caplog.record_tuples == [("recognizer.some", logging.WARNING, "about 3 things")] * 2
+
+
+def test_a_script_with_no_guard_and_its_own_classes_runs_once(tmp_path):
+    (tmp_path / "corpus").mkdir()
+    (tmp_path / "corpus" / "pickle.py").write_text("raise SystemExit('imported')")
+    (tmp_path / "script.py").write_text(
+        "import os, recognizer.runtime.process_pool\n"
+        "class Name(str): pass\n"
+        "helpers = recognizer.runtime.process_pool.Helpers(1)\n"
+        "print(helpers.call(os.getpid) != os.getpid(), helpers.call(len, Name('abc')))\n"
+    )
+    command = [sys.executable, tmp_path / "script.py"]
+    done = subprocess.run(command, cwd=tmp_path / "corpus", capture_output=True, timeout=60)
+    assert (done.stdout.split(), done.stderr) == ([b"True", b"3"], b"")
+
+
+def test_a_busy_helper_ends_when_its_caller_is_killed(tmp_path):
+    work = "import pathlib, time; pathlib.Path('begun').touch(); time.sleep(600)"
+    script = f"import recognizer.runtime.process_pool as h; h.Helpers(1).call(exec, {work!r})"
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as caller:
+        while not (tmp_path / "begun").exists() and caller.poll() is None:
+            time.sleep(0.01)
+        (helper,) = psutil.Process(caller.pid).children()
+        caller.kill()
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(6000):
+            if helper.status() == psutil.STATUS_ZOMBIE:
+                return
+            time.sleep(0.01)
+        pytest.fail("the helper is still at work")
