@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from recognizer import Corpus, RecognizerError, load_corpus, train
-from recognizer.cli.train import check_output
+from recognizer.cli.outputs import check_model_output, save_model
 from recognizer.evaluation import evaluate
 from recognizer.evaluation.cross_validation import assign_folds
 from recognizer.evaluation.report import write_report
@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("--recipe", default="auto", help="auto, classic or a TOML file")
     parser.add_argument("--report", help="a folder for the report")
     arguments = parser.parse_args()
-    check_output(arguments.output)
+    check_model_output(arguments.output)
 
     corpus = load_corpus(arguments.corpus, pattern=arguments.pattern)
     if arguments.test:
@@ -47,7 +47,7 @@ def main() -> None:
         corpus, test = split(corpus)
 
     model = train(corpus.samples, corpus.labels, arguments.recipe, speakers=corpus.speakers)
-    model.save(arguments.output)
+    save_model(model, arguments.output)
 
     result = evaluate(model, test)
     low, high = result.tally.interval

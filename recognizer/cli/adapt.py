@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from recognizer.cli import options
-from recognizer.cli.train import check_output
+from recognizer.cli.outputs import check_model_output, save_model
 from recognizer.runtime.text import printable
 
 logger = logging.getLogger(__name__)
@@ -22,6 +22,7 @@ def adapt(
     ] = None,
     pattern: options.Pattern = None,
     y_axis: options.YAxis = None,
+    force: options.Force = False,
     skip_unusable: options.SkipUnusable = False,
     jobs: options.Jobs = None,
     seed: options.Seed = 0,
@@ -35,7 +36,7 @@ def adapt(
     from recognizer.training import adaptation
 
     model = Model.load(model_name)
-    check_output(output)
+    check_model_output(output, force)
     corpus = read_corpus(corpora, pattern, y_axis, model.kind == "frames", skip_unusable)
     if corpus.rejects or corpus.boundaries:
         logger.warning("adapt does not use a corpus's examples to reject, nor its boundaries")
@@ -49,7 +50,7 @@ def adapt(
         jobs=jobs,
         seed=seed,
     )
-    adapted.save(output)
+    save_model(adapted, output, force)
     print(f"Adapted to {adapted.counts.sum() - model.counts.sum():,} samples")
     if added := adapted.labels[len(model.labels) :]:
         print(f"New classes: {printable(', '.join(added))}")

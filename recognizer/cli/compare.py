@@ -27,6 +27,7 @@ def compare(
     vary: _Vary,
     recipe: Recipe,
     report: options.Report = None,
+    force: options.Force = False,
     as_json: options.Json = False,
     pattern: options.Pattern = None,
     y_axis: options.YAxis = None,
@@ -45,7 +46,7 @@ def compare(
     from recognizer.cli.corpora import read_corpus
 
     recipes = variants(recipe, vary)
-    figures.check_report(report)
+    figures.check_report(report, force)
     raw = any(each.features == "raw" for each in recipes.values())
     corpus = read_corpus(corpora, pattern, y_axis, raw, skip_unusable, reject or [])
     held_out = read_corpus(test, pattern, y_axis, raw, skip_unusable)
@@ -54,7 +55,7 @@ def compare(
         corpus, held_out, recipes, jobs=jobs, seed=seed, scheduler=scheduler
     )
     title = f"Variants trained on {figures.names(corpora)} and tested on {figures.names(test)}"
-    figures.show(result, title, report, as_json)
+    figures.show(result, title, report, as_json, force)
 
 
 def variants(base: Recipe, varied: list[str]) -> dict[str, Recipe]:

@@ -12,6 +12,7 @@ import typer
 
 from recognizer.cli import options
 from recognizer.errors import InputError
+from recognizer.runtime.files import write_together
 from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
@@ -25,7 +26,9 @@ _Folder = Annotated[
 ]
 
 
-def demo(output: _Folder = Path("demo"), jobs: options.Jobs = None) -> None:
+def demo(
+    output: _Folder = Path("demo"), force: options.Force = False, jobs: options.Jobs = None
+) -> None:
     """Generate synthetic speech and ink, train on them, and test.
 
     It needs no network and no data of yours.
@@ -34,7 +37,7 @@ def demo(output: _Folder = Path("demo"), jobs: options.Jobs = None) -> None:
     from recognizer.demo import synthetic_ink, synthetic_speech, write_ink, write_speech
 
     speech, ink = output / "speech", output / "ink"
-    _claim(speech, ink)
+    _claim([speech, ink], force)
     print(
         "All data here is synthetic and easy: it shows how things work, not how accurate they are."
     )
@@ -55,16 +58,15 @@ def demo(output: _Folder = Path("demo"), jobs: options.Jobs = None) -> None:
     _suggest("inspect", ink / "model.hmm", paths[1])
 
 
-def _claim(*folders: Path) -> None:
+def _claim(folders: list[Path], force: bool) -> None:
     """Mark `folders` as the demo's, unless they hold files that it might overwrite."""
     for folder in folders:
-        if folder.exists() and any(folder.iterdir()) and not (folder / _NOTICE).exists():
-            raise InputError(f"{folder}: the demo did not make this; choose another place with -o")
-    for folder in folders:
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / _NOTICE).write_text(
-            "`recognizer demo` generated these files, and replaces them.\n"
-        )
+        if not force and any(folder.glob("*")) and not (folder / _NOTICE).exists():
+            raise InputError(
+                f"{folder}: the demo did not make this; choose another with -o, or give --force"
+            )
+    notice = b"`recognizer demo` generated these files, and replaces them.\n"
+    write_together({folder / _NOTICE: notice for folder in folders})
 
 
 def _split(corpus: "Corpus") -> dict[str, "Corpus"]:
@@ -85,7 +87,8 @@ def _run(
     print(f"Training on {_TRAINED} {people}, testing on {_UNSEEN} others\n", flush=True)
     model = train_on(train, Recipe.of("auto"), jobs=jobs)
     model.save(folder / "model.hmm")
-    show(evaluate(model, test, jobs=jobs), f"{title}, unseen {people}", folder / "report", False)
+    result = evaluate(model, test, jobs=jobs)
+    show(result, f"{title}, unseen {people}", folder / "report", as_json=False, force=True)
     print(f"Model:  {printable(str(folder / 'model.hmm'))}")
 
 

@@ -19,6 +19,7 @@ def evaluate(
     model_name: options.ModelName,
     corpora: options.Corpora,
     report: options.Report = None,
+    force: options.Force = False,
     as_json: options.Json = False,
     pattern: options.Pattern = None,
     y_axis: options.YAxis = None,
@@ -40,7 +41,7 @@ def evaluate(
     from recognizer.evaluation.word_errors import evaluate_strings, holds_strings
     from recognizer.model import Model
 
-    figures.check_report(report)
+    figures.check_report(report, force)
     model = Model.load(model_name)
     raw = model.kind == "frames"
     corpus = load_corpus(
@@ -54,4 +55,6 @@ def evaluate(
         )
     else:
         result = evaluation.evaluate(model, corpus, rejects=rejects, threshold=threshold, jobs=jobs)
-    figures.show(result, f"{Path(model_name).name} on {figures.names(corpora)}", report, as_json)
+    figures.show(
+        result, f"{Path(model_name).name} on {figures.names(corpora)}", report, as_json, force
+    )

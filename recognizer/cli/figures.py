@@ -1,7 +1,6 @@
 """What the commands that measure have in common: getting ready, and showing the result."""
 
 import json
-import os
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,6 @@ from pathlib import Path
 from rich.console import Console
 
 from recognizer.corpus import Corpus
-from recognizer.errors import InputError
 from recognizer.evaluation import Comparison, Evaluation
 from recognizer.evaluation.terminal import comparison_summary, summary
 from recognizer.runtime.text import printable
@@ -17,12 +15,11 @@ from recognizer.runtime.workers import working
 from recognizer.training.screening import usable_samples
 
 
-def check_report(folder: Path | None) -> None:
-    """Refuse now a folder that would fail after the long work."""
+def check_report(folder: Path | None, force: bool) -> None:
     if folder is not None:
-        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-            raise InputError(f"{nearest}: not a folder that the report can be written to")
+        from recognizer.evaluation.report.folder import check_report_folder
+
+        check_report_folder(folder, force=force)
 
 
 def trainable(corpus: Corpus, skip_unusable: bool, jobs: int | None) -> Corpus:
@@ -34,7 +31,9 @@ def trainable(corpus: Corpus, skip_unusable: bool, jobs: int | None) -> Corpus:
     return replace(corpus.subset(usable), rejects=tuple(each.sample for each in rejects))
 
 
-def show(result: Evaluation | Comparison, title: str, report: Path | None, as_json: bool) -> None:
+def show(
+    result: Evaluation | Comparison, title: str, report: Path | None, as_json: bool, force: bool
+) -> None:
     if as_json:
         print(json.dumps(result.to_json()))
     elif isinstance(result, Evaluation):
@@ -45,9 +44,9 @@ def show(result: Evaluation | Comparison, title: str, report: Path | None, as_js
         from recognizer.evaluation.report import write_comparison, write_report
 
         if isinstance(result, Evaluation):
-            page = write_report(result, report, title)
+            page = write_report(result, report, title, force=force)
         else:
-            page = write_comparison(result, report, title)
+            page = write_comparison(result, report, title, force=force)
         print(f"\nReport: {printable(str(page))}", file=sys.stderr if as_json else sys.stdout)
 
 

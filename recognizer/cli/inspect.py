@@ -7,6 +7,7 @@ import typer
 
 from recognizer.cli import options
 from recognizer.errors import InputError, UsageError
+from recognizer.runtime.outputs import write_output
 from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ def inspect(
     output: _Picture = None,
     sample: _Sample = 1,
     y_axis: options.YAxis = None,
+    force: options.Force = False,
 ) -> None:
     """Show what a model holds, or how it reads one file.
 
@@ -42,7 +44,7 @@ def inspect(
     if file is None:
         _describe(model)
     else:
-        _draw(model, file, sample, y_axis, output or Path(f"{file.stem}-alignment.png"))
+        _draw(model, file, sample, y_axis, output or Path(f"{file.stem}-alignment.png"), force)
 
 
 def _describe(model: "Model") -> None:
@@ -77,7 +79,9 @@ def _section(heading: str, lines: list[str]) -> None:
     print(f"\n{heading}", *map(printable, lines), sep="\n  ")
 
 
-def _draw(model: "Model", file: Path, number: int, y_axis: str | None, output: Path) -> None:
+def _draw(
+    model: "Model", file: Path, number: int, y_axis: str | None, output: Path, force: bool
+) -> None:
     from recognizer.corpus import load_sample, read_each
     from recognizer.corpus.records import naming
     from recognizer.evaluation.report.alignment import alignment_plot
@@ -91,8 +95,7 @@ def _draw(model: "Model", file: Path, number: int, y_axis: str | None, output: P
     sample = load_sample(stored)
     with naming(source):
         paths = model.align(sample, top=2)
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_bytes(alignment_plot(sample, paths))
+    write_output(output, alignment_plot(sample, paths), force=force)
     print(printable(source))
     for path in paths:
         units = ", ".join(f"{name} frames {start}-{stop - 1}" for name, start, stop in path.units)

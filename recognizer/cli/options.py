@@ -40,6 +40,9 @@ Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same mod
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Use the Dask cluster at this address.")
 ]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace files that this program did not write.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Report = Annotated[Path | None, typer.Option(metavar="DIR", help="Write a report to this folder.")]
 

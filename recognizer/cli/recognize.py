@@ -1,7 +1,6 @@
 """`recognizer recognize`."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import asdict
@@ -14,6 +13,7 @@ import typer
 from recognizer.cli import options
 from recognizer.cli.console import complain
 from recognizer.errors import InputError, UsageError
+from recognizer.runtime.outputs import check_output
 from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ def recognize(
         Path | None,
         typer.Option(metavar="FILE", help="Write one recording's words as Audacity labels."),
     ] = None,
+    force: options.Force = False,
     threshold: options.Threshold = None,
     y_axis: options.YAxis = None,
     jobs: options.Jobs = None,
@@ -50,10 +51,11 @@ def recognize(
 
     if audacity is not None:
         _check_labels_file(audacity, files, [Path(model_name), *filter(None, [grammar])])
+        check_output(audacity, force=force)
     model = Model.load(model_name)
     top = top or (5 if as_json else 1)
     if connected or grammar or audacity:
-        answers = _connected(model, files, grammar, audacity, top, threshold, jobs)
+        answers = _connected(model, files, grammar, audacity, force, top, threshold, jobs)
     else:
         answers = _isolated(model, files, top, threshold, y_axis, jobs)
     failed = False
@@ -119,6 +121,7 @@ def _connected(
     files: list[Path],
     grammar_file: Path | None,
     audacity: Path | None,
+    force: bool,
     top: int,
     threshold: float | None,
     jobs: int | None,
@@ -135,7 +138,7 @@ def _connected(
         except InputError as error:
             return {"source": str(path), "error": str(error)}
         if audacity is not None:
-            write_labels(transcript.words, audacity)
+            write_labels(transcript.words, audacity, force=force)
         return {
             "source": str(path),
             "label": transcript.label,
@@ -149,11 +152,9 @@ def _connected(
 
 
 def _check_labels_file(path: Path, files: list[Path], others: list[Path]) -> None:
-    """Refuse now what would fail after the long work, or would destroy something."""
+    """Refuse what not even --force allows."""
     if len(files) > 1:
         raise UsageError(f"--audacity writes the labels of one recording, not of {len(files)}")
-    if path.is_dir() or not os.access(path.parent, os.W_OK):
-        raise InputError(f"{path}: not a file that the labels can be written to")
     if path.suffix.lower() != ".txt":
         raise UsageError(f"--audacity writes a .txt file, and {path} is not named like one")
     if path.resolve() in {each.resolve() for each in (*files, *others)}:

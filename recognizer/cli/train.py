@@ -1,12 +1,10 @@
 """`recognizer train`."""
 
-import os
 import time
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from recognizer.cli import options
-from recognizer.errors import InputError
+from recognizer.cli.outputs import check_model_output, save_model
 from recognizer.recipe import Recipe
 from recognizer.runtime.text import printable
 
@@ -22,6 +20,7 @@ def train(
     pattern: options.Pattern = None,
     y_axis: options.YAxis = None,
     reject: options.Rejects = None,
+    force: options.Force = False,
     skip_unusable: options.SkipUnusable = False,
     jobs: options.Jobs = None,
     seed: options.Seed = 0,
@@ -37,28 +36,15 @@ def train(
 
     started = time.perf_counter()
     check_combination(recipe)
-    check_output(output)
+    check_model_output(output, force)
     raw = recipe.features == "raw"
     corpus = read_corpus(corpora, pattern, y_axis, raw, skip_unusable, reject or [])
     model = train_on(
         corpus, recipe, skip_unusable=skip_unusable, jobs=jobs, seed=seed, scheduler=scheduler
     )
-    model.save(output)
+    save_model(model, output, force)
     _summarise(model)
     print(f"Saved {printable(str(output))} after {time.perf_counter() - started:.1f} s")
-
-
-def check_output(path: Path) -> None:
-    """Refuse now what would otherwise fail, or destroy something, after the long work."""
-    from recognizer.storage.model_file import is_model_file
-
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path}: this is a folder or a device; name the model file to write")
-    if path.exists() and path.stat().st_size and not is_model_file(path):
-        raise InputError(f"{path}: this file is not a model, so it will not be overwritten")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(f"{path}: its folder cannot be written to")
 
 
 def _summarise(model: "Model") -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from recognizer.corpus import Corpus
+from recognizer.runtime.files import atomic_write
 from recognizer_features.samples import Ink
 
 _TURN = np.linspace(0, 2 * np.pi, 24)
@@ -46,11 +47,12 @@ def synthetic_ink(writers: int, takes: int, seed: int = 0) -> Corpus:
 def write_ink(corpus: Corpus, path: Path) -> Path:
     """Write what `synthetic_ink` gave as one JSON Lines file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", encoding="utf-8") as file:
+    with atomic_write(path) as file:
         for ink, label, writer in zip(corpus.samples, corpus.labels, corpus.speakers, strict=True):
             assert isinstance(ink, Ink)
             strokes = [stroke.tolist() for stroke in ink.strokes]
-            print(json.dumps({"label": label, "writer": writer, "strokes": strokes}), file=file)
+            line = json.dumps({"label": label, "writer": writer, "strokes": strokes})
+            file.write(f"{line}\n".encode())
     return path
 
 

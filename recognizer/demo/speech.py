@@ -6,6 +6,7 @@ import numpy as np
 
 from recognizer.corpus import Corpus
 from recognizer.corpus.audio.codec import wav_bytes
+from recognizer.runtime.files import atomic_write
 from recognizer_features.samples import Audio
 
 RATE = 16_000
@@ -51,7 +52,8 @@ def write_speech(corpus: Corpus, folder: Path) -> Path:
         assert isinstance(audio, Audio)
         path = folder / source
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(wav_bytes(audio))
+        with atomic_write(path, durable=False) as file:
+            file.write(wav_bytes(audio))
     return folder
 
 

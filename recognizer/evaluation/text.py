@@ -1,10 +1,10 @@
 """Writing shares for people, and users' text for spreadsheets."""
 
 import csv
+import io
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from recognizer.runtime.text import printable
 
@@ -31,12 +31,13 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if numeric or special else text
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    text = io.StringIO(newline="")
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(header)
+    writer.writerows(
+        [spreadsheet_text(printable(cell)) if isinstance(cell, str) else cell for cell in row]
+        for row in rows
+    )
     # Excel needs the byte-order mark to read the file as UTF-8.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(header)
-        writer.writerows(
-            [spreadsheet_text(printable(cell)) if isinstance(cell, str) else cell for cell in row]
-            for row in rows
-        )
+    return text.getvalue().encode("utf-8-sig")

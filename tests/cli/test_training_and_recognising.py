@@ -58,7 +58,7 @@ def test_all_unusable_files_are_listed_and_the_old_model_stays(run):
     ("line", "status", "cause"),
     [
         ("train nowhere -o m.hmm", 1, "nowhere: no such file"),
-        ("train words -o shapes.jsonl", 1, "shapes.jsonl: this file is not a model"),
+        ("train words -o shapes.jsonl", 1, "shapes.jsonl: this file may be your own work"),
         ("train words -o words", 1, "words: this is a folder or"),
         ("train words -o m.hmm --states many", 2, "--states cannot be 'many'"),
         ("train words -o m.hmm --recipe fancy", 2, "the recipe must be auto, classic or a file"),

@@ -46,7 +46,8 @@ def read_table(path):
 
 
 def test_the_files_hold_the_figures_and_no_label_names_one(awkward, page):
-    assert all(path.name.startswith("report") for path in page.parent.parent.rglob("*"))
+    assert all(path.name.startswith("report") for path in page.parent.glob("[!.]*"))
+    assert list(page.parent.parent.iterdir()) == [page.parent]
     assert json.loads(page.with_suffix(".json").read_text()) == awkward.to_json()
     rows = read_table(page.with_name("report-samples.csv"))
     assert [row["truth"] for row in rows[2:9]] == ["[red]", "'=1+1", "'01", *AWKWARD[5:]]
