@@ -1,8 +1,12 @@
-"""What every front end offers."""
+"""What every front end offers, and what one adds in order to read endless input."""
 
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+
+MEMORY_SECONDS = 20  # how far back a stream may be asked about its frames
 
 
 class FrontEnd(Protocol):
@@ -30,3 +34,45 @@ class FrontEnd(Protocol):
 
     def locate(self, sample: Any) -> np.ndarray:
         """Where each extracted frame lies: (frames,) seconds, or (frames, 2) points on the ink."""
+
+
+class FrameStream(ABC):
+    """Frames of input that arrives in chunks. They are exactly the same however it is cut."""
+
+    @abstractmethod
+    def push(self, chunk: np.ndarray) -> np.ndarray:
+        """Take the next input, and give the (frames, dims) that are now ready: perhaps none."""
+
+    @abstractmethod
+    def finish(self) -> np.ndarray:
+        """End the input, and give the frames that were waiting for more of it."""
+
+    def levels(self, start: int, stop: int) -> np.ndarray | None:
+        """(stop - start,) decibels above the noise floor, if the stream tracks one."""
+        return None
+
+    def isolate(self, frames: np.ndarray, start: int) -> np.ndarray:
+        """The stream's `frames` from number `start` on, as if they were a sample by themselves.
+
+        Only a front end that normalises or trims each utterance has anything to change.
+        """
+        return frames
+
+
+@runtime_checkable
+class StreamingFrontEnd(FrontEnd, Protocol):
+    """A front end for input that runs in time, and so may hold a string of words."""
+
+    @property
+    def frame_rate(self) -> float:
+        """Frames a second. Everything that lasts a set time is counted by it."""
+
+    def boundary(self, frame: int) -> float:
+        """Where a stream's `frame` takes over from the one before, in the units of `locate`."""
+
+    def stream(self, rate: int | None) -> FrameStream:
+        """A new stream, for sound sampled at `rate` hertz or for input that has no rate."""
+
+    @property
+    def background(self) -> Callable[[int, np.random.Generator], np.ndarray] | None:
+        """A method that makes so many random frames with no word in them, if there is one."""

@@ -1,5 +1,6 @@
 """The front end for frames or symbols that the user made."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from recognizer_features.base.errors import InputError
 from recognizer_features.base.stored import stored
+from recognizer_features.frontend import FrameStream
 
 MOST_SYMBOLS = 65_536
 LARGEST_VALUE = 1e18
@@ -34,6 +36,17 @@ def titles_of(sample: np.ndarray) -> tuple[str, ...]:
     return sample.titles if isinstance(sample, TitledFrames) else ()
 
 
+class _RawStream(FrameStream):
+    def __init__(self, extract: Callable[[np.ndarray], np.ndarray], dims: int) -> None:
+        self._extract, self._no_frames = extract, extract(np.zeros((1, dims)))[:0]
+
+    def push(self, chunk: np.ndarray) -> np.ndarray:
+        return self._extract(chunk) if len(chunk) else self._no_frames
+
+    def finish(self) -> np.ndarray:
+        return self._no_frames
+
+
 @stored("raw-front-end")
 @dataclass(frozen=True)
 class RawFrontEnd:
@@ -50,6 +63,21 @@ class RawFrontEnd:
     @property
     def streams(self) -> tuple[int, ...]:
         return (self.dims,)
+
+    @property
+    def frame_rate(self) -> float:
+        """The true rate is unknown, so frames are taken to come as fast as those of speech."""
+        return 100.0
+
+    def boundary(self, frame: int) -> float:
+        return frame
+
+    def stream(self, rate: int | None) -> FrameStream:
+        return _RawStream(self.extract, self.dims)
+
+    @property
+    def background(self) -> None:
+        return None
 
     def extract(self, sample: np.ndarray) -> np.ndarray:
         frames = np.asarray(sample).reshape(len(sample), -1)

@@ -17,8 +17,10 @@ from recognizer_features.audio.spectra import (
     power_spectra,
     split_frames,
 )
+from recognizer_features.audio.streaming import LevelTrackingStream
 from recognizer_features.base.errors import InputError, UsageError
 from recognizer_features.base.stored import stored
+from recognizer_features.frontend import FrameStream
 from recognizer_features.samples import Audio
 
 _DECIBELS = 10 / np.log(10)  # in one unit of natural-log power
@@ -105,6 +107,20 @@ class AudioFrontEnd:
     @property
     def alphabet(self) -> int:
         return 0
+
+    @property
+    def frame_rate(self) -> float:
+        return self.rate / self.hop
+
+    def boundary(self, frame: int) -> float:
+        """The time halfway between the middles of `frame` and the one before."""
+        return (frame * self.hop + (self.window - self.hop) / 2) / self.rate
+
+    def stream(self, rate: int | None) -> FrameStream:
+        if rate is None:
+            raise UsageError("a stream of audio needs its sample rate")
+        self.check_rate(rate)
+        return LevelTrackingStream(self, rate, self._trimmed)
 
     def extract(self, sample: Audio) -> np.ndarray:
         """(frames, dims) float32. The level, a DC offset and padding with zeros change nothing."""

@@ -11,11 +11,12 @@ from recognizer.hmm.sampling import sample_path
 from recognizer.runtime.workers import Workers
 from recognizer.training.examples import Examples, Shard
 from recognizer.training.networks.minibatches import NO_WORD, AlignedExamples
-from recognizer_features.audio import AudioFrontEnd
 from recognizer_features.base.sums import add_rows
+from recognizer_features.frontend import StreamingFrontEnd
 from recognizer_features.pipeline import Encoder
 
 _NOISE_SHARE = 0.03
+_NOISE_SECONDS = np.array([0.08, 0.8])
 _MOST_REHEARSALS = 2000
 
 
@@ -49,10 +50,12 @@ def noise_lessons(
     hmms: HmmSet, encoder: Encoder, examples: int, rng: np.random.Generator
 ) -> Iterator[Lesson]:
     """Noise by itself, which the front end raises to the level of speech, to be called silence."""
-    if isinstance(encoder.frontend, AudioFrontEnd) and hmms.graphs.silence is not None:
-        for count in rng.integers(8, 80, int(_NOISE_SHARE * examples)):
-            frames = encoder.finish(encoder.frontend.background(count, rng))
-            yield Lesson(frames, np.full(count, hmms.graphs.silence.densities[0]), NO_WORD)
+    frontend, silence = encoder.frontend, hmms.graphs.silence
+    if isinstance(frontend, StreamingFrontEnd) and frontend.background and silence is not None:
+        fewest, most = np.rint(_NOISE_SECONDS * frontend.frame_rate).astype(int)
+        for count in rng.integers(fewest, most, int(_NOISE_SHARE * examples)):
+            frames = encoder.finish(frontend.background(count, rng))
+            yield Lesson(frames, np.full(count, silence.densities[0]), NO_WORD)
 
 
 def mean_frames(lessons: Sequence[Lesson], densities: int) -> np.ndarray:

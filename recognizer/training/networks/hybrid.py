@@ -23,7 +23,6 @@ from recognizer.training.networks.alignments import (
 )
 from recognizer.training.networks.minibatches import AlignedExamples
 from recognizer.training.networks.trainer import BATCH, Course
-from recognizer_features.audio import AudioFrontEnd
 
 # Several small networks err less than one of their joint cost, and train on a thread each.
 _NETWORKS = 4
@@ -51,11 +50,11 @@ def add_network(
             f" have {len(hmms.emissions)}; use --emission gmm"
         )
     frontend, rng = job.encoder.frontend, np.random.default_rng([job.seed, bool(trial)])
-    spectral = isinstance(frontend, AudioFrontEnd) and frontend.log_mels
-    first_input = sum(frontend.streams) if spectral else 0
     lessons = aligned_lessons(hmms, examples, job.workers)
     templates = mean_frames(lessons, len(hmms.emissions))
     lessons += noise_lessons(hmms, job.encoder, len(lessons), rng)
+    # The networks read the columns that the densities leave, if there are any.
+    first_input = sum(frontend.streams) if templates.shape[1] > sum(frontend.streams) else 0
     aligned = pack(hmms, lessons, first_input)
 
     if trial and isinstance(trial.emissions, Hybrid):
