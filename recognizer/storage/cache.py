@@ -11,7 +11,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -30,6 +30,8 @@ MOST_BYTES = 4 << 30
 _ENTRIES_A_COMMIT = 512
 _SCHEMA = """CREATE TABLE IF NOT EXISTS frames
     (key TEXT UNIQUE, columns INTEGER, checksum INTEGER, data BLOB)"""
+# Failures that say nothing against the file itself.
+_PASSING = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 @cache
@@ -49,11 +51,24 @@ def maker_key(maker: Any) -> str:
 
 
 class FeatureCache:
-    """(frames, columns) float32 arrays by key. One that cannot be used acts as if it were empty."""
+    """(frames, columns) float32 arrays by key, in the file at `path`.
 
-    def __init__(self, database: sqlite3.Connection | None = None) -> None:
-        self._database = database
+    A file that cannot be used acts as if it were empty. A damaged one is deleted, to be made anew.
+    """
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._path = path
+        self._database: sqlite3.Connection | None = None
         self._waiting: list[tuple[str, int, int, bytes]] = []
+        if path is not None:
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch(mode=0o600)  # frames of a voice are personal
+                self._database = sqlite3.connect(path, timeout=10, isolation_level=None)
+            except (OSError, sqlite3.Error) as error:
+                logger.info("going on without the feature cache in %s: %s", path.parent, error)
+        for statement in "PRAGMA page_size = 16384", "PRAGMA synchronous = OFF", _SCHEMA:
+            self._run(statement)
 
     def __contains__(self, key: str) -> bool:
         return bool(self._run("SELECT 1 FROM frames WHERE key = ?", key))
@@ -61,8 +76,9 @@ class FeatureCache:
     def get(self, key: str) -> np.ndarray | None:
         query = "SELECT columns, checksum, data FROM frames WHERE key = ?"
         for columns, checksum, data in self._run(query, key):
-            if zlib.crc32(data, columns) == checksum:
-                return np.frombuffer(data, np.float32).reshape(-1, columns).copy()
+            with suppress(TypeError):  # damage can change a value's type
+                if zlib.crc32(data, columns) == checksum:
+                    return np.frombuffer(data, np.float32).reshape(-1, columns).copy()
         return None
 
     def put(self, key: str, frames: np.ndarray) -> None:
@@ -99,9 +115,21 @@ class FeatureCache:
         try:
             return self._database.execute(query, parameters).fetchall() if self._database else []
         except sqlite3.Error as error:
-            logger.warning("going on without the feature cache in %s: %s", cache_folder(), error)
             self.close()
+            # The low byte is the kind of failure; the rest is detail.
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _PASSING and self._delete():
+                logger.info("the feature cache could not be read, and is started again")
+            else:
+                logger.warning("going on without the feature cache %s: %s", self._path, error)
             return []
+
+    def _delete(self) -> bool:
+        try:
+            for suffix in "-journal", "":
+                Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+        except OSError:
+            return False
+        return True
 
 
 def cache_folder() -> Path | None:
@@ -112,18 +140,8 @@ def cache_folder() -> Path | None:
 
 @contextmanager
 def feature_cache(wanted: bool = True) -> Iterator[FeatureCache]:
-    folder, database = cache_folder(), None
-    if wanted and folder is not None:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            path = folder / "features.sqlite"
-            path.touch(mode=0o600)  # frames of a voice are personal
-            database = sqlite3.connect(path, timeout=10, isolation_level=None)
-            database.executescript(f"PRAGMA page_size = 16384; PRAGMA synchronous = OFF; {_SCHEMA}")
-        except (OSError, sqlite3.Error) as error:
-            logger.info("going on without the feature cache in %s: %s", folder, error)
-            database = None
-    entries = FeatureCache(database)
+    folder = cache_folder() if wanted else None
+    entries = FeatureCache(folder and folder / "features.sqlite")
     try:
         yield entries
         entries.commit()

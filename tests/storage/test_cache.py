@@ -72,3 +72,29 @@ def test_training_goes_on_where_no_cache_can_be_made(folder, monkeypatch):
     expected = trained(folder)
     monkeypatch.setenv("RECOGNIZER_CACHE", str(folder.parent / "model.hmm" / "cache"))
     assert trained(folder) == expected
+
+
+@pytest.mark.parametrize("damage", ["cut", "header", "pages", "schema"])
+def test_a_cache_that_cannot_be_read_is_made_anew(tmp_path, monkeypatch, caplog, damage):
+    monkeypatch.setenv("RECOGNIZER_CACHE", str(tmp_path))
+    database, frames = tmp_path / "features.sqlite", np.ones((2500, 10))
+
+    def use():
+        with cache.feature_cache() as entries:
+            found = entries.get("key")
+            entries.put("key", frames)
+        return found
+
+    use()
+    whole = database.read_bytes()
+    damaged = {
+        "cut": whole[:40_000],
+        "header": b"no database" * 100,
+        "pages": whole[:16_384].ljust(len(whole), b"\xff"),
+        "schema": whole.replace(b"checksum", b"chucksum"),
+    }
+    database.write_bytes(damaged[damage])
+    assert use() is None
+    use()
+    np.testing.assert_array_equal(use(), frames)
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, cached_property
 from typing import Any, TypeVar, cast
@@ -28,11 +28,13 @@ class _Kernel:
 
     @cached_property
     def _compiled(self) -> Any:
-        numba = _numba()
-        try:
-            return numba.njit(cache=True, **self._options)(self._function)
-        except RuntimeError:  # numba found no folder to write to: a read-only install and home
-            return numba.njit(**self._options)(self._function)
+        from recognizer_features.base.kernel_cache import KernelCache
+
+        compiled = _numba().njit(**self._options)(self._function)
+        # Numba finds no folder to write to if both the install and the home are read-only.
+        with suppress(RuntimeError):
+            compiled._cache = KernelCache(self._function)  # where `cache=True` puts numba's own
+        return compiled
 
     @property
     def _numba_type_(self) -> Any:
