@@ -4,12 +4,13 @@ import unicodedata
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 
 from recognizer import Audio, InputError, Recipe, Recognizer, UsageError, adapt, train
 from recognizer.demo import synthetic_ink
 from recognizer.recipe import OPTIONS
+from recognizer.runtime import workers
 
 
 def ramps(rng, slope, count, frames=12):
@@ -153,3 +154,54 @@ def test_a_recipe_file_is_a_preset_with_overrides(tmp_path):
     path.write_text("\nstates = ")
     with pytest.raises(InputError, match=r"recipe\.toml: not TOML"):
         Recipe.of(path)
+
+
+SYMBOLS = [[0, 0, 1], [0, 1, 1], [2, 2, 3], [2, 3, 3]]
+
+
+def test_a_seed_is_read_as_a_random_state():
+    def start(seed):
+        model = Recognizer(init="random", iterations=0, states=2, seed=seed)
+        data = np.random.default_rng(0).normal(size=(4, 30, 2))
+        return model.fit(data, list("aabb")).predict_proba(data).tolist()
+
+    assert start(None) != start(None)
+    assert start(np.random.RandomState(3)) == start(np.random.RandomState(3))
+    assert start(np.int64(3)) == start(3)
+
+
+@pytest.mark.parametrize(("jobs", "expected"), [(None, 4), (-1, 4), (-2, 3), (-9, 1), (2, 2)])
+def test_negative_jobs_count_back_from_all_the_cores(monkeypatch, jobs, expected):
+    monkeypatch.setattr(workers, "available_cores", lambda: 4)
+    with workers.working(jobs) as pool:
+        assert pool.jobs == expected
+
+
+@pytest.mark.parametrize("shaped", [list, np.array])
+@pytest.mark.parametrize("labels", [list("aabb"), [1, 1, 2, 2], [1.0, 1.0, 2.0, 2.0]])
+def test_a_column_of_labels_is_flattened_with_a_warning(shaped, labels):
+    with pytest.warns(DataConversionWarning):
+        model = Recognizer().fit(SYMBOLS, shaped([[label] for label in labels]))
+    assert model.predict(SYMBOLS).tolist() == labels
+    assert model.classes_.dtype.kind == np.array(labels).dtype.kind
+
+
+@pytest.mark.parametrize(
+    ("y", "cause"),
+    [
+        ([0.1, 0.2, 1.5, 2.0], "Unknown label type: continuous"),
+        (np.float32([1, 2, np.inf, 2]), "Unknown label type"),
+        (np.eye(4), "1d array"),
+        (None, "requires y"),
+    ],
+)
+def test_targets_that_are_not_classes_are_refused(y, cause):
+    with pytest.raises(ValueError, match=cause):
+        Recognizer().fit(SYMBOLS, y)
+
+
+def test_samples_may_be_the_one_column_of_a_table(tmp_path):
+    paths = np.array([[str(tmp_path / f"{n}.npy")] for n in range(4)])
+    for (path,), symbols in zip(paths, SYMBOLS, strict=True):
+        np.save(path, symbols)
+    assert Recognizer().fit(paths, list("aabb")).predict(paths).tolist() == list("aabb")

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from numbers import Number
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, check_random_state, column_or_1d
 
 from recognizer.api.training import adapt, train
-from recognizer.errors import InputError
+from recognizer.errors import InputError, UsageError
 from recognizer.model import Model, Ranking
 from recognizer.recipe import OPTIONS, Recipe
 from recognizer.results import Recognition
@@ -68,7 +69,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         held_out: float | None = None,
         threshold: float | None = None,
         jobs: int | None = None,
-        seed: int = 0,
+        seed: int | np.random.RandomState | None = 0,
         scheduler: str | None = None,
     ) -> None:
         self.recipe = recipe
@@ -120,16 +121,16 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         boundaries: Iterable[Any] | None = None,
     ) -> Self:
         """Train. The optional arguments are those of `recognizer.train`."""
-        labels = list(y)
+        labels = _labels(y)
         model = train(
-            list(X),
+            _listed(X),
             labels,
             Recipe.of(self.recipe, **{name: getattr(self, name) for name in OPTIONS}),
-            speakers=None if speakers is None else list(speakers),
-            rejects=list(rejects),
+            speakers=None if speakers is None else _column(speakers, "speakers"),
+            rejects=_listed(rejects),
             boundaries=None if boundaries is None else list(boundaries),
             jobs=self.jobs,
-            seed=self.seed,
+            seed=self._seed(),
             scheduler=self.scheduler,
         )
         return self._adopt(model, labels)
@@ -137,8 +138,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     def adapt(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
         """Move the model toward one person's samples. New labels become new classes."""
         check_is_fitted(self)
-        labels = list(y)
-        model = adapt(self.model_, list(X), labels, jobs=self.jobs, seed=self.seed)
+        labels = _labels(y)
+        model = adapt(self.model_, _listed(X), labels, jobs=self.jobs, seed=self._seed())
         return self._adopt(model, [*self.classes_, *labels])
 
     def predict(self, X: Iterable[Any]) -> np.ndarray:
@@ -169,6 +170,12 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         model = Model.load(path)
         return cls(model.recipe)._adopt(model, model.given_labels)
 
+    def _seed(self) -> int:
+        """As with scikit-learn's `random_state`, None and a `RandomState` vary by fit."""
+        if isinstance(self.seed, int | np.integer):
+            return int(self.seed)
+        return int(check_random_state(self.seed).randint(np.iinfo(np.int32).max))
+
     def _adopt(self, model: Model, labels: Iterable[Any]) -> Self:
         """Keep `model`, and answer with `labels` as they were given and not as its text."""
         plain = [label.item() if isinstance(label, np.generic) else label for label in labels]
@@ -195,4 +202,36 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
 
 def _listed(samples: Iterable[Any]) -> list[Any]:
-    return [samples] if isinstance(samples, str | Path) else list(samples)
+    if isinstance(samples, str | Path):
+        return [samples]
+    # Iterating over a data frame would give the names of its columns.
+    rows = list(np.asarray(samples) if hasattr(samples, "columns") else samples)
+    return [row[0] if _is_cell(row) else row for row in rows]
+
+
+def _is_cell(row: Any) -> bool:
+    """Whether `row` is from a table whose one column holds the samples."""
+    return isinstance(row, np.ndarray) and row.shape == (1,) and not isinstance(row[0], Number)
+
+
+def _column(values: Iterable[Any], name: str) -> list[Any]:
+    """One value a sample. A table of one column is flattened, with scikit-learn's warning."""
+    table = np.asarray(values if hasattr(values, "ndim") else list(values), dtype=object)
+    if table.ndim != 1 and table.shape[1:] != (1,):
+        raise UsageError(f"{name} should be a 1d array, not one of shape {table.shape}")
+    return list(column_or_1d(table, warn=True)) if table.ndim > 1 else list(table)
+
+
+def _labels(y: Iterable[Any] | None) -> list[Any]:
+    if y is None:
+        raise UsageError("Recognizer requires y to be passed, but the target y is None")
+    labels = _column(y, "y")
+    for label in labels:
+        if isinstance(label, float | np.floating) and not (
+            float(label).is_integer() or np.isnan(label)
+        ):
+            raise InputError(
+                f"Unknown label type: continuous. Labels name classes, and {label} is a "
+                "measurement; if it is a name, give it as text"
+            )
+    return labels

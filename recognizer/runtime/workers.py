@@ -87,10 +87,10 @@ def available_cores() -> int:
 @contextmanager
 def working(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
     """`jobs` at once (None or -1: one a core), and the Dask cluster at `scheduler` if given."""
-    if jobs is None or jobs == -1:
-        jobs = available_cores()
-    if jobs < 1:
-        raise UsageError(f"jobs must be at least 1, not {jobs}")
+    if jobs == 0:
+        raise UsageError("jobs must be at least 1, or negative to count back from all the cores")
+    if jobs is None or jobs < 0:
+        jobs = max(1, available_cores() + 1 + (jobs or -1))  # as in joblib: -2 is all but one
     with ExitStack() as stack:
         # Threads inside the matrix library would fight ours, and change the order of its sums.
         stack.enter_context(threadpool_limits(1))
