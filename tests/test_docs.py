@@ -69,3 +69,12 @@ def test_docstring_examples(module):
     results = doctest.testmod(import_module(module))
     assert results.attempted
     assert not results.failed
+
+
+def test_nobody_is_told_to_install_our_name_from_an_index():
+    """The project is not on PyPI, so a package of that name would be a stranger's."""
+    sources = [
+        path for kind in ("py", "js", "html") for path in ROOT.glob(f"recognizer/**/*.{kind}")
+    ]
+    by_name = re.compile(r"(install|upgrade|add)\b[^\n/]{0,20}hmm[-_]recognizer(?! @)")
+    assert not [path for path in (*PAGES, *sources) if by_name.search(text(path))]

@@ -31,7 +31,7 @@ def studio(
 ) -> None:
     """Record or draw a corpus, train on it and try it, in your browser."""
     if not all(map(find_spec, ("starlette", "uvicorn"))):
-        raise UsageError("the studio needs its extra: pip install 'hmm-recognizer[studio]'")
+        raise UsageError('the studio needs its extra: in your clone, run pip install ".[studio]"')
 
     from recognizer.modalities.combinations import check_combination
     from recognizer.studio.server import LOOPBACK, listen, serve

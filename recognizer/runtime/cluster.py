@@ -94,7 +94,9 @@ def connect(address: str) -> Iterator["Client"]:
     try:
         from distributed import Client
     except ImportError:
-        raise UsageError("--scheduler needs Dask: install the package's cluster extra") from None
+        raise UsageError(
+            '--scheduler needs Dask: in your clone, run pip install ".[cluster]"'
+        ) from None
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError):

@@ -81,7 +81,7 @@ def _unpack(archive: zipfile.ZipFile, cls: type[T]) -> T:
     if document["version"] > VERSION:
         raise InputError(
             f"the model has format version {document['version']} and this release reads up to "
-            f"{VERSION}; upgrade hmm-recognizer"
+            f"{VERSION}; upgrade from a newer clone"
         )
     model = decode(document["model"], lambda number: read(f"arrays/{number}"))
     if not isinstance(model, cls):

@@ -146,7 +146,7 @@ def test_the_command_says_in_one_line_why_it_cannot_start(tmp_path, capsys, monk
     np.save(tmp_path / "a" / "1.npy", np.ones((5, 2)))
     assert "recordings and ink" in refusal(capsys, tmp_path, "--port", 0)[1]
     monkeypatch.setitem(sys.modules, "uvicorn", None)
-    assert "hmm-recognizer[studio]" in refusal(capsys, tmp_path, "--port", 0)[1]
+    assert 'pip install ".[studio]"' in refusal(capsys, tmp_path, "--port", 0)[1]
 
 
 def test_ctrl_c_stops_quietly_even_while_training(run_studio, tmp_path, capfd):
