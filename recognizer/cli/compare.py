@@ -46,7 +46,7 @@ def compare(
     from recognizer.cli.corpora import read_corpus
 
     recipes = variants(recipe, vary)
-    figures.check_report(report, force)
+    planned = figures.planned_report(report, test, force)
     raw = any(each.features == "raw" for each in recipes.values())
     corpus = read_corpus(corpora, pattern, y_axis, raw, skip_unusable, reject or [])
     held_out = read_corpus(test, pattern, y_axis, raw, skip_unusable)
@@ -55,7 +55,7 @@ def compare(
         corpus, held_out, recipes, jobs=jobs, seed=seed, scheduler=scheduler
     )
     title = f"Variants trained on {figures.names(corpora)} and tested on {figures.names(test)}"
-    figures.show(result, title, report, as_json, force)
+    figures.show(result, title, planned, as_json)
 
 
 def variants(base: Recipe, varied: list[str]) -> dict[str, Recipe]:

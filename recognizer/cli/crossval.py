@@ -39,7 +39,7 @@ def crossval(
     from recognizer.modalities.combinations import check_combination
 
     check_combination(recipe)
-    figures.check_report(report, force)
+    planned = figures.planned_report(report, corpora, force)
     raw = recipe.features == "raw"
     corpus = read_corpus(corpora, pattern, y_axis, raw, skip_unusable, reject or [])
     corpus = figures.trainable(corpus, skip_unusable, jobs)
@@ -47,4 +47,4 @@ def crossval(
         corpus, recipe, by=by, folds=folds, jobs=jobs, seed=seed, scheduler=scheduler
     )
     title = f"Cross-validation of {figures.names(corpora)}" + (f" by {by}" if by else "")
-    figures.show(result, title, report, as_json, force)
+    figures.show(result, title, planned, as_json)

@@ -79,7 +79,7 @@ def _run(
     title: str, people: str, train: "Corpus", test: "Corpus", folder: Path, jobs: int | None
 ) -> None:
     from recognizer.api.training import train_on
-    from recognizer.cli.figures import show
+    from recognizer.cli.figures import Report, show
     from recognizer.evaluation import evaluate
     from recognizer.recipe import Recipe
 
@@ -87,8 +87,8 @@ def _run(
     print(f"Training on {_TRAINED} {people}, testing on {_UNSEEN} others\n", flush=True)
     model = train_on(train, Recipe.of("auto"), jobs=jobs)
     model.save(folder / "model.hmm")
-    result = evaluate(model, test, jobs=jobs)
-    show(result, f"{title}, unseen {people}", folder / "report", as_json=False, force=True)
+    report = Report(folder / "report", [folder], force=True)
+    show(evaluate(model, test, jobs=jobs), f"{title}, unseen {people}", report, as_json=False)
     print(f"Model:  {printable(str(folder / 'model.hmm'))}")
 
 

@@ -41,7 +41,7 @@ def evaluate(
     from recognizer.evaluation.word_errors import evaluate_strings, holds_strings
     from recognizer.model import Model
 
-    figures.check_report(report, force)
+    planned = figures.planned_report(report, corpora, force)
     model = Model.load(model_name)
     raw = model.kind == "frames"
     corpus = load_corpus(
@@ -55,6 +55,4 @@ def evaluate(
         )
     else:
         result = evaluation.evaluate(model, corpus, rejects=rejects, threshold=threshold, jobs=jobs)
-    figures.show(
-        result, f"{Path(model_name).name} on {figures.names(corpora)}", report, as_json, force
-    )
+    figures.show(result, f"{Path(model_name).name} on {figures.names(corpora)}", planned, as_json)

@@ -4,22 +4,31 @@ import json
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from rich.console import Console
 
 from recognizer.corpus import Corpus
 from recognizer.evaluation import Comparison, Evaluation
-from recognizer.evaluation.terminal import comparison_summary, summary
+from recognizer.evaluation.report.folder import check_report_folder, write_comparison, write_report
+from recognizer.evaluation.report.terminal import comparison_summary, summary
 from recognizer.runtime.text import printable
 from recognizer.runtime.workers import working
 from recognizer.training.screening import usable_samples
 
 
-def check_report(folder: Path | None, force: bool) -> None:
-    if folder is not None:
-        from recognizer.evaluation.report.folder import check_report_folder
+class Report(NamedTuple):
+    folder: Path
+    corpora: list[Path]  # the report names files relative to these
+    force: bool
 
-        check_report_folder(folder, force=force)
+
+def planned_report(folder: Path | None, corpora: list[Path], force: bool) -> Report | None:
+    """Refuse now a report that would fail after the long work."""
+    if folder is None:
+        return None
+    check_report_folder(folder, force=force)
+    return Report(folder, corpora, force)
 
 
 def trainable(corpus: Corpus, skip_unusable: bool, jobs: int | None) -> Corpus:
@@ -31,9 +40,7 @@ def trainable(corpus: Corpus, skip_unusable: bool, jobs: int | None) -> Corpus:
     return replace(corpus.subset(usable), rejects=tuple(each.sample for each in rejects))
 
 
-def show(
-    result: Evaluation | Comparison, title: str, report: Path | None, as_json: bool, force: bool
-) -> None:
+def show(result: Evaluation | Comparison, title: str, report: Report | None, as_json: bool) -> None:
     if as_json:
         print(json.dumps(result.to_json()))
     elif isinstance(result, Evaluation):
@@ -41,12 +48,11 @@ def show(
     else:
         console().print(comparison_summary(result))
     if report is not None:
-        from recognizer.evaluation.report import write_comparison, write_report
-
+        folder, corpora, force = report
         if isinstance(result, Evaluation):
-            page = write_report(result, report, title, force=force)
+            page = write_report(result, folder, title, corpora=corpora, force=force)
         else:
-            page = write_comparison(result, report, title, force=force)
+            page = write_comparison(result, folder, title, corpora=corpora, force=force)
         print(f"\nReport: {printable(str(page))}", file=sys.stderr if as_json else sys.stdout)
 
 

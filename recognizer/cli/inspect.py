@@ -51,7 +51,7 @@ def _describe(model: "Model") -> None:
     import numpy as np
 
     from recognizer.cli.figures import console
-    from recognizer.evaluation.terminal import table
+    from recognizer.evaluation.report.terminal import table
     from recognizer.hmm.distance import similar_pairs
     from recognizer.model.summary import describe_recipe, describe_stage
 

@@ -37,6 +37,7 @@ def crossval(
         logger.warning("this trains %d models, one a %s; --folds 5 is quicker", count, by)
     outcomes: dict[int, Outcome] = {}
     refusals: dict[str, list[Recognition]] = {}
+    accepted: list[Outcome] = []
     seen = 0
     for fold in track(range(count), "Folds", count):
         held_out = np.flatnonzero(assigned == fold).tolist()
@@ -48,10 +49,12 @@ def crossval(
         model = train_on(rest, recipe, jobs=jobs, seed=seed, scheduler=scheduler)
         part = measure(model, test, jobs=jobs, cache=True)
         outcomes.update(zip(held_out, part.outcomes, strict=True))
+        accepted += part.accepted_rejects
         seen += part.seen_in_training
         for name, answers in part.rejects.items():
             refusals.setdefault(name, []).extend(answers)
-    evaluation = Evaluation([outcomes[index] for index in range(len(corpus))], refusals, seen)
+    in_order = [outcomes[index] for index in range(len(corpus))]
+    evaluation = Evaluation(in_order, refusals, seen, accepted)
     check_outcome(evaluation)
     return evaluation
 

@@ -58,11 +58,13 @@ class Evaluation:
 
     `rejects` holds the answers to named sets of samples that are no class at all. They count in
     the rejection figures only. `seen_in_training` counts test samples that the model learned from.
+    `accepted_rejects` are those of `rejects` that got a label; their `truth` is their set's name.
     """
 
     outcomes: Sequence[Outcome]
     rejects: Mapping[str, Sequence[Recognition]] = field(default_factory=dict)
     seen_in_training: int = 0
+    accepted_rejects: Sequence[Outcome] = ()
 
     @cached_property
     def correct(self) -> np.ndarray:

@@ -1,11 +1,9 @@
 """How sure the figures are: intervals, a paired test, calibration and the rejection trade-off."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-_Z_95 = 1.959963984540054
 CALIBRATION_BINS = 10
 
 
@@ -22,10 +20,12 @@ class Tally(NamedTuple):
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for `share`, which stays sensible at 0 and at 100%."""
-        misses, spread = self.total - self.hits, _Z_95**2
-        half = _Z_95 * math.sqrt(misses * self.share + spread / 4)
-        low, high = ((self.hits + spread / 2 + h) / (self.total + spread) for h in (-half, half))
-        return low if self.hits else 0.0, high if misses else 1.0
+        from scipy.stats import binomtest
+
+        if not self.total:
+            return 0.0, 1.0
+        low, high = binomtest(self.hits, self.total).proportion_ci(method="wilson")
+        return float(low), float(high)
 
 
 def tally(flags: np.ndarray) -> Tally:
@@ -37,9 +37,9 @@ def mcnemar(gained: int, lost: int) -> float:
 
     `gained` and `lost` count the samples that only the one, or only the other, got right.
     """
-    from scipy.stats import binom
+    from scipy.stats import binomtest
 
-    return min(1.0, 2 * float(binom.cdf(min(gained, lost), gained + lost, 0.5)))
+    return float(binomtest(gained, gained + lost).pvalue) if gained + lost else 1.0
 
 
 class Reliability(NamedTuple):
@@ -65,12 +65,16 @@ def reliability(confidence: np.ndarray, correct: np.ndarray) -> Reliability:
     )
 
 
-def tradeoff(wanted: np.ndarray, unwanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def detection_error_tradeoff(
+    wanted: np.ndarray, unwanted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """False-reject and false-accept shares at each threshold, from accepting all to none.
 
     The arguments are the confidences of the answers that should, and should not, be accepted.
     """
-    thresholds = np.append(np.union1d(wanted, unwanted), np.inf)
-    false_rejects = np.searchsorted(np.sort(wanted), thresholds) / len(wanted)
-    false_accepts = 1 - np.searchsorted(np.sort(unwanted), thresholds) / len(unwanted)
-    return false_rejects, false_accepts
+    from sklearn.metrics import det_curve
+
+    is_wanted = np.repeat([True, False], [len(wanted), len(unwanted)])
+    false_accepts, false_rejects, _ = det_curve(is_wanted, np.concatenate([wanted, unwanted]))
+    # scikit-learn leaves out the ends, where only one of the two errors still changes.
+    return np.r_[0, false_rejects, 1], np.r_[1, false_accepts, 0]

@@ -1,15 +1,17 @@
 """Testing a model on a corpus."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from recognizer.corpus import Corpus, fingerprint
+from recognizer.corpus import Clip, Corpus, fingerprint
 from recognizer.errors import InputError
 from recognizer.evaluation.evaluation import TOP, Evaluation, Outcome
 from recognizer.model import Model
+from recognizer.results import Recognition
 
 logger = logging.getLogger(__name__)
 
@@ -53,15 +55,32 @@ def measure(
         for sample, source, truth, speaker, answer in rows
     ]
 
-    refusals = {}
+    refusals, accepted = measure_rejects(
+        corpus, rejects, lambda samples: model.recognize(samples, 1, threshold, jobs, cache=cache)
+    )
+    return Evaluation(outcomes, refusals, count_seen(model, outcomes), accepted)
+
+
+def measure_rejects(
+    corpus: Corpus,
+    rejects: Mapping[str, Sequence[Any]] | None,
+    recognize: Callable[[Sequence[Any]], Iterable[Recognition]],
+) -> tuple[dict[str, list[Recognition]], list[Outcome]]:
+    """The answers to each set of things to reject, and the outcomes of those that were accepted."""
+    refusals, accepted = {}, []
     for name, samples in {CORPUS_REJECTS: corpus.rejects, **(rejects or {})}.items():
-        answers = model.recognize(samples, 1, threshold, jobs, cache=cache)
+        answers = list(recognize(samples))
         # An unreadable file is not a rejection to the model's credit.
         if errors := [answer.error for answer in answers if answer.error]:
             logger.warning("%s: %d left out, such as: %s", name, len(errors), errors[0])
         if usable := [answer for answer in answers if not answer.error]:
             refusals[name] = usable
-    return Evaluation(outcomes, refusals, count_seen(model, outcomes))
+        for number, (sample, answer) in enumerate(zip(samples, answers, strict=True), 1):
+            if answer.label is not None:
+                file = sample.path if isinstance(sample, Clip) else sample
+                source = str(file) if isinstance(file, str | Path) else f"sample {number}"
+                accepted.append(Outcome(sample, source, name, None, answer))
+    return refusals, accepted
 
 
 def count_seen(model: Model, outcomes: Sequence[Outcome]) -> int:

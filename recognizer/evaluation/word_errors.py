@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from recognizer.api.transcription import as_grammar, transcribe
 from recognizer.corpus import Corpus
 from recognizer.errors import InputError
 from recognizer.evaluation.evaluation import TOP, Evaluation, Outcome
-from recognizer.evaluation.testing import CORPUS_REJECTS, check_outcome, count_seen
+from recognizer.evaluation.testing import check_outcome, count_seen, measure_rejects
 from recognizer.model import Model
 from recognizer.progress import track
 from recognizer.results import Recognition
@@ -109,17 +109,13 @@ def evaluate_strings(
 
     with working(jobs) as workers:
         answers = list(track(workers.map(recognition, corpus.samples), "Recognising", len(corpus)))
-        refusals = {
-            name: usable
-            for name, samples in {CORPUS_REJECTS: corpus.rejects, **(rejects or {})}.items()
-            if (usable := [each for each in workers.map(recognition, samples) if not each.error])
-        }
+        refusals, accepted = measure_rejects(corpus, rejects, partial(workers.map, recognition))
     rows = zip(corpus.samples, corpus.sources, corpus.labels, corpus.speakers, answers, strict=True)
     outcomes = [
         Outcome(sample, source, _tidy(truth), speaker, answer, words.issuperset(truth.split()))
         for sample, source, truth, speaker, answer in rows
     ]
-    evaluation = StringEvaluation(outcomes, refusals, count_seen(model, outcomes))
+    evaluation = StringEvaluation(outcomes, refusals, count_seen(model, outcomes), accepted)
     check_outcome(evaluation)
     return evaluation
 

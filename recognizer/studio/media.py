@@ -11,7 +11,8 @@ from recognizer.corpus import limits
 from recognizer.corpus.audio.codec import wav_bytes
 from recognizer.corpus.records import ink_entry
 from recognizer.errors import InputError
-from recognizer.evaluation.report.error_examples import thinned
+from recognizer.evaluation.report.sketches import thinned
+from recognizer.modalities.hangul.network import without_ligatures
 from recognizer.results import Aligned
 from recognizer_features.samples import Audio, Ink
 
@@ -60,5 +61,5 @@ def path_picture(path: Aligned) -> dict[str, Any]:
     return {
         "positions": path.positions.tolist(),
         "states": path.states.tolist(),
-        "units": path.units,
+        "units": without_ligatures(path.units),
     }

@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 from recognizer import Audio, Ink
 from recognizer.evaluation.report.alignment import alignment_plot
 from recognizer.results import Aligned
+from recognizer.studio import media
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -38,3 +39,12 @@ def test_states_and_units_are_named(sample, positions, monkeypatch):
 def test_a_single_frame_can_be_drawn(sample, positions):
     path = Aligned("a", 1.0, positions, np.zeros(1, int), ())
     assert alignment_plot(sample, [path]).startswith(b"\x89PNG")
+
+
+def test_ligatures_are_not_named_over_the_jamo(monkeypatch):
+    figures = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: figures.append(figure))
+    path = Aligned("a", 0.5, LINE, STATES, (("g", 0, 2), ("ligature", 2, 4), ("a", 4, 6)))
+    alignment_plot(Ink((LINE,)), [path])
+    assert [text.get_text() for text in figures[0].axes[0].texts][-2:] == ["g", "a"]
+    assert [name for name, *_ in media.path_picture(path)["units"]] == ["g", "a"]

@@ -1,6 +1,6 @@
 import pytest
 
-from recognizer.evaluation.text import percent, spreadsheet_text
+from recognizer.evaluation.report.text import percent, spreadsheet_text
 from recognizer.runtime.text import printable
 
 CHANGED_BY_SPREADSHEETS = [

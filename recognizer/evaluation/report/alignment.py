@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from recognizer.evaluation.report.canvas import GREY, PALETTE, Canvas, canvas
-from recognizer.modalities.hangul.network import LIGATURE
+from recognizer.modalities.hangul.network import without_ligatures
 from recognizer.results import Aligned
 from recognizer_features.samples import Audio, Ink, Sample
 
@@ -59,9 +59,7 @@ def _over_ink(page: Canvas, axes: Axes, ink: Ink, path: Aligned) -> None:
         tag = {"boxstyle": "circle,pad=0.2", "facecolor": colour, "edgecolor": "white"}
         axes.annotate(name, points[0], color="white", size=7, ha="center", va="center", bbox=tag)
     margin = 0.04 * np.ptp(path.positions, axis=0).max()
-    for name, start, stop in path.units:
-        if name == LIGATURE:
-            continue  # It shows as the line from one outline to the next.
+    for name, start, stop in without_ligatures(path.units):
         points = path.positions[start:stop]
         corner, size = points.min(axis=0) - margin, np.ptp(points, axis=0) + 2 * margin
         axes.add_patch(Rectangle(corner, *size, fill=False, edgecolor=GREY, linestyle=":"))

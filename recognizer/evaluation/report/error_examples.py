@@ -1,89 +1,100 @@
-"""Wrongly recognised samples, small enough to put in a page: drawn, and playable if sound."""
+"""The mistakes that a report shows, in groups that its tables can link to."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-
-import numpy as np
-import soxr
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from recognizer.corpus import load_sample
-from recognizer.corpus.audio.codec import wav_bytes
 from recognizer.errors import InputError
-from recognizer.evaluation.evaluation import Outcome
-from recognizer_features.samples import Audio, Ink
+from recognizer.evaluation.evaluation import Evaluation, Outcome
+from recognizer.evaluation.report.sketches import Sketch, sketch
 
-WIDTH, HEIGHT = 200, 100
-_MARGIN = 8
-_MOST_POINTS = 400
-_MOST_COLUMNS = 6
-_HIGHEST_RATE = 16_000
-_LONGEST_SECONDS = 10
-_MOST_BYTES = 3_000_000
+RECORDINGS = "report-recordings"
+
+_A_PAIR = 4
+_A_GROUP = 12  # of the other groups, which are few
+_MOST_SKETCHES = 240
+_MOST_BYTES = 16_000_000
+
+
+@dataclass
+class ErrorExample:
+    """`recording` is the file of the sketch's sound, relative to the page."""
+
+    outcome: Outcome
+    sketch: Sketch | None = None  # None past the limits, or if the sample cannot be read
+    recording: str = ""
+
+
+@dataclass
+class Group:
+    """Mistakes of one kind, most confident first. One not `in_view` shows when a link names it."""
+
+    anchor: str
+    outcomes: Sequence[Outcome]
+    most: int
+    in_view: bool = True
+    examples: list[ErrorExample] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Exhibit:
-    """`lines` are (points, 2) in a `WIDTH` by `HEIGHT` box; none if the sample cannot be read."""
-
-    outcome: Outcome
-    kind: str = "unreadable"
-    lines: tuple[np.ndarray, ...] = ()
-    wav: bytes = b""
+class ErrorExamples:
+    pairs: dict[tuple[str, str], Group]  # by truth and answer, commonest first
+    accepted: dict[str, Group]  # by the name of a set of things to reject
+    unscored: Group
+    recordings: dict[str, bytes]
 
 
-def exhibits(outcomes: Iterable[Outcome]) -> Iterator[Exhibit]:
-    """One exhibit for each outcome, until their sound would make the page heavy."""
+def error_examples(evaluation: Evaluation, listed: int, every_pair: bool) -> ErrorExamples:
+    """Examples of the `listed` most confused pairs, and with `every_pair` of the rest too."""
+    by_pair: dict[tuple[str, str | None], list[Outcome]] = {}
+    for outcome in evaluation.errors:
+        by_pair.setdefault((outcome.truth, outcome.answer), []).append(outcome)
+    confused = evaluation.confused_pairs[: None if every_pair else listed]
+    pairs = {
+        (truth, answer): Group(f"pair-{rank}", by_pair[truth, answer], _A_PAIR, rank <= listed)
+        for rank, (truth, answer, _) in enumerate(confused, 1)
+    }
+    by_set: dict[str, list[Outcome]] = {}
+    for outcome in sorted(evaluation.accepted_rejects, key=lambda o: -o.recognition.confidence):
+        by_set.setdefault(outcome.truth, []).append(outcome)
+    accepted = {
+        name: Group(f"accepted-{number}", outcomes, _A_GROUP)
+        for number, (name, outcomes) in enumerate(by_set.items(), 1)
+    }
+    unscored = Group("unscored", [o for o in evaluation.outcomes if o.answer is None], _A_GROUP)
+    recordings = _fill([*accepted.values(), unscored, *pairs.values()])
+    return ErrorExamples(pairs, accepted, unscored, recordings)
+
+
+def _fill(groups: Sequence[Group]) -> dict[str, bytes]:
+    """Give the groups their examples, and return the recordings. Past the limits, one name each."""
+    recordings: dict[str, bytes] = {}
     size = 0
-    for outcome in outcomes:
-        exhibit = _exhibit(outcome)
-        size += len(exhibit.wav)
-        if size > _MOST_BYTES:
-            return
-        yield exhibit
+    for number, (group, outcome) in enumerate(_in_turn(groups), 1):
+        example = ErrorExample(outcome)
+        if number <= _MOST_SKETCHES and size < _MOST_BYTES:
+            example.sketch = _sketch(outcome)
+        elif group.examples:
+            continue
+        if example.sketch and example.sketch.wav:
+            example.recording = f"{RECORDINGS}/{number}.wav"
+            recordings[example.recording] = example.sketch.wav
+            size += len(example.sketch.wav)
+        group.examples.append(example)
+    return recordings
 
 
-def _exhibit(outcome: Outcome) -> Exhibit:
+def _in_turn(groups: Sequence[Group]) -> Iterator[tuple[Group, Outcome]]:
+    """Every group's first outcome before any second one; but the groups in view before the rest."""
+    for in_view in True, False:
+        for rank in range(max(group.most for group in groups)):
+            for group in groups:
+                if group.in_view == in_view and rank < min(group.most, len(group.outcomes)):
+                    yield group, group.outcomes[rank]
+
+
+def _sketch(outcome: Outcome) -> Sketch | None:
     try:
-        sample = load_sample(outcome.sample)
+        return sketch(load_sample(outcome.sample))
     except InputError:
-        return Exhibit(outcome)
-    if isinstance(sample, Audio):
-        heard = sample.samples[: _LONGEST_SECONDS * sample.rate]
-        return Exhibit(outcome, "audio", (_waveform(heard),), _wav(heard, sample.rate))
-    if isinstance(sample, Ink):
-        return Exhibit(outcome, "ink", _strokes(sample))
-    columns = thinned(sample.reshape(len(sample), -1), _MOST_POINTS).T[:_MOST_COLUMNS]
-    return Exhibit(outcome, "frames", tuple(_graph(column.astype(float)) for column in columns))
-
-
-def _waveform(samples: np.ndarray) -> np.ndarray:
-    parts = np.array_split(samples, min(len(samples), WIDTH // 2))
-    return _graph(np.array([(part.min(), part.max()) for part in parts]).ravel())
-
-
-def _graph(values: np.ndarray) -> np.ndarray:
-    heights = (values.max() + values.min() - 2 * values) / (np.ptp(values) or 1)
-    across = np.linspace(_MARGIN, WIDTH - _MARGIN, len(values))
-    return np.column_stack([across, HEIGHT / 2 + heights * (HEIGHT / 2 - _MARGIN)])
-
-
-def _strokes(ink: Ink) -> tuple[np.ndarray, ...]:
-    strokes = ink.strokes[:_MOST_POINTS]
-    points = np.concatenate(strokes)
-    low, high = points.min(axis=0), points.max(axis=0)
-    box = np.array([WIDTH, HEIGHT])
-    shrink = ((high - low) / (box - 2 * _MARGIN)).max() or 1
-    share = min(1, _MOST_POINTS / len(points))
-    fewer = (thinned(stroke, max(2, round(share * len(stroke)))) for stroke in strokes)
-    return tuple((stroke - (low + high) / 2) / shrink + box / 2 for stroke in fewer)
-
-
-def thinned(rows: np.ndarray, most: int) -> np.ndarray:
-    """No more than `most` of the rows, evenly spread."""
-    return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).round().astype(int)]
-
-
-def _wav(samples: np.ndarray, rate: int) -> bytes:
-    if rate > _HIGHEST_RATE:
-        samples, rate = soxr.resample(samples, rate, _HIGHEST_RATE), _HIGHEST_RATE
-    return wav_bytes(Audio(samples, rate))
+        return None

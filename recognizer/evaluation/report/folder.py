@@ -1,24 +1,27 @@
-"""A report folder: one self-contained page, and its figures as CSV, JSON and PNG.
+"""A report folder: a page, its figures as CSV, JSON and PNG, and the recordings that it plays.
 
-Every name starts with "report", so that a manifest in the same folder is never overwritten.
+Every name starts with "report", so that a report can share a folder with a corpus.
 """
 
 import base64
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from recognizer.evaluation.comparison import Comparison
 from recognizer.evaluation.evaluation import Evaluation, rejections
-from recognizer.evaluation.report import error_examples, plots
-from recognizer.evaluation.text import csv_bytes, percent
+from recognizer.evaluation.report import sketches
+from recognizer.evaluation.report.error_examples import RECORDINGS, error_examples
+from recognizer.evaluation.report.relative_paths import with_relative_paths
+from recognizer.evaluation.report.tables import tables
+from recognizer.evaluation.report.text import csv_bytes, percent
 from recognizer.runtime.outputs import check_folder, check_output, write_outputs
 from recognizer.runtime.text import printable
 
-_MOST_ERRORS = 60
+_PAIRS_BESIDE_A_MATRIX, _PAIRS_ALONE = 12, 36
 _MOST_ROWS = 60
 _LARGEST_JSON_MATRIX = 2_000
 _FILES = (
@@ -40,10 +43,21 @@ def check_report_folder(folder: Path, *, force: bool = False) -> None:
 
 
 def write_report(
-    evaluation: Evaluation, folder: str | Path, title: str = "Evaluation", *, force: bool = False
+    evaluation: Evaluation,
+    folder: str | Path,
+    title: str = "Evaluation",
+    *,
+    corpora: Sequence[str | Path] = (),
+    force: bool = False,
 ) -> Path:
-    """Write the report of one test into `folder`, and return the path of its page."""
-    files = _tables(evaluation)
+    """Write the report of one test into `folder`, and return the path of its page.
+
+    Files are named relative to the `corpora` that they were read from.
+    """
+    from recognizer.evaluation.report import plots  # matplotlib is slow to import
+
+    evaluation = with_relative_paths(evaluation, corpora)
+    files = tables(evaluation)
     figures = evaluation.to_json(matrix=len(evaluation.labels) <= _LARGEST_JSON_MATRIX)
     files["report.json"] = f"{json.dumps(figures)}\n".encode()
     pictures = {
@@ -54,6 +68,9 @@ def write_report(
     files |= {f"report-{name}.png": picture for name, picture in pictures.items()}
 
     matrix = evaluation.confusion if len(evaluation.labels) <= plots.MATRIX_LABELS else None
+    listed = _PAIRS_ALONE if matrix is None else _PAIRS_BESIDE_A_MATRIX
+    examples = error_examples(evaluation, listed, every_pair=matrix is not None)
+    files |= examples.recordings
     tested = [figures for figures in evaluation.classes if figures.recall.total]
     files["report.html"] = _page(
         "evaluation.html",
@@ -64,17 +81,25 @@ def write_report(
         shading=None if matrix is None else plots.shading(matrix),
         classes=sorted(tested, key=lambda figures: figures.recall.share),
         speakers=sorted(evaluation.speakers.items(), key=lambda item: item[1].share),
-        exhibits=list(error_examples.exhibits(evaluation.errors[:_MOST_ERRORS])),
-        box=(error_examples.WIDTH, error_examples.HEIGHT),
+        examples=examples,
+        listed=listed,
+        box=(sketches.WIDTH, sketches.HEIGHT),
         most_rows=_MOST_ROWS,
     )
     return _write(Path(folder), files, force)
 
 
 def write_comparison(
-    comparison: Comparison, folder: str | Path, title: str = "Comparison", *, force: bool = False
+    comparison: Comparison,
+    folder: str | Path,
+    title: str = "Comparison",
+    *,
+    corpora: Sequence[str | Path] = (),
+    force: bool = False,
 ) -> Path:
     """Write the report of a comparison into `folder`, and return the path of its page."""
+    from recognizer.evaluation.report import plots
+
     files = {"report.json": f"{json.dumps(comparison.to_json())}\n".encode()}
     rows = [trial.figures() for trial in comparison.trials]
     for row in rows:
@@ -85,58 +110,23 @@ def write_comparison(
         "comparison.html",
         title=title,
         trials=comparison.trials,
-        evaluation=comparison.trials[0].evaluation,
+        evaluation=with_relative_paths(comparison.trials[0].evaluation, corpora),
         picture=picture,
     )
     return _write(Path(folder), files, force)
 
 
 def _write(folder: Path, files: dict[str, bytes], force: bool) -> Path:
-    earlier = [folder / name for name in _FILES]
+    earlier = [*(folder / name for name in _FILES), *folder.glob(f"{RECORDINGS}/*.wav")]
     write_outputs(
         {folder / name: data for name, data in files.items()}, force=force, obsolete=earlier
     )
     return folder / "report.html"
 
 
-def _tables(evaluation: Evaluation) -> dict[str, bytes]:
-    files = {}
-    files["report-samples.csv"] = csv_bytes(
-        ("source", "speaker", "truth", "answer", "confidence", "correct", "rejected", "error"),
-        (
-            (
-                *(o.source, o.speaker, o.truth, o.answer, round(o.recognition.confidence, 6)),
-                int(o.correct),
-                int(o.answer is not None and o.recognition.label is None),
-                o.recognition.error,
-            )
-            for o in evaluation.outcomes
-        ),
-    )
-    files["report-classes.csv"] = csv_bytes(
-        ("number", "label", "samples", "correct", "recall", "answered", "precision"),
-        (
-            (
-                *(number, label, recall.total, recall.hits),
-                round(recall.share, 6) if recall.total else None,
-                precision.total,
-                round(precision.share, 6) if precision.total else None,
-            )
-            for number, (label, recall, precision) in enumerate(evaluation.classes, 1)
-        ),
-    )
-    files["report-speakers.csv"] = csv_bytes(
-        ("speaker", "samples", "correct", "accuracy"),
-        ((name, t.total, t.hits, round(t.share, 6)) for name, t in evaluation.speakers.items()),
-    )
-    files["report-confusion.csv"] = csv_bytes(
-        ("truth", "answer", "samples"),
-        ((*pair, count) for pair, count in evaluation.pairs.most_common()),
-    )
-    return files
-
-
 def _page(template: str, **values: Any) -> bytes:
+    import jinja2
+
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,

@@ -9,8 +9,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from recognizer.evaluation.comparison import Comparison
 from recognizer.evaluation.evaluation import Evaluation, rejections
 from recognizer.evaluation.report.canvas import BLUE, GREY, RED, Canvas, canvas
-from recognizer.evaluation.statistics import Tally, tradeoff
-from recognizer.evaluation.text import percent
+from recognizer.evaluation.report.text import percent
+from recognizer.evaluation.statistics import Tally, detection_error_tradeoff
 from recognizer.results import Recognition
 
 MATRIX_LABELS = 64
@@ -75,7 +75,9 @@ def rejection_plot(evaluation: Evaluation) -> bytes:
         axes = page.figure.subplots()
         lines = []
         for _, unwanted in groups:
-            lines += axes.plot(*tradeoff(_confidences(wanted), _confidences(unwanted)))
+            lines += axes.plot(
+                *detection_error_tradeoff(_confidences(wanted), _confidences(unwanted))
+            )
             in_use = rejections(wanted).share, 1 - rejections(unwanted).share
             axes.plot(*in_use, "o", color=lines[-1].get_color())
         if groups:

@@ -79,3 +79,8 @@ class SyllableNetwork:
         densities = [self.densities.setdefault((unit, box, m), len(self.densities)) for m in moves]
         # No state may be skipped: one short stroke is all that tells ㅗ from ㅛ.
         return left_right(np.array(densities, np.int32), self.table)
+
+
+def without_ligatures(units: tuple[tuple[str, int, int], ...]) -> list[tuple[str, int, int]]:
+    """The aligned units to outline. A ligature shows as the line from one outline to the next."""
+    return [unit for unit in units if unit[0] != LIGATURE]

@@ -8,8 +8,8 @@ from rich.text import Text
 
 from recognizer.evaluation.comparison import Comparison
 from recognizer.evaluation.evaluation import Evaluation, rejections
+from recognizer.evaluation.report.text import percent
 from recognizer.evaluation.statistics import Tally
-from recognizer.evaluation.text import percent
 from recognizer.evaluation.word_errors import StringEvaluation
 from recognizer.runtime.text import printable
 
