@@ -54,7 +54,7 @@ def hearings(corpora: Path) -> Iterator[str]:
     for name, folds in splits.items():
         cells = []
         for count in (15, 30, 60):
-            with patch.multiple(speech, _HEARINGS=count, _MOST_HEARINGS=np.inf):
+            with patch.multiple(speech, _PASSES=count, _MOST_PRESENTATIONS=np.inf):
                 cells.append(errors(pooled(folds)))
         yield f"| {name} | {' | '.join(cells)} |"
 

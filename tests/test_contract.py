@@ -157,7 +157,7 @@ def test_richer_kinds_work_for_classes_spelled_in_units(options, tmp_path):
     ids=name_of,
 )
 def test_a_senseless_combination_is_refused_by_name_before_any_frame_is_made(case, monkeypatch):
-    monkeypatch.delattr(pipeline, "make_examples")
+    monkeypatch.delattr(pipeline, "extract_examples")
     with pytest.raises(UsageError) as refusal:
         trained(**{"data": "frames"} | case)
     named = [name for name in case if f"--{name}" in str(refusal.value)]

@@ -8,9 +8,11 @@ import pytest
 
 from recognizer.api.training import train
 from recognizer.decoding.classifier import SHORTLIST
+from recognizer.modalities.ink import prototypes as shapes
 from recognizer.model import Model
 from recognizer.recipe import Recipe
-from recognizer.training import prototypes as shapes
+from recognizer_features.ink.maps import direction_maps
+from recognizer_features.ink.trace import Trace
 from recognizer_features.samples import Ink
 
 SHAPES = {
@@ -42,10 +44,6 @@ def corpus(labels, takes, seed=0, density=6):
 
 def best(model, samples):
     return [each.alternatives[0].label for each in model.recognize(samples, jobs=1)]
-
-
-def judged(judge, samples):
-    return judge.score(judge.describe(samples))
 
 
 @pytest.fixture(scope="module", params=[1, 5], ids=["one take", "five takes"])
@@ -86,9 +84,9 @@ def test_a_saved_model_gives_the_same_answers(model, tmp_path):
     assert Model.load(tmp_path / "ink.hmm").recognize(samples) == model.recognize(samples)
 
 
-@pytest.mark.parametrize("judge", [True, False])
-def test_a_pen_lift_that_training_never_saw_leaves_the_rest_to_decide(judge):
-    model = train(*corpus(["L", "Z", "right"], 1), Recipe.of(shapes=judge), jobs=1)
+@pytest.mark.parametrize("classifier", [True, False])
+def test_a_pen_lift_that_training_never_saw_leaves_the_rest_to_decide(classifier):
+    model = train(*corpus(["L", "Z", "right"], 1), Recipe.of(shapes=classifier), jobs=1)
     broken = Ink([[[0, 0], [10, 0], [0, 10]], [[0.5, 10], [10, 10]]])
     assert best(model, [broken]) == ["Z"]
 
@@ -107,27 +105,29 @@ def test_corner_templates_serve_more_classes_than_the_shortlist():
     assert best(model, [draw(each[::-1], rng) for each in templates]) == labels
 
 
-def test_the_judge_learns_new_classes_and_keeps_the_old_as_they_were():
+def test_prototypes_learn_new_classes_and_keep_the_old_as_they_were():
     labels = list(SHAPES)
-    judge = shapes.train_shapes(corpus(labels[:2], 1)[0], np.arange(2))
-    grown = shapes.adapt_shapes(judge, corpus(labels[2:], 1)[0], np.arange(2, len(labels)))
+    classifier = shapes.fit_prototypes(corpus(labels[:2], 1)[0], np.arange(2))
+    grown = shapes.add_prototypes(classifier, corpus(labels[2:], 1)[0], np.arange(2, len(labels)))
     samples, _ = corpus(labels, 1, seed=5)
-    assert judged(grown, samples).argmax(axis=1).tolist() == list(range(len(labels)))
-    np.testing.assert_allclose(judged(grown, samples)[:, :2], judged(judge, samples), rtol=1e-2)
+    assert grown.score(samples).argmax(axis=1).tolist() == list(range(len(labels)))
+    np.testing.assert_allclose(grown.score(samples)[:, :2], classifier.score(samples), rtol=1e-2)
 
 
-def test_the_judge_scores_the_variance_left_by_a_gaussian_process(monkeypatch):
+def test_prototypes_score_the_variance_left_by_a_gaussian_process(monkeypatch):
     from sklearn.gaussian_process import GaussianProcessRegressor
     from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 
     monkeypatch.setattr(shapes, "MOST_PROTOTYPES", 3)
     samples, _ = corpus("+++++xxL", 1)
-    judge = shapes.train_shapes(samples, np.array([0, 0, 0, 0, 0, 1, 1, 2]))
-    assert judge.counts.tolist() == [3, 2, 1]
-    prototypes = judge.prototypes / np.linalg.norm(judge.prototypes.astype(float), axis=1)[:, None]
-    judge = replace(judge, prototypes=prototypes)
-    points = judge.embed(judge.describe(samples))
-    for own, scores in zip(np.split(prototypes, [3, 5]), judged(judge, samples).T, strict=True):
+    classifier = shapes.fit_prototypes(samples, np.array([0, 0, 0, 0, 0, 1, 1, 2]))
+    assert classifier.counts.tolist() == [3, 2, 1]
+    prototypes = (
+        classifier.prototypes / np.linalg.norm(classifier.prototypes.astype(float), axis=1)[:, None]
+    )
+    classifier = replace(classifier, prototypes=prototypes)
+    points = classifier.embed(direction_maps([Trace.of(sample) for sample in samples]))
+    for own, scores in zip(np.split(prototypes, [3, 5]), classifier.score(samples).T, strict=True):
         process = GaussianProcessRegressor(RBF(0.6**-0.5) + WhiteKernel(0.05), optimizer=None)
         _, left = process.fit(own, np.zeros(len(own))).predict(points, return_std=True)
         np.testing.assert_allclose(scores, -13 * np.log(left**2 / 1.05), rtol=1e-3)

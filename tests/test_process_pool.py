@@ -14,10 +14,10 @@ import pytest
 
 from recognizer import InputError, load_corpus, train
 from recognizer.demo import synthetic_ink, synthetic_speech, write_speech
+from recognizer.modalities.ink import prototypes as shapes
 from recognizer.model.extraction import in_tasks
 from recognizer.runtime import workers
 from recognizer.runtime.process_pool import Helpers
-from recognizer.training import prototypes as shapes
 
 
 @pytest.fixture

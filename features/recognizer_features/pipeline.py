@@ -7,12 +7,7 @@ import numpy as np
 from recognizer_features.base.stored import stored
 from recognizer_features.frontend import FrontEnd
 from recognizer_features.quantiser import Quantiser
-from recognizer_features.samples import Audio, Ink, Sample
 from recognizer_features.scaling import Scaler
-
-
-def kind_of(sample: Sample) -> str:
-    return "audio" if isinstance(sample, Audio) else "ink" if isinstance(sample, Ink) else "frames"
 
 
 @stored("encoder")

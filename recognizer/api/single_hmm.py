@@ -8,20 +8,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recognizer.core.sequences import Sequences
-from recognizer.emissions import Categoricals, Emissions, GaussianMixtures
+from recognizer.corpus.kinds import load_as
+from recognizer.emissions import FAMILIES, Categoricals, Emissions, GaussianMixtures
 from recognizer.errors import InputError, UsageError
 from recognizer.hmm.graph import OUTSIDE, Graph, GraphPack
 from recognizer.hmm.hmm_set import ClassGraphs, HmmSet
 from recognizer.hmm.inference import Alignment, Scores, align, log_likelihoods
 from recognizer.hmm.sampling import sample_path
 from recognizer.hmm.transitions import CERTAIN, TransitionBuilder
-from recognizer.modalities import DEFAULTS, Survey, plan
-from recognizer.model.extraction import Source, load_as
+from recognizer.modalities.defaults import DEFAULTS
+from recognizer.modalities.planning import complete
+from recognizer.modalities.survey import Survey
 from recognizer.model.history import Stage
 from recognizer.recipe import Recipe
 from recognizer.runtime.workers import working
-from recognizer.training.examples import Examples, comparable
+from recognizer.training.examples import Examples, encoded
 from recognizer.training.job import Job
+from recognizer.training.plan import whole_words
 from recognizer.training.stages import fit_likelihood
 from recognizer_features.frontend import FrontEnd
 from recognizer_features.pipeline import Encoder
@@ -101,19 +104,15 @@ class HMM:
         if not samples:
             raise InputError("there are no sequences to train on")
         survey = Survey("frames", samples, np.array([len(samples)]), 0, np.zeros(len(samples)))
-        recipe, frontend = plan(self.recipe, survey)
-        if recipe.emission == "discrete" and not frontend.alphabet:
+        recipe, frontend = complete(self.recipe, survey)
+        if FAMILIES[recipe.emission].reads == "symbols" and not frontend.alphabet:
             raise UsageError("a discrete model reads symbols; make them with a Quantiser")
-        packed = Sequences.pack(map(frontend.extract, samples))
-        targets = np.zeros(len(packed), int)
-        spans = np.column_stack([targets, packed.lengths])
-        sources = [Source(sample, f"sequence {n}", n) for n, sample in enumerate(samples)]
-        examples = Examples(packed, comparable(packed, frontend), targets, spans, sources)
+        encoder = Encoder(frontend)
+        examples = encoded(Examples.whole(Sequences.pack(map(frontend.extract, samples))), encoder)
         with working(jobs) as workers:
-            job = Job(recipe, ("model",), Encoder(frontend), workers, self.seed)
-            self.hmms = fit_likelihood(job, examples)
-        self._frontend = frontend
-        self.history = tuple(job.history)
+            job = Job(recipe, ("model",), encoder, workers, self.seed)
+            trained = fit_likelihood(job, examples, whole_words(job, examples))
+        self.hmms, self.history, self._frontend = trained.hmms, trained.history, frontend
         return self
 
     @property

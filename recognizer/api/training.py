@@ -1,6 +1,115 @@
-"""Training a model, and adapting one."""
+"""Training a model and adapting one: check the samples, have a modality plan, and run the plan."""
 
-from recognizer.training.adaptation import adapt
-from recognizer.training.pipeline import train, train_on
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
-__all__ = ["adapt", "train", "train_on"]
+import numpy as np
+
+from recognizer.corpus import Corpus
+from recognizer.errors import UsageError
+from recognizer.modalities.combinations import check_combination, warn_of_idle_options
+from recognizer.modalities.planning import boundary_shares, plan_adaptation, plan_training
+from recognizer.modalities.survey import Survey
+from recognizer.model import Model
+from recognizer.recipe import Recipe
+from recognizer.runtime.workers import working
+from recognizer.training.adaptation import adapt_model
+from recognizer.training.pipeline import TrainingSet, fit_model
+from recognizer.training.screening import label_text, name_text, usable_samples
+
+# How many of a person's frames each trained density is worth in adaptation.
+STRENGTH = 10.0
+_MOST_STRENGTH = 1e9
+
+
+def train(
+    samples: Sequence[Any],
+    labels: Sequence[Any],
+    recipe: Recipe | str | Path = "auto",
+    *,
+    speakers: Sequence[Any] | None = None,
+    sources: Sequence[str] | None = None,
+    boundaries: Sequence[Sequence[float] | None] | None = None,
+    rejects: Sequence[Any] = (),
+    skip_unusable: bool = False,
+    jobs: int | None = None,
+    seed: int = 0,
+    scheduler: str | None = None,
+) -> Model:
+    """Learn `labels` from `samples`: paths, `Audio`, `Ink` or arrays of frames.
+
+    `speakers` let choices be settled on people that the models have not heard. `sources` name
+    the samples in messages. `boundaries` are the user's own cuts for the segment-wise start.
+    `rejects` are examples of what not to accept. The model does not depend on `jobs`.
+    """
+    recipe = Recipe.of(recipe)
+    check_combination(recipe)
+    for name, column in {"labels": labels, "speakers": speakers, "boundaries": boundaries}.items():
+        if column is not None and len(column) != len(samples):
+            raise UsageError(f"there are {len(samples)} samples and {len(column)} {name}")
+    if seed < 0:
+        raise UsageError(f"the seed must not be negative, as {seed} is")
+
+    with working(jobs, scheduler) as workers:
+        raw = recipe.features == "raw"
+        usable, unwanted = usable_samples(samples, sources, rejects, skip_unusable, workers, raw)
+        screened = list(usable.values())
+        names = [label_text(labels[index]) for index in usable]
+        voices = [None if speakers is None else name_text(speakers[index]) for index in usable]
+        survey = Survey(
+            kind=screened[0].kind,
+            samples=[each.source.sample for each in screened],
+            counts=np.unique(np.array(names, object), return_counts=True)[1],
+            speakers=len(set(voices) - {None}),
+            rates=np.array([each.rate for each in screened]),
+        )
+        plan = plan_training(recipe, survey)
+        warn_of_idle_options(recipe, plan.recipe)
+        cuts = {
+            each.source.fingerprint: boundary_shares(each.source, marks, plan.frontend)
+            for index, each in usable.items()
+            if boundaries is not None and (marks := boundaries[index]) is not None
+        }
+        found = [each.source for each in screened]
+        data = TrainingSet(survey.kind, found, names, voices, cuts, unwanted)
+        return fit_model(plan, data, workers, seed)
+
+
+def train_on(corpus: Corpus, recipe: Recipe | str | Path = "auto", **options: Any) -> Model:
+    """`train`, with everything that `corpus` knows of its samples."""
+    return train(
+        corpus.samples,
+        corpus.labels,
+        recipe,
+        speakers=corpus.speakers,
+        sources=corpus.sources,
+        boundaries=corpus.boundaries or None,
+        rejects=corpus.rejects,
+        **options,
+    )
+
+
+def adapt(
+    model: Model,
+    samples: Sequence[Any],
+    labels: Sequence[Any],
+    *,
+    sources: Sequence[str] | None = None,
+    strength: float = STRENGTH,
+    skip_unusable: bool = False,
+    jobs: int | None = None,
+    seed: int = 0,
+) -> Model:
+    """A copy of `model` moved toward `samples`. Labels that it lacks become new classes."""
+    if len(labels) != len(samples):
+        raise UsageError(f"there are {len(samples)} samples and {len(labels)} labels")
+    if not 0 < strength <= _MOST_STRENGTH:
+        raise UsageError(
+            f"the strength must be above 0 and at most {_MOST_STRENGTH:g}, not {strength}"
+        )
+    with working(jobs) as workers:
+        usable, _ = usable_samples(samples, sources, (), skip_unusable, workers, model.reads.raw)
+        names = [label_text(labels[index]) for index in usable]
+        found = [each.source for each in usable.values()]
+        return adapt_model(plan_adaptation(model), model, found, names, strength, workers, seed)

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from recognizer.corpus import Clip, stream_audio
+from recognizer.corpus.kinds import load_as
 from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import softmax
 from recognizer.errors import InputError, UsageError
 from recognizer.model import Model
-from recognizer.model.extraction import load_as
 from recognizer.model.online_scorer import Listener
 from recognizer.results import Alternative, Word
 from recognizer.search.beam import BeamSearch, Segment, WordNetwork

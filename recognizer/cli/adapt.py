@@ -31,21 +31,21 @@ def adapt(
 
     A few samples are enough, and the corpus that made the model is not needed.
     """
+    from recognizer.api import training
     from recognizer.cli.corpora import read_corpus
     from recognizer.model import Model
-    from recognizer.training import adaptation
 
     model = Model.load(model_name)
     check_model_output(output, force)
-    corpus = read_corpus(corpora, pattern, y_axis, model.kind == "frames", skip_unusable)
+    corpus = read_corpus(corpora, pattern, y_axis, model.reads.raw, skip_unusable)
     if corpus.rejects or corpus.boundaries:
         logger.warning("adapt does not use a corpus's examples to reject, nor its boundaries")
-    adapted = adaptation.adapt(
+    adapted = training.adapt(
         model,
         corpus.samples,
         corpus.labels,
         sources=corpus.sources,
-        strength=adaptation.STRENGTH if strength is None else strength,
+        strength=training.STRENGTH if strength is None else strength,
         skip_unusable=skip_unusable,
         jobs=jobs,
         seed=seed,

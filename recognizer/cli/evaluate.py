@@ -43,7 +43,7 @@ def evaluate(
 
     planned = figures.planned_report(report, corpora, force)
     model = Model.load(model_name)
-    raw = model.kind == "frames"
+    raw = model.reads.raw
     corpus = load_corpus(
         *corpora, pattern=pattern, y_axis=y_axis, raw=raw, skip_unusable=skip_unusable
     )

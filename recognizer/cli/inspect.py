@@ -86,7 +86,7 @@ def _draw(
     from recognizer.corpus.records import naming
     from recognizer.evaluation.report.alignment import alignment_plot
 
-    found = read_each(file, y_axis=y_axis, raw=model.kind == "frames")
+    found = read_each(file, y_axis=y_axis, raw=model.reads.raw)
     if number > len(found):
         raise InputError(f"{file}: there is no sample {number}; the file holds {len(found)}")
     source, stored = found[number - 1]

@@ -82,7 +82,7 @@ def _isolated(
     from recognizer.corpus import read_each
     from recognizer_features.base.compiled import interpreted
 
-    raw = model.kind == "frames"
+    raw = model.reads.raw
     found = [each for path in files for each in read_each(path, y_axis=y_axis, raw=raw)]
     samples = [sample for _, sample in found if not isinstance(sample, InputError)]
     with interpreted() if _is_slight(model, samples) else nullcontext():

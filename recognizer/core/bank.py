@@ -1,12 +1,27 @@
 """What every bank of densities offers."""
 
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from recognizer.core.sequences import Sequences
-from recognizer.hmm.inference import Scores
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """`values` (densities, frames) float32 are the log densities of packed sequences.
+
+    Rows follow the sorted indices `densities`; `offsets` (sequences + 1,) divide the columns.
+    `detail` is whatever the bank that scored them wants back when it collects statistics.
+    `heard`, shaped like `values`, holds the log posteriors of a network that had a say in them.
+    """
+
+    values: np.ndarray
+    densities: np.ndarray
+    offsets: np.ndarray
+    detail: Any = None
+    heard: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +66,26 @@ class Emissions(Protocol):
         """The statistics of one frame that each density draws from itself.
 
         Adding a multiple of them pulls an estimate toward this bank, which is all that Bayesian
-        adaptation and the extended Baum-Welch update need.
+        adaptation needs.
         """
+
+    def extended_baum_welch(
+        self,
+        numerator: np.ndarray,
+        denominator: np.ndarray,
+        anchor: np.ndarray,
+        smoothing: float,
+        inertia: np.ndarray,
+    ) -> Self:
+        """The bank moved toward one set of `Counts.rows` and away from another.
+
+        It is held toward `anchor`, another bank's expected counts, as if by `smoothing` frames.
+        The more `inertia` (densities,) a density has, from 1 up, the less it moves.
+        """
+
+    @property
+    def generative(self) -> "Emissions":
+        """The part of the bank that scores each frame by itself, and that `sample` draws from."""
 
     def split(self, counts: Counts, most: int, fewest_frames: float) -> Self:
         """Up to `most` components a density, each with `fewest_frames`; itself if it gains none."""

@@ -1,1 +1,1 @@
-"""From frames to decisions. Importing this package makes its parts known to the model file."""
+"""From the scores of frames to a decision on a whole sample."""

@@ -14,7 +14,7 @@ from recognizer_features.pipeline import Encoder
 class Batch:
     sequences: Sequences
     spans: np.ndarray  # (samples, 2) start and stop of the word inside each sequence
-    samples: Sequence[Any]  # only a judge of ink looks at these
+    samples: Sequence[Any]  # only a prototype classifier looks at these
 
     @classmethod
     def of(cls, frames: Sequence[np.ndarray], samples: Sequence[Any], encoder: Encoder) -> Self:

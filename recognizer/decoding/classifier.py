@@ -8,27 +8,35 @@ import numpy as np
 
 from recognizer.core.sequences import BATCH_FRAMES, Sequences
 from recognizer.decoding.batch import Batch
-from recognizer.decoding.confidence import fit_signs
-from recognizer.decoding.durations import Habits, word_path
+from recognizer.decoding.confidence import confidence_features
+from recognizer.decoding.durations import DurationModel, word_path
+from recognizer.decoding.prototypes import PrototypeClassifier
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.inference import Scores, align, log_likelihoods
 from recognizer_features.base.stored import stored
 
-# Until held-out data says otherwise. Frames are far from independent, so the likelihood enters
-# as a mean over the word's frames and not as their sum.
-DEFAULT_WEIGHTS = {"likelihood": 4.0, "duration": 1.0, "judge": 1.0}
 SHORTLIST = 40
 RESCORED = 5
 _MOST_SCORES_A_BATCH = 1 << 19
 
 
-class Judge(Protocol):
-    """A second opinion on whole samples, quick enough to shortlist classes for the HMMs."""
+@stored(None, prototypes="judge")
+@dataclass(frozen=True)
+class Weights:
+    """Of the component scores. The defaults hold until held-out data says otherwise."""
 
-    def describe(self, samples: Sequence[Any]) -> np.ndarray: ...
+    likelihood: float = 4.0
+    duration: float = 1.0
+    prototypes: float = 1.0
 
-    def score(self, descriptions: np.ndarray) -> np.ndarray:
-        """Log scores (samples, classes) of `descriptions` (samples, dims)."""
+
+class ComponentScores(NamedTuple):
+    """Each is (samples, candidates), or None if the classifier does without it."""
+
+    prototypes: np.ndarray | None
+    # A mean over the word's frames and not their sum, since they are far from independent.
+    likelihood: np.ndarray
+    duration: np.ndarray | None
 
 
 class Search(Protocol):
@@ -37,23 +45,24 @@ class Search(Protocol):
 
 
 class Evidence(NamedTuple):
+    batch: Batch
     candidates: np.ndarray  # (samples, k) classes
-    opinions: dict[str, np.ndarray]  # each (samples, k)
-    logits: np.ndarray  # (samples, k) the weighed opinions and the priors
-    signs: np.ndarray  # (samples, signs) of whether the best class is a fit at all
+    scores: ComponentScores
+    logits: np.ndarray  # (samples, k) the weighted scores and the priors
+    features: np.ndarray  # (samples, confidence features) of whether the best class fits at all
 
     @property
     def posteriors(self) -> np.ndarray:
         return softmax(self.logits)
 
     @classmethod
-    def join(cls, parts: list["Evidence"]) -> "Evidence":
-        return cls(
-            np.concatenate([part.candidates for part in parts]),
-            {key: np.concatenate([p.opinions[key] for p in parts]) for key in parts[0].opinions},
-            np.concatenate([part.logits for part in parts]),
-            np.concatenate([part.signs for part in parts]),
-        )
+    def join(cls, batch: Batch, parts: Sequence["Evidence"]) -> "Evidence":
+        """The evidence on `batch`, from that on its `parts` in order."""
+        _, candidates, scores, logits, features = zip(*parts, strict=True)
+        columns = zip(*scores, strict=True)
+        joined: list[Any] = [None if each[0] is None else np.vstack(each) for each in columns]
+        components = ComponentScores(*joined)
+        return cls(batch, np.vstack(candidates), components, np.vstack(logits), np.vstack(features))
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -61,48 +70,48 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return odds / odds.sum(axis=-1, keepdims=True)
 
 
-@stored("classifier")
+@stored("classifier", duration_model="habits", rescore="durations", prototypes="judge")
 @dataclass(frozen=True, eq=False)
 class Classifier:
     hmms: HmmSet
     log_priors: np.ndarray  # (classes,)
-    habits: Habits
+    duration_model: DurationModel
     best_path: bool = False  # score the best path and not the sum of all
-    durations: bool = False  # rescore the leaders by `habits`
-    judge: Judge | None = None
+    rescore: bool = False  # rescore the leaders by the duration model
+    prototypes: PrototypeClassifier | None = None  # quick enough to shortlist classes for the HMMs
     search: Search | None = None
-    weights: dict[str, float] = field(default_factory=DEFAULT_WEIGHTS.copy)
-    # Beside a judge, a fit below this only says that the strokes came in an unknown order.
+    weights: Weights = field(default_factory=Weights)
+    # Beside prototypes, a fit below this only says that the strokes came in an unknown order.
     likelihood_floor: float | None = None
 
     def weigh(self, batch: Batch, candidates: np.ndarray | None = None) -> Evidence:
         """The evidence for `candidates` (samples, k); by default, for the classes worth scoring."""
-        judged = self._judged(batch)
+        likeness = self._likeness(batch)
         if candidates is None:
-            candidates = self._candidates(batch, judged)
+            candidates = self._candidates(batch, likeness)
+        if likeness is not None:
+            likeness = np.take_along_axis(likeness, candidates, axis=1)
         parts = []
         for rows, scores in self._scored(batch.sequences, candidates):
-            opinions = {}
-            if judged is not None:
-                opinions["judge"] = np.take_along_axis(judged[rows], candidates[rows], axis=1)
-            parts.append(self._weigh(scores, candidates[rows], batch.spans[rows], opinions))
-        return Evidence.join(parts)
+            own = None if likeness is None else likeness[rows]
+            parts.append(
+                self._weigh(batch.part(rows.start, rows.stop), scores, candidates[rows], own)
+            )
+        return Evidence.join(batch, parts)
 
     def candidates(self, batch: Batch) -> np.ndarray:
         """The classes worth scoring for each sample, (samples, k): all of them, if they are few."""
-        return self._candidates(batch, self._judged(batch))
+        return self._candidates(batch, self._likeness(batch))
 
-    def _judged(self, batch: Batch) -> np.ndarray | None:
-        if self.judge is None:
-            return None
-        return self.judge.score(self.judge.describe(batch.samples))
+    def _likeness(self, batch: Batch) -> np.ndarray | None:
+        return self.prototypes.score(batch.samples) if self.prototypes else None
 
-    def _candidates(self, batch: Batch, judged: np.ndarray | None) -> np.ndarray:
+    def _candidates(self, batch: Batch, likeness: np.ndarray | None) -> np.ndarray:
         classes = len(self.log_priors)
         if self.search is not None:
             return self.search.candidates(self.hmms, batch.sequences)
-        if judged is not None and classes > SHORTLIST:
-            return np.argpartition(-judged, SHORTLIST, axis=1)[:, :SHORTLIST]
+        if likeness is not None and classes > SHORTLIST:
+            return np.argpartition(-likeness, SHORTLIST, axis=1)[:, :SHORTLIST]
         return np.tile(np.arange(classes), (len(batch), 1))
 
     def _scored(
@@ -121,33 +130,39 @@ class Classifier:
             yield slice(row, row + 1), emissions.score(sequences.part(row, row + 1), used)
 
     def _weigh(
-        self,
-        scores: Scores,
-        candidates: np.ndarray,
-        spans: np.ndarray,
-        opinions: dict[str, np.ndarray],
+        self, batch: Batch, scores: Scores, candidates: np.ndarray, likeness: np.ndarray | None
     ) -> Evidence:
-        hmms, classes = self.hmms, candidates[0]
+        hmms, classes, weights = self.hmms, candidates[0], self.weights
         totals = [
             log_likelihoods(hmms.graphs[target], hmms.transitions, scores, best_path=self.best_path)
             for target in classes
         ]
-        opinions["likelihood"] = np.stack(totals, axis=1) / np.diff(spans)
+        likelihood = np.stack(totals, axis=1) / np.diff(batch.spans)
         if self.likelihood_floor is not None:
-            softened = np.logaddexp(2 * opinions["likelihood"], 2 * self.likelihood_floor) / 2
-            opinions["likelihood"] = softened
-        logits = self.log_priors[classes] + sum(self.weights[k] * v for k, v in opinions.items())
-        if self.durations and self.weights["duration"]:
-            leaders = np.argsort(-logits, axis=1, kind="stable")[:, :RESCORED]
-            paths = (word_path(hmms, scores, self._align(scores, classes, c)) for c in leaders.T)
-            rescored = np.stack([self.habits.score(path, scores) for path in paths], axis=1)
-            # The others get the leaders' worst score, so that they cannot overtake them.
-            opinions["duration"] = np.repeat(rescored.min(axis=1, keepdims=True), len(classes), 1)
-            np.put_along_axis(opinions["duration"], leaders, rescored, axis=1)
-            logits += self.weights["duration"] * opinions["duration"]
-        best_paths = self._align(scores, classes, logits.argmax(axis=1))
-        signs = fit_signs(hmms, self.habits, scores, best_paths, logits, opinions.get("judge"))
-        return Evidence(candidates, opinions, logits, signs)
+            likelihood = np.logaddexp(2 * likelihood, 2 * self.likelihood_floor) / 2
+        logits = weights.likelihood * likelihood
+        if likeness is not None:
+            logits += weights.prototypes * likeness
+        logits += self.log_priors[classes]
+        duration = None
+        if self.rescore and weights.duration:
+            duration = self._duration_scores(scores, classes, logits)
+            logits += weights.duration * duration
+        paths = self._align(scores, classes, logits.argmax(axis=1))
+        features = confidence_features(hmms, self.duration_model, scores, paths, logits, likeness)
+        components = ComponentScores(likeness, likelihood, duration)
+        return Evidence(batch, candidates, components, logits, features)
+
+    def _duration_scores(
+        self, scores: Scores, classes: np.ndarray, logits: np.ndarray
+    ) -> np.ndarray:
+        """Of the leaders. The others get the leaders' worst, so that they cannot overtake them."""
+        leaders = np.argsort(-logits, axis=1, kind="stable")[:, :RESCORED]
+        paths = (word_path(self.hmms, scores, self._align(scores, classes, c)) for c in leaders.T)
+        rescored = np.stack([self.duration_model.score(path, scores) for path in paths], axis=1)
+        result = np.repeat(rescored.min(axis=1, keepdims=True), len(classes), axis=1)
+        np.put_along_axis(result, leaders, rescored, axis=1)
+        return result
 
     def _align(self, scores: Scores, classes: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The occupancy of each sample's best path through the class in its one of `columns`."""

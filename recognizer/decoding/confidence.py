@@ -1,30 +1,30 @@
-"""Signs that a sample is none of the classes, read off its best path through the best of them.
+"""Confidence features: whether a sample is of any class, read off its path through the best one.
 
 Each compares scores of the same frames, so it means much the same in any model.
 """
 
 import numpy as np
 
-from recognizer.decoding.durations import Habits, word_path
+from recognizer.decoding.durations import DurationModel, word_path
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.inference import Scores
 
-SIGNS = ("misfit", "worst states", "timing", "haste", "skipped", "silence", "rivalry", "unlikeness")
+FEATURES = ("misfit", "state misfit", "timing", "rate", "skips", "silence", "margin", "unlikeness")
 # A lead of this many nats over the second class is as good as any.
 _SAFE_LEAD = 30.0
 
 
-def fit_signs(
+def confidence_features(
     hmms: HmmSet,
-    habits: Habits,
+    durations: DurationModel,
     scores: Scores,
     occupancy: np.ndarray,
     logits: np.ndarray,
-    judged: np.ndarray | None,
+    likeness: np.ndarray | None,
 ) -> np.ndarray:
-    """(sequences, signs), named in `SIGNS`. The higher, the worse the fit.
+    """(sequences, features), named in `FEATURES`. The higher, the worse the fit.
 
-    `occupancy` holds the best paths; `logits` and the judge's scores are (sequences, candidates).
+    `occupancy` holds the best paths. `logits` and `likeness` are (sequences, candidates).
     """
     values, starts = scores.values, scores.offsets[:-1]
 
@@ -43,35 +43,35 @@ def fit_signs(
     misfit = per_sequence((gaps * occupancy).sum(axis=0)) / scale
     # Every state counts alike here, so the missing half of a word cannot be hurried through.
     by_state = per_sequence(gaps * spoken) / stays.clip(1e-6) / unit
-    worst_states = np.sqrt(np.square(by_state).sum(axis=0) / visited.sum(axis=0))
+    state_misfit = np.sqrt(np.square(by_state).sum(axis=0) / visited.sum(axis=0))
     # A network moves in steps of several frames, which blurs the durations of states.
-    timing = np.arcsinh(-habits.score(spoken, scores)) * (scores.heard is None)
-    haste = -np.log(stays.sum(axis=0) / visited.sum(axis=0))
+    timing = np.arcsinh(-durations.score(spoken, scores)) * (scores.heard is None)
+    rate = -np.log(stays.sum(axis=0) / visited.sum(axis=0))
     # The share of the word that is usually spent in states that got the least time possible.
-    usual = np.exp(habits.means[scores.densities, None]) * visited
-    skipped = (usual * (stays <= 1)).sum(axis=0) / usual.sum(axis=0)
+    usual = np.exp(durations.means[scores.densities, None]) * visited
+    skips = (usual * (stays <= 1)).sum(axis=0) / usual.sum(axis=0)
     quiet = hmms.graphs.is_silence(scores.densities)
     silence = np.zeros(len(starts))
     if quiet.any():
         lead = (values * spoken).sum(axis=0) - in_word * values[quiet].max(axis=0)
         silence = -per_sequence(lead) / scale
     leaders = np.sort(logits, axis=1)[:, -2:]
-    rivalry = -np.log1p(np.minimum(leaders[:, -1] - leaders[:, 0], _SAFE_LEAD))
-    # What the second opinion, if there is one, makes of the best class by itself.
+    margin = -np.log1p(np.minimum(leaders[:, -1] - leaders[:, 0], _SAFE_LEAD))
+    # What the prototypes or the networks, if there are any, make of the best class by itself.
     unlikeness = np.zeros(len(starts))
-    if judged is not None:
-        unlikeness = -np.arcsinh(judged[np.arange(len(judged)), logits.argmax(axis=1)])
+    if likeness is not None:
+        unlikeness = -np.arcsinh(likeness[np.arange(len(likeness)), logits.argmax(axis=1)])
     elif scores.heard is not None:
         unlikeness = -per_sequence((scores.heard * spoken).sum(axis=0)) / stays.sum(axis=0)
     # Roots shorten the long tails, so that a straight line can divide good fits from bad.
-    signs = [
+    features = [
         np.sqrt(misfit),
-        np.sqrt(worst_states),
+        np.sqrt(state_misfit),
         timing,
-        haste,
-        skipped,
+        rate,
+        skips,
         silence,
-        rivalry,
+        margin,
         unlikeness,
     ]
-    return np.stack(signs, axis=1).astype(np.float64)
+    return np.stack(features, axis=1).astype(np.float64)

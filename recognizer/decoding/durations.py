@@ -23,7 +23,7 @@ def log_shares(occupancy: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, 
 
 @stored("habits")
 @dataclass(frozen=True, eq=False)
-class Habits:
+class DurationModel:
     """The `means` and `variances` (densities,) of the log shares seen in training."""
 
     means: np.ndarray

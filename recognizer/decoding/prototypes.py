@@ -1,4 +1,4 @@
-"""A second opinion on ink that ignores stroke order: how near it is to each class's shapes."""
+"""A classifier of ink that ignores stroke order: how near it is to each class's shapes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _SHARPNESS = 13.0  # puts scores on the scale that the default weights expect
 
 @stored("shape-judge")
 @dataclass(frozen=True, eq=False)
-class ShapeJudge:
+class PrototypeClassifier:
     """Scores a drawing by how much of it a class's prototypes cannot explain.
 
     Direction maps are projected onto a sphere on which writers differ little. There, each class
@@ -32,17 +32,13 @@ class ShapeJudge:
     prototypes: np.ndarray  # (prototypes, dims) float16, class by class
     counts: np.ndarray  # (classes,) how many prototypes each has; at least one
 
-    def describe(self, samples: Sequence[Ink]) -> np.ndarray:
-        """(n, map dims) float32: all that `score` needs of the drawings."""
-        return direction_maps([Trace.of(sample) for sample in samples])
+    def embed(self, maps: np.ndarray) -> np.ndarray:
+        """(n, map dims) direction maps as (n, dims) points on the prototypes' sphere."""
+        return on_sphere((maps - self.centre) @ self._projection)
 
-    def embed(self, descriptions: np.ndarray) -> np.ndarray:
-        """(n, map dims) descriptions as (n, dims) points on the prototypes' sphere."""
-        return on_sphere((descriptions - self.centre) @ self._projection)
-
-    def score(self, descriptions: np.ndarray) -> np.ndarray:
-        """(n, classes) log-scores of (n, map dims) descriptions: 0 is no likeness, more is more."""
-        points = self.embed(descriptions)
+    def score(self, samples: Sequence[Ink]) -> np.ndarray:
+        """(n, classes) log-scores: 0 is no likeness, more is more."""
+        points = self.embed(direction_maps([Trace.of(sample) for sample in samples]))
         scores = np.empty((len(points), len(self.counts)), np.float32)
         for classes, prototypes, whiteners in self._groups:
             cosines = prototypes.reshape(-1, points.shape[1]) @ points.T

@@ -6,8 +6,10 @@ from typing import Self
 import numpy as np
 
 from recognizer.emissions.exponential import ExponentialMixtures
+from recognizer.recipe import Recipe
 from recognizer_features.audio.prediction import autocorrelation, lag_filters, levinson
 from recognizer_features.base.stored import stored
+from recognizer_features.pipeline import Encoder
 
 # Frames overlap and speech is no stationary process, so a frame counts as far fewer samples than
 # it has. At its true length the transitions would have no say.
@@ -28,6 +30,16 @@ class AutoregressiveMixtures(ExponentialMixtures):
     log density of a sample is `-(log(2 pi g) + e / g) / 2`, where `e` is the power that `a` leaves
     of the frame, which is linear in `r`. Components are drawn toward white noise of power 1.
     """
+
+    reads = "autocorrelations"
+    features = ("lpc",)
+    purpose = "models sound by its linear prediction"
+
+    @classmethod
+    def start(
+        cls, frames: np.ndarray, count: int, recipe: Recipe, encoder: Encoder, seed: int
+    ) -> Self:
+        return cls.flat(frames, count, shrinkage=recipe.shrinkage)
 
     @classmethod
     def flat(cls, frames: np.ndarray, count: int, *, shrinkage: float) -> Self:

@@ -6,13 +6,16 @@ from typing import Self
 
 import numpy as np
 
-from recognizer.core.bank import Counts
+from recognizer.core.bank import Counts, Scores
 from recognizer.core.sequences import Sequences
-from recognizer.emissions import mixture
+from recognizer.emissions import conjugate, mixture
+from recognizer.emissions.conjugate import ConjugatePrior
+from recognizer.emissions.family import Family
 from recognizer.errors import InputError
-from recognizer.hmm.inference import Scores
+from recognizer.recipe import Recipe
 from recognizer_features.base.compiled import kernel
 from recognizer_features.base.stored import stored
+from recognizer_features.pipeline import Encoder
 
 # Keeps scores finite whatever the counts are, even the negative ones of discriminative training.
 _FLOOR = 1e-30
@@ -31,7 +34,7 @@ def _tally(symbols: np.ndarray, occupancy: np.ndarray, alphabet: int) -> np.ndar
 
 @stored("categoricals")
 @dataclass(frozen=True, eq=False)
-class Categoricals:
+class Categoricals(Family):
     """`probabilities` is (densities, streams, alphabet), as are the statistics.
 
     Streams are independent. Each density is drawn toward the corpus frequencies `background`
@@ -41,6 +44,17 @@ class Categoricals:
     probabilities: np.ndarray
     background: np.ndarray
     shrinkage: float
+
+    reads = "symbols"
+    options = ("codebook", "streams")
+    order_criteria = ("bic", "held-out", "penalized-ml", "mixture")
+    has_tables = True
+
+    @classmethod
+    def start(
+        cls, frames: np.ndarray, count: int, recipe: Recipe, encoder: Encoder, seed: int
+    ) -> Self:
+        return cls.flat(frames, count, alphabet=encoder.alphabet, shrinkage=recipe.shrinkage)
 
     @classmethod
     def flat(cls, symbols: np.ndarray, count: int, *, alphabet: int, shrinkage: float) -> Self:
@@ -81,6 +95,19 @@ class Categoricals:
 
     def expected_counts(self) -> Counts:
         return Counts(self.probabilities)
+
+    def corpus_frequencies(self) -> np.ndarray:
+        return self.background
+
+    def with_tables(self, probabilities: np.ndarray) -> Self:
+        return replace(self, probabilities=probabilities)
+
+    def conjugate_prior(self, frames: np.ndarray) -> ConjugatePrior:
+        """Symbols that never occur are left out, or a large codebook would be paid for unused."""
+        seen = np.zeros(self.background.shape, bool)
+        seen[np.arange(frames.shape[1]), frames] = True
+        free, prior = int(seen.sum()) - len(seen), conjugate.DIRICHLET * seen
+        return ConjugatePrior(free, prior, conjugate.dirichlets, seen.__mul__, 0.0)
 
     def split(self, counts: Counts, most: int, fewest_frames: float) -> Self:
         """A mixture of tables is only another table."""

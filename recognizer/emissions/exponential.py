@@ -1,20 +1,20 @@
 """Mixtures whose log densities are linear in some statistics of a frame."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from recognizer.core.bank import Counts
+from recognizer.core.bank import Counts, Scores
 from recognizer.core.sequences import Sequences
 from recognizer.emissions import mixture
-from recognizer.hmm.inference import Scores
+from recognizer.emissions.family import Family
 
 
 @dataclass(frozen=True, eq=False)
-class ExponentialMixtures(ABC):
+class ExponentialMixtures(Family):
     """`weights` (densities, components) and `moments` (densities, components, statistics).
 
     A component is held as the mean of its statistics, the last of which is always 1. Scoring and

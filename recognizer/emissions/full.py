@@ -1,6 +1,6 @@
 """Mixtures of Gaussians with full covariance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,8 +8,10 @@ import numpy as np
 from recognizer.core.bank import Counts
 from recognizer.emissions.exponential import ExponentialMixtures
 from recognizer.errors import UsageError
+from recognizer.recipe import Recipe
 from recognizer_features import scaling
 from recognizer_features.base.stored import stored
+from recognizer_features.pipeline import Encoder
 
 MOST_DIMS = 128
 # How far the halves of a split component move along its longest axis, in standard deviations.
@@ -29,6 +31,14 @@ class FullGaussianMixtures(ExponentialMixtures):
     centre: np.ndarray
     deviation: np.ndarray
     floor: float
+
+    options = ("mixtures", "frames_per_component", "variance_floor")
+
+    @classmethod
+    def start(
+        cls, frames: np.ndarray, count: int, recipe: Recipe, encoder: Encoder, seed: int
+    ) -> Self:
+        return cls.flat(frames, count, shrinkage=recipe.shrinkage, floor=recipe.variance_floor)
 
     @classmethod
     def flat(cls, frames: np.ndarray, count: int, *, shrinkage: float, floor: float) -> Self:
@@ -55,6 +65,12 @@ class FullGaussianMixtures(ExponentialMixtures):
     def split(self, counts: Counts, most: int, fewest_frames: float) -> Self:
         """A covariance needs more frames than it has columns, whatever the recipe allows."""
         return super().split(counts, most, max(fewest_frames, 4 * len(self.centre)))
+
+    def _keeping_spread(self, moved: Self) -> Self:
+        rows, columns = np.triu_indices(len(self.centre) + 1)
+        old, new = (each.moments[..., columns == columns[-1]] for each in (self, moved))
+        shift = new[..., rows] * new[..., columns] - old[..., rows] * old[..., columns]
+        return replace(moved, moments=self.moments + shift)
 
     def _statistics(self, frames: np.ndarray) -> np.ndarray:
         size = len(self.centre) + 1

@@ -6,12 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from recognizer.core.bank import Counts
+from recognizer.core.bank import Counts, Scores
 from recognizer.core.sequences import Sequences
-from recognizer.emissions import mixture
-from recognizer.hmm.inference import Scores
+from recognizer.emissions import conjugate, mixture
+from recognizer.emissions.conjugate import ConjugatePrior
+from recognizer.emissions.family import Family
+from recognizer.recipe import Recipe
 from recognizer_features.base.compiled import kernel
 from recognizer_features.base.stored import stored
+from recognizer_features.pipeline import Encoder
 from recognizer_features.scaling import moments
 
 # How far the two halves of a split component move apart, in standard deviations.
@@ -35,7 +38,7 @@ def _powers(frames: np.ndarray, centre: np.ndarray) -> np.ndarray:
 
 @stored("gaussian-mixtures")
 @dataclass(frozen=True, eq=False)
-class GaussianMixtures:
+class GaussianMixtures(Family):
     """`weights` (densities, components); `means` and `variances` (densities, components, dims).
 
     A log density is linear in `[x, x * x, 1]`, so a batch is scored by one matrix product and its
@@ -51,6 +54,15 @@ class GaussianMixtures:
     spread: np.ndarray
     shrinkage: float
     floor: float
+
+    options = ("mixtures", "frames_per_component", "variance_floor")
+    order_criteria = ("bic", "held-out", "penalized-ml", "mixture")
+
+    @classmethod
+    def start(
+        cls, frames: np.ndarray, count: int, recipe: Recipe, encoder: Encoder, seed: int
+    ) -> Self:
+        return cls.flat(frames, count, shrinkage=recipe.shrinkage, floor=recipe.variance_floor)
 
     @classmethod
     def flat(cls, frames: np.ndarray, count: int, *, shrinkage: float, floor: float) -> Self:
@@ -110,6 +122,18 @@ class GaussianMixtures:
         means = self.means - self.centre
         parts = [means, means**2 + self.variances, np.ones_like(means[..., :1])]
         return Counts(self.weights[..., None] * np.concatenate(parts, axis=2))
+
+    def _keeping_spread(self, moved: Self) -> Self:
+        return replace(moved, variances=self.variances)
+
+    def conjugate_prior(self, frames: np.ndarray) -> ConjugatePrior:
+        """Worth one average frame."""
+        dims, units = len(self.spread), np.r_[np.sqrt(self.spread), self.spread, 1]
+        prior = np.r_[np.zeros(dims), np.ones(dims), 1]
+        base = -0.5 * len(frames) * np.log(2 * np.pi * self.spread).sum()
+        return ConjugatePrior(
+            2 * dims, prior, conjugate.normal_gamma, lambda rows: rows[:, 0] / units, base
+        )
 
     def split(self, counts: Counts, most: int, fewest_frames: float) -> Self:
         frames = counts.rows[..., -1]

@@ -1,20 +1,23 @@
 """Mixtures and networks scoring the same states."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
-from recognizer.core.bank import Counts, Emissions
+from recognizer.core.bank import Counts, Emissions, Scores
 from recognizer.core.sequences import Sequences
+from recognizer.emissions.family import Family
+from recognizer.emissions.gaussian import GaussianMixtures
 from recognizer.emissions.network import Network, log_softmax, positions
-from recognizer.hmm.inference import Scores
+from recognizer.recipe import Recipe
 from recognizer_features.base.stored import stored
+from recognizer_features.pipeline import Encoder
 
 
 @stored("hybrid")
 @dataclass(frozen=True, eq=False)
-class Hybrid:
+class Hybrid(Family):
     """A score is `weight` of the networks' log posterior and the rest of the mixtures' density.
 
     The posterior is not divided by the states' priors: the networks were trained to tell words
@@ -27,6 +30,22 @@ class Hybrid:
     templates: np.ndarray  # (densities, dims) mean frames, to rehearse from when adapting
     first_input: int  # the networks read the frames' columns from this one on
     weight: float
+
+    options = (*GaussianMixtures.options, "epochs", "network_weight")
+    defaults: ClassVar = {"epochs": 10, "network_weight": 0.7}
+    order_criteria = ()
+    has_networks = True
+
+    @classmethod
+    def start(
+        cls, frames: np.ndarray, count: int, recipe: Recipe, encoder: Encoder, seed: int
+    ) -> Emissions:
+        """The mixtures alone, whose alignments the networks will learn from."""
+        return GaussianMixtures.start(frames, count, recipe, encoder, seed)
+
+    @property
+    def generative(self) -> Emissions:
+        return self.mixtures
 
     def __len__(self) -> int:
         return len(self.mixtures)

@@ -6,8 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from recognizer.emissions import conjugate
+from recognizer.emissions.conjugate import ConjugatePrior
 from recognizer.emissions.exponential import ExponentialMixtures
+from recognizer.recipe import Recipe
 from recognizer_features.base.stored import stored
+from recognizer_features.pipeline import Encoder
 
 # Keeps a count possible in a column where a state saw only zeros.
 _LOWEST_RATE = 1e-6
@@ -25,12 +29,29 @@ class PoissonMixtures(ExponentialMixtures):
 
     background: np.ndarray
 
+    reads = "counts"
+    features = ("raw",)
+    purpose = "is for frames of counts"
+    order_criteria = ("bic", "held-out", "penalized-ml", "mixture")
+
+    @classmethod
+    def start(
+        cls, frames: np.ndarray, count: int, recipe: Recipe, encoder: Encoder, seed: int
+    ) -> Self:
+        return cls.flat(frames, count, shrinkage=recipe.shrinkage)
+
     @classmethod
     def flat(cls, frames: np.ndarray, count: int, *, shrinkage: float) -> Self:
         """`count` densities, each with the mean of `frames` (frames, dims) as its rates."""
         background = frames.mean(axis=0, dtype=np.float64).clip(_LOWEST_RATE)
         moments = np.tile(np.append(background, 1.0), (count, 1, 1))
         return cls(np.ones((count, 1)), moments, shrinkage, background)
+
+    def conjugate_prior(self, frames: np.ndarray) -> ConjugatePrior:
+        """Worth one average frame. A column of zeros gets one count, or it would have no prior."""
+        prior = np.r_[self.background.clip(1 / len(frames)), 1]
+        base = -conjugate.log_gamma(frames + 1.0).sum()
+        return ConjugatePrior(len(prior) - 1, prior, conjugate.gamma, lambda rows: rows[:, 0], base)
 
     def _statistics(self, frames: np.ndarray) -> np.ndarray:
         return np.vstack([frames.T, np.ones(len(frames))])

@@ -7,13 +7,15 @@ from typing import Self
 
 import numpy as np
 
-from recognizer.core.bank import Counts
+from recognizer.core.bank import Counts, Scores
 from recognizer.core.sequences import Sequences
 from recognizer.emissions.discrete import Categoricals
+from recognizer.emissions.family import Family
 from recognizer.emissions.gaussian import GaussianMixtures
-from recognizer.hmm.inference import Scores
+from recognizer.recipe import Recipe
 from recognizer_features import scaling
 from recognizer_features.base.stored import stored
+from recognizer_features.pipeline import Encoder
 from recognizer_features.quantiser import Quantiser
 
 # Products of these two stay normal in float32, so no mixture sums to zero and none is slow.
@@ -23,7 +25,7 @@ _LOWEST_LOG_RATIO = -40.0
 
 @stored("semicontinuous")
 @dataclass(frozen=True, eq=False)
-class SemiContinuous:
+class SemiContinuous(Family):
     """`tables` holds each density's weights for the codewords of each stream of columns.
 
     A stream's entry of `codebooks` has one single Gaussian a codeword. The statistics' `rows` are
@@ -32,6 +34,19 @@ class SemiContinuous:
 
     tables: Categoricals
     codebooks: tuple[GaussianMixtures, ...]
+
+    options = ("codebook", "streams", "variance_floor")
+    order_criteria = ()
+    has_tables = True
+
+    @classmethod
+    def start(
+        cls, frames: np.ndarray, count: int, recipe: Recipe, encoder: Encoder, seed: int
+    ) -> Self:
+        widths = encoder.frontend.streams if recipe.streams else None
+        quantiser = Quantiser.fit(frames, recipe.codebook, widths, seed)
+        shrinkage, floor = recipe.shrinkage, recipe.variance_floor
+        return cls.flat(frames, count, quantiser, shrinkage=shrinkage, floor=floor)
 
     @classmethod
     def flat(
@@ -100,6 +115,12 @@ class SemiContinuous:
         uses = self.tables.probabilities.sum(axis=0)[..., None, None]
         shared = [u * c.expected_counts().rows for u, c in zip(uses, self.codebooks, strict=True)]
         return Counts(self.tables.probabilities, np.concatenate(shared, axis=2))
+
+    def corpus_frequencies(self) -> np.ndarray:
+        return self.tables.background
+
+    def with_tables(self, probabilities: np.ndarray) -> Self:
+        return replace(self, tables=self.tables.with_tables(probabilities))
 
     def split(self, counts: Counts, most: int, fewest_frames: float) -> Self:
         """Every density has all the components already."""

@@ -8,14 +8,15 @@ from typing import Any
 
 from recognizer.api.training import train_on
 from recognizer.corpus import Clip, Corpus, load_sample
+from recognizer.corpus.kinds import kind_of
 from recognizer.errors import InputError, UsageError
 from recognizer.evaluation.evaluation import Evaluation
 from recognizer.evaluation.statistics import mcnemar
 from recognizer.evaluation.testing import check_outcome, measure
-from recognizer.modalities.combinations import check_combination, check_kind
+from recognizer.modalities.combinations import check_combination
+from recognizer.modalities.planning import check_kind
 from recognizer.progress import track
 from recognizer.recipe import Recipe
-from recognizer_features.pipeline import kind_of
 
 logger = logging.getLogger(__name__)
 
@@ -103,4 +104,4 @@ def _kind(corpus: Corpus) -> str:
     if not len(corpus):
         raise InputError("a comparison needs samples to train on and samples to test on")
     first = corpus.samples[0]
-    return "audio" if isinstance(first, Clip) else kind_of(load_sample(first))
+    return kind_of(first if isinstance(first, Clip) else load_sample(first))

@@ -82,7 +82,7 @@ def holds_strings(model: Model, labels: Iterable[str]) -> bool:
         return len(words) in ends
 
     strangers = {tuple(label.split()) for label in labels} - classes
-    return model.kind == "audio" and any(map(is_string, strangers))
+    return model.reads.sampled and any(map(is_string, strangers))
 
 
 def evaluate_strings(

@@ -10,8 +10,8 @@ from itertools import combinations
 
 import numpy as np
 
+from recognizer.core.bank import Emissions
 from recognizer.core.sequences import Sequences
-from recognizer.emissions import Emissions
 from recognizer.hmm.graph import OUTSIDE, Graph
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.inference import log_likelihoods
@@ -32,7 +32,7 @@ def similar_pairs(
     """Up to `most` pairs of `classes` with their distance, closest first. Silence is left out."""
     rng = np.random.default_rng(seed)
     # A network scores the context of a frame, which no model here can draw.
-    emissions: Emissions = getattr(hmms.emissions, "mixtures", hmms.emissions)
+    emissions = hmms.emissions.generative
     words = {int(target): hmms.graphs.words[target] for target in classes}
     if len(words) <= _MOST_CLASSES_IN_FULL:
         pairs = list(combinations(words, 2))

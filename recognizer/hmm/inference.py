@@ -1,29 +1,13 @@
 """Forward, forward-backward and Viterbi, for a batch of sequences against one graph."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from recognizer.core.bank import Scores
 from recognizer.hmm import kernels
 from recognizer.hmm.graph import OUTSIDE, Graph
 from recognizer.hmm.transitions import Transitions
-
-
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """`values` (densities, frames) float32 are the log densities of packed sequences.
-
-    Rows follow the sorted indices `densities`; `offsets` (sequences + 1,) divide the columns.
-    `detail` is whatever the bank that scored them wants back when it collects statistics.
-    `heard`, shaped like `values`, holds the log posteriors of a network that had a say in them.
-    """
-
-    values: np.ndarray
-    densities: np.ndarray
-    offsets: np.ndarray
-    detail: Any = None
-    heard: np.ndarray | None = None
 
 
 class Alignment(NamedTuple):

@@ -1,6 +1,1 @@
-"""The kinds of sample. None of them knows any particular corpus."""
-
-from recognizer.modalities.planning import DEFAULTS, plan
-from recognizer.modalities.survey import Survey
-
-__all__ = ["DEFAULTS", "Survey", "plan"]
+"""What is particular to each kind of sample. `planning.Modality` says what a package offers."""

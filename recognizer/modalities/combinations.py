@@ -1,11 +1,13 @@
 """Options that make no sense together, refused before any work is done, and those that lie idle."""
 
 import logging
+from collections.abc import Callable
 from typing import NamedTuple
 
+from recognizer.emissions import FAMILIES, Family
 from recognizer.errors import UsageError
 from recognizer.hmm.expansion import MOST_ARCS
-from recognizer.recipe import Recipe, spelled
+from recognizer.recipe import OPTIONS, Recipe, spelled
 
 logger = logging.getLogger(__name__)
 
@@ -23,27 +25,31 @@ class Setting(NamedTuple):
         return f"{spelled(self.name)} {getattr(recipe, self.name)}"
 
 
-_FEATURES = {"audio": ("mfcc", "lpc"), "ink": ("chain", "trajectory"), "frames": ("raw",)}
-_MIXTURES = Setting("emission", "gmm full autoregressive poisson hybrid")
-_TABLES = Setting("emission", "discrete semicontinuous")
+def _emissions(holds: Callable[[type[Family]], bool]) -> Setting:
+    return Setting("emission", " ".join(name for name, each in FAMILIES.items() if holds(each)))
+
+
+def _using(option: str) -> Setting:
+    return _emissions(lambda family: option in family.options)
+
+
 _ESTIMATED = Setting("states", "bic penalized-ml mixture held-out")
 _SOUND = Setting("features", "mfcc lpc")
 
 _CLASHES = (
     (
         Setting("features", "chain"),
-        Setting("emission", f"{_MIXTURES.values} semicontinuous"),
+        _emissions(lambda family: family.reads != "symbols"),
         "chain codes are symbols, not numbers",
     ),
-    (
-        Setting("features", "mfcc lpc trajectory"),
-        Setting("emission", "poisson"),
-        "a Poisson density is of counts, and those features are real numbers",
-    ),
-    (
-        Setting("features", "mfcc trajectory raw"),
-        Setting("emission", "autoregressive"),
-        "an autoregressive density models a waveform by its linear prediction",
+    *(
+        (
+            Setting("features", " ".join(set(OPTIONS["features"].words) - set(family.features))),
+            Setting("emission", name),
+            f"that density {family.purpose}",
+        )
+        for name, family in FAMILIES.items()
+        if family.features
     ),
     (
         Setting("topology", "ergodic"),
@@ -52,7 +58,7 @@ _CLASHES = (
     ),
     (
         Setting("smoothing", "deleted"),
-        _MIXTURES,
+        _emissions(lambda family: not family.has_tables),
         "deleted interpolation smooths the tables of discrete and semicontinuous emissions",
     ),
     (
@@ -64,13 +70,7 @@ _CLASHES = (
 
 # An option does nothing unless the setting beside it holds.
 _NEEDS = {
-    "mixtures": _MIXTURES,
-    "frames_per_component": _MIXTURES,
-    "codebook": _TABLES,
-    "streams": _TABLES,
-    "variance_floor": Setting("emission", "gmm full semicontinuous hybrid"),
-    "epochs": Setting("emission", "hybrid"),
-    "network_weight": Setting("emission", "hybrid"),
+    **{option: _using(option) for family in FAMILIES.values() for option in family.options},
     "styles": Setting("topology", "parallel"),
     "frames_per_state": Setting("states", "auto"),
     "duration_family": Setting("duration", "hsmm"),
@@ -115,21 +115,6 @@ def check_combination(recipe: Recipe) -> None:
             f"--topology ergodic and {option} do not go together with {recipe.states} states:"
             f" every three states in a row make an arc, and the limit is {MOST_ARCS:,} arcs"
         )
-
-
-def check_kind(recipe: Recipe, kind: str) -> None:
-    """Raise if the recipe cannot read this `kind` of data."""
-    if recipe.features not in (None, *_FEATURES[kind]):
-        usable = " or ".join(_FEATURES[kind])
-        raise UsageError(f"--features {recipe.features} does not read {kind}; use {usable}")
-    for option, chosen, needed, purpose in (
-        ("--shapes", recipe.shapes, "ink", "is for ink"),
-        ("--units hangul", recipe.units == "hangul", "ink", "is for ink"),
-        ("--emission autoregressive", recipe.emission == "autoregressive", "audio", "models sound"),
-        ("--emission poisson", recipe.emission == "poisson", "frames", "is for frames of counts"),
-    ):
-        if chosen and kind != needed:
-            raise UsageError(f"{option} {purpose}, and the corpus holds {kind}")
 
 
 def warn_of_idle_options(given: Recipe, complete: Recipe) -> None:

@@ -1,60 +1,98 @@
-"""From the recipe that the user gave to the one that training follows."""
+"""From the recipe that the user gave to the plan that training follows."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Protocol
 
-from recognizer.modalities.combinations import check_combination, check_kind
-from recognizer.modalities.frames import defaults as frames
-from recognizer.modalities.hangul import defaults as hangul
-from recognizer.modalities.ink import defaults as ink
-from recognizer.modalities.speech import defaults as speech
+import numpy as np
+
+from recognizer.corpus import load_sample
+from recognizer.corpus.kinds import kind_of
+from recognizer.emissions import FAMILIES
+from recognizer.errors import InputError, UsageError
+from recognizer.modalities import frames, hangul, ink, speech
+from recognizer.modalities.combinations import check_combination
+from recognizer.modalities.defaults import DEFAULTS
 from recognizer.modalities.survey import Survey
-from recognizer.recipe import Recipe
+from recognizer.model import Model
+from recognizer.model.extraction import Source
+from recognizer.recipe import OPTIONS, Recipe
+from recognizer.training.plan import Plan
+from recognizer.training.start.lexicon import Lexicon
 from recognizer_features.frontend import FrontEnd
 
-# For whatever the policy of a kind of data leaves open.
-DEFAULTS: dict[str, Any] = {
-    "emission": "gmm",
-    "states": "auto",
-    "mixtures": 1,
-    "codebook": 256,
-    "topology": "linear",
-    "init": "segments",
-    "training": "baum-welch",
-    "duration": "none",
-    "refine": "none",
-    "units": "whole",
-    "copies": 0,
-    "silence": 0,
-    "styles": 4,
-    "shapes": False,
-    "streams": True,
-    "frames_per_state": 4.0,
-    "frames_per_component": 30.0,
-    "shrinkage": 3.0,
-    "variance_floor": 0.01,
-    "smoothing": "shrinkage",
-    "order": 1,
-    "emit_on": "states",
-    "duration_family": "gamma",
-    "iterations": 12,
-    "tolerance": 0.003,
-    "refine_iterations": 12,
-    "held_out": 0.15,
-}
 
-_POLICIES = {"audio": speech.plan, "ink": ink.plan, "frames": frames.plan}
+class Planner(Protocol):
+    def choose(self, recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
+        """The recipe with its own defaults in place of open fields, and the front end."""
+
+    def plan(self, recipe: Recipe, frontend: FrontEnd) -> Plan:
+        """For a complete recipe: one to train by, or that of a model to adapt."""
 
 
-def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
-    """The complete recipe and its front end. What the user set is never changed."""
+class Modality(Planner, Protocol):
+    """The package for one kind of sample. None of them knows any particular corpus."""
+
+    FEATURES: tuple[str, ...]  # the values of --features that read it
+
+    def extent(self, sample: Any) -> float:
+        """The sample's length, in the units that users give their own boundaries in."""
+
+    def shares(self, sample: Any, marks: np.ndarray, frontend: FrontEnd) -> np.ndarray:
+        """Such boundaries as shares of the word, so that they suit its copies too."""
+
+
+MODALITIES: dict[str, Modality] = {"audio": speech, "ink": ink, "frames": frames}
+
+
+def complete(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
+    """The recipe with every choice made, and its front end. What the user set is never changed."""
     check_kind(recipe, survey.kind)
-    if recipe.units not in (None, "whole", "hangul"):
-        # A judge of whole shapes would know only the classes that have examples.
-        recipe = recipe.filled(shapes=False)
-    policy = hangul.plan if recipe.units == "hangul" else _POLICIES[survey.kind]
-    recipe, frontend = policy(recipe, survey)
+    recipe, frontend = _planner(recipe, survey.kind).choose(recipe, survey)
     recipe = recipe.filled(**DEFAULTS)
-    if recipe.emission == "hybrid":
-        recipe = recipe.filled(epochs=10, network_weight=0.7)
+    recipe = recipe.filled(**FAMILIES[recipe.emission].defaults)
     check_combination(recipe)
     return recipe, frontend
+
+
+def plan_training(recipe: Recipe, survey: Survey) -> Plan:
+    recipe, frontend = complete(recipe, survey)
+    plan = _planner(recipe, survey.kind).plan(recipe, frontend)
+    if recipe.units in OPTIONS["units"].words:
+        return plan
+    lexicon = Lexicon.read(Path(recipe.units))
+    return replace(plan, spelled=lexicon.labels, start=lexicon.start)
+
+
+def plan_adaptation(model: Model) -> Plan:
+    return _planner(model.recipe, model.kind).plan(model.recipe, model.encoder.frontend)
+
+
+def _planner(recipe: Recipe, kind: str) -> Planner:
+    return hangul if recipe.units == "hangul" else MODALITIES[kind]
+
+
+def check_kind(recipe: Recipe, kind: str) -> None:
+    """Raise if the recipe cannot read this `kind` of data."""
+    features = MODALITIES[kind].FEATURES
+    if recipe.features not in (None, *features):
+        usable = " or ".join(features)
+        raise UsageError(f"--features {recipe.features} does not read {kind}; use {usable}")
+    if kind != "ink" and (recipe.shapes or recipe.units == "hangul"):
+        option = "--shapes" if recipe.shapes else "--units hangul"
+        raise UsageError(f"{option} is for ink, and the corpus holds {kind}")
+    family = FAMILIES.get(recipe.emission)
+    if family and family.features and not set(family.features) & set(features):
+        option = f"--emission {recipe.emission}"
+        raise UsageError(f"{option} {family.purpose}, and the corpus holds {kind}")
+
+
+def boundary_shares(source: Source, marks: Sequence[float], frontend: FrontEnd) -> np.ndarray:
+    """`marks` are seconds in audio, and indices of points in ink or of frames in a sequence."""
+    sample, cuts = load_sample(source.sample), np.asarray(marks, np.float64)
+    modality = MODALITIES[kind_of(sample)]
+    extent = modality.extent(sample)
+    if cuts.ndim != 1 or not (np.diff([0, *cuts, extent]) > 0).all():
+        raise InputError(f"{source.name}: boundaries must rise, above 0 and below {extent:g}")
+    return modality.shares(sample, cuts, frontend)

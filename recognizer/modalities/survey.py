@@ -1,4 +1,4 @@
-"""What a policy may know about a corpus."""
+"""What a modality may know about a corpus."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recognizer.corpus import Clip, fingerprint, load_sample
+from recognizer.corpus import Clip, fingerprint
+from recognizer.corpus.kinds import KINDS, load_as
 from recognizer.errors import InputError
 from recognizer.runtime.workers import Workers
 from recognizer.storage.cache import feature_cache, maker_key
 from recognizer_features.frontend import FrontEnd
-from recognizer_features.pipeline import kind_of
-from recognizer_features.samples import Ink
 
 _SAMPLES_A_TASK = 16
 # These name other files in another process.
@@ -30,14 +29,14 @@ class Source(NamedTuple):
 
 class Prepared(NamedTuple):
     frames: np.ndarray
-    drawing: Ink | None  # for the judge of shapes
+    sample: Any  # for a prototype classifier; None if it is too large to keep
 
 
 def sharing(workers: Workers, kind: str, samples: Iterable[Any]) -> Callable[..., Iterator[Any]]:
     """`delegate` for recordings that another process can read. Ink is sooner made than sent."""
     paths = (sample.path if isinstance(sample, Clip) else sample for sample in samples)
     names = (str(path) for path in paths if isinstance(path, str | os.PathLike))
-    if kind == "audio" and not any(name.startswith(_OWN_FILES) for name in names):
+    if KINDS[kind].sampled and not any(name.startswith(_OWN_FILES) for name in names):
         return workers.delegate
     return workers.spread
 
@@ -51,13 +50,6 @@ def problem(name: str, sample: Any, error: InputError) -> InputError:
 
 def in_tasks(items: Sequence[Any]) -> list[Sequence[Any]]:
     return [items[at : at + _SAMPLES_A_TASK] for at in range(0, len(items), _SAMPLES_A_TASK)]
-
-
-def load_as(kind: str, sample: Any) -> Any:
-    loaded = load_sample(sample, raw=kind == "frames")
-    if kind_of(loaded) != kind:
-        raise InputError(f"this is {kind_of(loaded)}, and the model reads {kind}")
-    return loaded
 
 
 def _extract(
@@ -89,7 +81,7 @@ def extract_all(
 ) -> Iterator[list[np.ndarray] | InputError]:
     """For each source in turn, its frames and those of its varied `copies`, or what is wrong."""
     arguments = kind, frontend, copies, seed
-    on_disk = kind == "audio" and any(isinstance(source.sample, Clip) for source in sources)
+    on_disk = KINDS[kind].sampled and any(isinstance(source.sample, Clip) for source in sources)
     maker = maker_key(frontend) if on_disk else ""
 
     def keys(source: Source) -> list[str]:
@@ -125,7 +117,8 @@ def prepare(
     for sample in samples:
         try:
             loaded = load_as(kind, sample)
-            results.append(Prepared(frontend.extract(loaded), loaded if kind == "ink" else None))
+            kept = None if KINDS[kind].sampled else loaded
+            results.append(Prepared(frontend.extract(loaded), kept))
         except InputError as error:
             results.append(error)
     return results

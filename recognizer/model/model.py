@@ -10,12 +10,13 @@ import numpy as np
 
 import recognizer.storage.types  # noqa: F401
 from recognizer import starters
+from recognizer.corpus.kinds import KINDS, Kind, load_as
 from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier
 from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError, UsageError
 from recognizer.hmm.inference import align
-from recognizer.model.extraction import Prepared, in_tasks, load_as, prepare, sharing
+from recognizer.model.extraction import Prepared, in_tasks, prepare, sharing
 from recognizer.model.history import Stage
 from recognizer.progress import track
 from recognizer.recipe import Recipe
@@ -61,6 +62,10 @@ class Model:
 
     def save(self, path: str | Path) -> None:
         write_model(self, Path(path))
+
+    @property
+    def reads(self) -> Kind:
+        return KINDS[self.kind]
 
     @property
     def threshold(self) -> float:
@@ -128,8 +133,8 @@ class Model:
         usable = [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
         rankings: Iterator[Ranking] = iter(())
         if usable:
-            frames, drawings = zip(*usable, strict=True)
-            rankings = iter(self._ranked(Batch.of(frames, drawings, self.encoder)))
+            frames, samples = zip(*usable, strict=True)
+            rankings = iter(self._ranked(Batch.of(frames, samples, self.encoder)))
         return [each if isinstance(each, InputError) else next(rankings) for each in outcomes]
 
     def _ranked(self, batch: Batch) -> list[Ranking]:

@@ -1,5 +1,6 @@
 """What a model chose and how its training went, in words."""
 
+from recognizer.emissions import FAMILIES
 from recognizer.model import Model
 from recognizer.model.history import Stage
 
@@ -7,12 +8,12 @@ from recognizer.model.history import Stage
 def describe_recipe(model: Model) -> list[str]:
     """The choices that matter for this model, one a line."""
     recipe, classifier = model.recipe, model.classifier
-    emission = recipe.emission
+    emission, family = recipe.emission, FAMILIES[recipe.emission]
     if model.encoder.quantiser:
         emission += f", codebooks of {', '.join(map(str, model.encoder.quantiser.sizes))}"
-    elif emission == "semicontinuous":
+    elif "codebook" in family.options and not model.encoder.alphabet:
         emission += f", a codebook of up to {recipe.codebook}"
-    elif emission != "discrete":
+    elif "mixtures" in family.options:
         emission += f", up to {recipe.mixtures} components"
     if recipe.smoothing == "deleted":
         emission += ", deleted interpolation"
@@ -24,10 +25,14 @@ def describe_recipe(model: Model) -> list[str]:
     states = f"{len(classifier.hmms.emissions):,} in all"
     if recipe.silence:
         states += f", {recipe.silence} of them for silence"
-    opinions = ["likelihood", *["duration"] * classifier.durations, *["judge"] * recipe.shapes]
+    weights = f"likelihood {classifier.weights.likelihood:.2g}"
+    if classifier.rescore:
+        weights += f", duration {classifier.weights.duration:.2g}"
+    if classifier.prototypes:
+        weights += f", prototypes {classifier.weights.prototypes:.2g}"
     lines = {
         "recipe": recipe.preset,
-        "features": recipe.features + (f" at {recipe.rate} Hz" if model.kind == "audio" else ""),
+        "features": recipe.features + (f" at {recipe.rate} Hz" if model.reads.sampled else ""),
         "emission": emission,
         "topology": topology,
         "states": f"{recipe.states}: {states}",
@@ -36,7 +41,7 @@ def describe_recipe(model: Model) -> list[str]:
         "copies": f"{recipe.copies} varied copies of each sample",
         "duration": recipe.duration + f", {recipe.duration_family}" * (recipe.duration == "hsmm"),
         "refine": recipe.refine,
-        "weights": ", ".join(f"{name} {classifier.weights[name]:.2g}" for name in opinions),
+        "weights": weights,
         "threshold": f"answers below {model.threshold:.2f} are rejected",
     }
     return [f"{name:<10} {value}" for name, value in lines.items()]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from recognizer_features.base.stored import STORED_TYPES
+from recognizer_features.base.stored import STORED_NAMES, STORED_TYPES
 
 
 def encode(value: Any, arrays: list[np.ndarray]) -> Any:
@@ -25,9 +25,12 @@ def encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return [encode(item, arrays) for item in value]
     if isinstance(value, dict):
         return {"dict": {key: encode(item, arrays) for key, item in value.items()}}
-    names = {cls: name for name, cls in STORED_TYPES.items()}
-    members = {f.name: encode(getattr(value, f.name), arrays) for f in fields(value)}
-    return {"type": names[type(value)], "fields": members}
+    renamed = STORED_NAMES[type(value)]
+    members = {
+        renamed.get(f.name, f.name): encode(getattr(value, f.name), arrays) for f in fields(value)
+    }
+    tag = next((name for name, cls in STORED_TYPES.items() if cls is type(value)), None)
+    return {"type": tag, "fields": members} if tag else {"dict": members}
 
 
 def decode(node: Any, read_array: Callable[[int], bytes]) -> Any:
@@ -47,4 +50,15 @@ def decode(node: Any, read_array: Callable[[int], bytes]) -> Any:
     if "dict" in node:
         return {key: decode(item, read_array) for key, item in node["dict"].items()}
     members = {name: decode(item, read_array) for name, item in node["fields"].items()}
-    return STORED_TYPES[node["type"]](**members)
+    return _build(STORED_TYPES[node["type"]], members)
+
+
+def _build(cls: Any, members: dict[str, Any]) -> Any:
+    declared = {STORED_NAMES[cls].get(f.name, f.name): f for f in fields(cls)}
+    values = {}
+    for name, value in members.items():
+        field = declared[name]
+        # A plain dictionary has no tag, so the field's annotation says what it is.
+        untagged = isinstance(value, dict) and field.type in STORED_NAMES
+        values[field.name] = _build(field.type, value) if untagged else value
+    return cls(**values)

@@ -1,9 +1,7 @@
 """Every kind of part that a model file may hold. Importing a module registers its types."""
 
 # ruff: noqa: F401
-import recognizer.decoding.prototypes
 import recognizer.emissions
-import recognizer.emissions.hybrid
 import recognizer.hmm.durations
 import recognizer.hmm.pronunciations
 import recognizer.hmm.spellings

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recognizer.decoding.durations import Habits, log_shares, word_path
+from recognizer.decoding.durations import DurationModel, log_shares, word_path
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.inference import align
 from recognizer.training.examples import Examples, Shard
@@ -24,7 +24,7 @@ def _visits(shard: Shard, hmms: HmmSet) -> tuple[np.ndarray, np.ndarray]:
     return scores.densities, np.stack(moments, axis=1)
 
 
-def learn_habits(job: Job, hmms: HmmSet, examples: Examples) -> Habits:
+def fit_duration_model(job: Job, hmms: HmmSet, examples: Examples) -> DurationModel:
     moments = np.zeros((len(hmms.emissions), 3))
     for densities, part in job.workers.map(_visits, examples.shards(), hmms):
         moments[densities] += part
@@ -32,4 +32,6 @@ def learn_habits(job: Job, hmms: HmmSet, examples: Examples) -> Habits:
     overall = sums.sum() / max(visits.sum(), 1)
     means = np.divide(sums, visits, out=np.full(len(visits), overall), where=visits > 0)
     scatter = squares - sums * means
-    return Habits(means, (scatter + _PRIOR_VISITS * _PRIOR_VARIANCE) / (visits + _PRIOR_VISITS))
+    return DurationModel(
+        means, (scatter + _PRIOR_VISITS * _PRIOR_VARIANCE) / (visits + _PRIOR_VISITS)
+    )

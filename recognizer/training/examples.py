@@ -1,7 +1,7 @@
 """The training data as frames, and the fixed shards that each iteration maps over."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from recognizer.core.sequences import Sequences
 from recognizer.decoding.batch import Batch
+from recognizer.emissions import FAMILIES
 from recognizer.errors import InputError
 from recognizer.model.extraction import Source, extract_all
 from recognizer.progress import track
@@ -19,8 +20,6 @@ from recognizer_features.pipeline import Encoder
 from recognizer_features.quantiser import Quantiser
 from recognizer_features.scaling import Scaler
 
-# These densities describe the frames' own values, which scaling would destroy.
-_UNSCALED = ("autoregressive", "poisson")
 _SYMBOL_DIMS = 32
 
 
@@ -44,6 +43,14 @@ class Examples:
     spans: np.ndarray  # (sequences, 2) start and stop of the word inside each sequence
     sources: Sequence[Source]
     variants: int = 1
+
+    @classmethod
+    def whole(cls, sequences: Sequences, targets: np.ndarray | None = None) -> Self:
+        """Sequences that are all word and have no source; of one class, if there are no targets."""
+        zeros = np.zeros(len(sequences), int)
+        spans, sources = np.column_stack([zeros, sequences.lengths]), [Source(None, "", 0)]
+        targets = zeros if targets is None else targets
+        return cls(sequences, sequences, targets, spans, sources * len(sequences))
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -82,17 +89,16 @@ class Examples:
         return [Shard(target, run.part(*batch)) for target, run in runs for batch in run.batches()]
 
 
-def make_examples(
+def extract_examples(
     sources: Sequence[Source],
     targets: np.ndarray,
     kind: str,
-    front: FrontEnd | Encoder,
+    frontend: FrontEnd,
     recipe: Recipe,
     workers: Workers,
     seed: int,
-) -> tuple[Examples, Encoder]:
-    """Extract and encode. Given a bare front end, it first fits the rest of the encoder."""
-    frontend = front.frontend if isinstance(front, Encoder) else front
+) -> Examples:
+    """The front end's own frames of `sources` and of their copies, yet to be `encoded`."""
     spans: list[tuple[int, int]] = []
 
     def usable() -> Iterator[np.ndarray]:
@@ -107,41 +113,44 @@ def make_examples(
         if problems:
             raise InputError("\n".join(problems))
 
-    features = Sequences.pack(usable())
-    if isinstance(front, Encoder):
-        scaler = front.scaler
+    frames, variants = Sequences.pack(usable()), recipe.copies + 1
+    return Examples(frames, frames, targets.repeat(variants), np.array(spans), sources, variants)
+
+
+def fit_encoder(
+    examples: Examples, frontend: FrontEnd, recipe: Recipe, seed: int
+) -> tuple[Examples, Encoder]:
+    """`examples` encoded, by an encoder that is fitted to them and suits the recipe's density."""
+    reads, frames = FAMILIES[recipe.emission].reads, examples.sequences.frames
+    scaler = quantiser = None
+    if not frontend.alphabet and reads in ("numbers", "symbols"):
+        scaler = Scaler.fit(frames)
+        scaler.apply(frames, out=frames)
+        if reads == "symbols":
+            streams = frontend.streams if recipe.streams else (sum(frontend.streams),)
+            quantiser = Quantiser.fit(frames, recipe.codebook, streams, seed)
+    encoder = Encoder(frontend, scaler, quantiser)
+    return encoded(examples, replace(encoder, scaler=None)), encoder
+
+
+def encoded(examples: Examples, encoder: Encoder) -> Examples:
+    """`examples` as the densities see them. Their frames are scaled in place, to save memory."""
+    sequences, frontend = examples.sequences, encoder.frontend
+    if encoder.scaler:
+        encoder.scaler.apply(sequences.frames, out=sequences.frames)
+    features = comparable(sequences, sum(frontend.streams), frontend.alphabet)
+    if encoder.quantiser:
+        sequences = Sequences(encoder.quantiser.encode(sequences.frames), sequences.offsets)
+    return replace(examples, sequences=sequences, features=features)
+
+
+def comparable(sequences: Sequences, columns: int, alphabet: int) -> Sequences:
+    """The modelled `columns`, or for symbols, points that are all about equally far apart."""
+    frames = sequences.frames
+    if not alphabet:
+        return Sequences(frames[:, :columns], sequences.offsets)
+    if alphabet <= _SYMBOL_DIMS:
+        points = np.eye(alphabet)
     else:
-        unscaled = frontend.alphabet or recipe.emission in _UNSCALED
-        scaler = None if unscaled else Scaler.fit(features.frames)
-    if scaler:
-        scaler.apply(features.frames, out=features.frames)
-
-    quantiser = front.quantiser if isinstance(front, Encoder) else None
-    if not isinstance(front, Encoder) and recipe.emission == "discrete" and not frontend.alphabet:
-        streams = frontend.streams if recipe.streams else (sum(frontend.streams),)
-        quantiser = Quantiser.fit(features.frames, recipe.codebook, streams, seed)
-    sequences = features
-    if quantiser:
-        sequences = Sequences(quantiser.encode(features.frames), features.offsets)
-
-    variants = recipe.copies + 1
-    examples = Examples(
-        sequences,
-        comparable(features, frontend),
-        np.repeat(targets, variants),
-        np.array(spans),
-        sources,
-        variants,
-    )
-    return examples, Encoder(frontend, scaler, quantiser)
-
-
-def comparable(features: Sequences, frontend: FrontEnd) -> Sequences:
-    """The modelled columns, or for symbols, points that are all about equally far apart."""
-    if not frontend.alphabet:
-        return Sequences(features.frames[:, : sum(frontend.streams)], features.offsets)
-    if frontend.alphabet <= _SYMBOL_DIMS:
-        points = np.eye(frontend.alphabet)
-    else:
-        points = np.random.default_rng(0).normal(size=(frontend.alphabet, _SYMBOL_DIMS))
-    return Sequences(points.astype(np.float32)[features.frames[:, 0]], features.offsets)
+        points = np.random.default_rng(0).normal(size=(alphabet, _SYMBOL_DIMS))
+    return Sequences(points.astype(np.float32)[frames].reshape(len(frames), -1), sequences.offsets)

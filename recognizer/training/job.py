@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from recognizer.emissions import FAMILIES, Family
+from recognizer.hmm.hmm_set import HmmSet
 from recognizer.model.history import Stage
 from recognizer.recipe import Recipe
 from recognizer.runtime.workers import Workers
@@ -19,5 +21,18 @@ class Job:
     seed: int
     # The user's own cuts, as shares (cuts,) of the word, by the sample's fingerprint.
     boundaries: dict[int, np.ndarray] = field(default_factory=dict)
-    # Each stage adds its record.
-    history: list[Stage] = field(default_factory=list)
+
+    @property
+    def family(self) -> type[Family]:
+        return FAMILIES[self.recipe.emission]
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """Models, and the record of the stages that made them. A stage takes one and gives another."""
+
+    hmms: HmmSet
+    history: tuple[Stage, ...] = ()
+
+    def then(self, hmms: HmmSet, stage: Stage) -> "Trained":
+        return Trained(hmms, (*self.history, stage))

@@ -11,15 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recognizer.corpus import Clip, fingerprint, load_sample, read_samples
+from recognizer.corpus.kinds import check_size, form_of, kind_of, rate_of
 from recognizer.errors import InputError
 from recognizer.model.extraction import Source, in_tasks, problem, sharing
 from recognizer.progress import track
 from recognizer.runtime.workers import Workers
 from recognizer.storage.cache import feature_cache, maker_key
-from recognizer_features.ink.trace import MAX_STROKES
-from recognizer_features.pipeline import kind_of
 from recognizer_features.raw import titles_of
-from recognizer_features.samples import Audio, Ink
 
 logger = logging.getLogger(__name__)
 
@@ -92,10 +90,11 @@ def screen(
             elif not isinstance(source.sample, Clip):
                 results[index] = _describe(source, source.sample)
             elif (rate := cache.get(f"{maker} {source.fingerprint}")) is not None:
-                results[index] = Screened(source, "audio", int(rate.item()))
+                results[index] = Screened(source, kind_of(source.sample), int(rate.item()))
             else:
                 unseen[index] = source
-        run = sharing(workers, "audio", (source.sample for source in unseen.values()))
+        clips = [source.sample for source in unseen.values()]
+        run = sharing(workers, kind_of(clips[0]), clips) if clips else workers.spread
         opened = chain.from_iterable(run(_open, in_tasks([*unseen.values()])))
         for result, index in zip(track(opened, "Checking files", len(unseen)), unseen, strict=True):
             results[index] = result
@@ -110,15 +109,14 @@ def _identify(sample: Any, name: str, raw: bool) -> Source | InputError:
             found = read_samples(os.fspath(sample), raw=raw)
             sample = found[0][1] if len(found) == 1 else sample
         lazy = sample if isinstance(sample, Clip) else load_sample(sample, raw=raw)
-        if isinstance(lazy, Ink) and len(lazy.strokes) > MAX_STROKES:
-            raise InputError(f"the ink is over the limit of {MAX_STROKES} strokes a sample")
+        check_size(lazy)
         return Source(lazy, name, fingerprint(lazy))
     except InputError as error:
         return problem(name, sample, error)
 
 
 def _describe(source: Source, sample: Any) -> Screened:
-    return Screened(source, kind_of(sample), sample.rate if isinstance(sample, Audio) else 0)
+    return Screened(source, kind_of(sample), rate_of(sample))
 
 
 def _open(sources: Sequence[Source]) -> list[Screened | InputError]:
@@ -132,8 +130,7 @@ def _open(sources: Sequence[Source]) -> list[Screened | InputError]:
 
 
 def _form(screened: Screened) -> str:
-    sample = screened.source.sample
-    return f"{sample[0].size}-value frames" if screened.kind == "frames" else screened.kind
+    return form_of(screened.source.sample)
 
 
 def _columns(screened: Screened) -> str:

@@ -14,7 +14,7 @@ from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.spellings import Spellings
 from recognizer.hmm.transitions import TransitionBuilder
 from recognizer.recipe import Recipe
-from recognizer.training.job import Job
+from recognizer.training.job import Job, Trained
 from recognizer.training.reestimation.likelihood import gather, iterate, maximise
 
 SUB_STATES = 4
@@ -26,9 +26,9 @@ _LONGEST_RANGE = 4, 200
 _NO_STAYS = np.zeros((0, 0), int)
 
 
-def elaborate(job: Job, hmms: HmmSet, shards: Sequence[Any]) -> HmmSet:
+def elaborate(job: Job, trained: Trained, shards: Sequence[Any]) -> Trained:
     """The models with the recipe's order, owner of densities and durations. Silence stays plain."""
-    recipe, names = job.recipe, []
+    hmms, recipe, names = trained.hmms, job.recipe, []
     if recipe.order == 2 or recipe.emit_on == "transitions":
         plain, hmms = hmms, _rebuilt(hmms, partial(state_pairs, second_order=recipe.order == 2))
         if recipe.order == 2:
@@ -42,7 +42,9 @@ def elaborate(job: Job, hmms: HmmSet, shards: Sequence[Any]) -> HmmSet:
     if recipe.duration == "hsmm":
         # The geometric start is outside some families, so it would count as a fall to leave it.
         hmms = maximise(hmms, gather(job, hmms, shards))
-    return iterate(job, hmms, shards, ", ".join(names))[0]
+    if not names:
+        return trained
+    return iterate(job, replace(trained, hmms=hmms), shards, ", ".join(names))[0]
 
 
 def _timed(hmms: HmmSet, recipe: Recipe) -> HmmSet:

@@ -14,10 +14,11 @@ from recognizer import AudioFrontEnd, Quantiser, Recipe, load_corpus, load_sampl
 from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier
 from recognizer.hmm.hmm_set import HmmSet
-from recognizer.modalities import DEFAULTS
+from recognizer.modalities import speech
+from recognizer.modalities.defaults import DEFAULTS
 from recognizer.model.extraction import Source
 from recognizer.runtime.workers import Workers, working
-from recognizer.training.examples import Examples, make_examples
+from recognizer.training.examples import Examples, extract_examples, fit_encoder
 from recognizer.training.job import Job
 from recognizer.training.reestimation.likelihood import gather, maximise
 from recognizer.training.stages import fit_classifier
@@ -55,11 +56,11 @@ class Digits:
         labels, targets = np.unique(self._corpus.labels, return_inverse=True)
         order, one = np.argsort(targets, kind="stable"), Workers()
         sources = [Source(self.clips[index], "", index) for index in order.tolist()]
-        examples, encoder = make_examples(
-            sources, targets[order], "audio", self.frontend, recipe, one, 0
-        )
+        examples = extract_examples(sources, targets[order], "audio", self.frontend, recipe, one, 0)
+        examples, encoder = fit_encoder(examples, self.frontend, recipe, 0)
         job = Job(recipe, tuple(labels), encoder, one, 0)
-        return Trained(job, examples, fit_classifier(job, examples, None).classifier)
+        fitted = fit_classifier(speech.plan(recipe, self.frontend), job, examples)
+        return Trained(job, examples, fitted.classifier)
 
 
 def measure(setting: Setting) -> Iterator[str]:

@@ -9,9 +9,9 @@ import pytest
 from scipy.stats import binomtest
 
 from recognizer import Recipe, UsageError, load_corpus, train
+from recognizer.api import training
 from recognizer.cli.compare import variants
 from recognizer.demo import SHAPES, synthetic_ink, synthetic_speech, write_ink, write_speech
-from recognizer.training import pipeline
 
 
 @pytest.fixture(scope="module")
@@ -104,7 +104,7 @@ def test_training_is_given_all_that_train_gives_it(run, tmp_path, monkeypatch, c
         calls.append(options)
         return train(*arguments, **options | {"scheduler": None})
 
-    monkeypatch.setattr(pipeline, "train", train_here)
+    monkeypatch.setattr(training, "train", train_here)
     run(f"{command} --recipe classic --reject test.jsonl --scheduler there --seed 7", marked)
     given = calls[-1]
     assert (given["scheduler"], given["seed"], set(given["boundaries"])) == ("there", 7, {(5,)})

@@ -7,7 +7,7 @@ from recognizer import Audio, Ink, Model, Recipe, train
 from recognizer.api.transcription import transcribe
 from recognizer.demo import WORDS, synthetic_speech
 from recognizer.errors import InputError
-from recognizer.training.start.lexicon import MOST_SPELLINGS, LexiconUnits
+from recognizer.training.start.lexicon import MOST_SPELLINGS, Lexicon
 
 TAUGHT = ("abc", "bad", "cda", "db", "ac")
 UNTAUGHT = ("dcb", "ca", "abd")
@@ -108,7 +108,7 @@ def test_a_label_that_the_lexicon_lacks_is_named(tmp_path):
     ],
 )
 def test_a_lexicon_as_people_write_it(tmp_path, name, text):
-    found = LexiconUnits.read(write(tmp_path, text, name)).spellings
+    found = Lexicon.read(write(tmp_path, text, name)).spellings
     spelled = {label: ["".join(s.units) for s in each] for label, each in found.items()}
     assert spelled == {"zoom in": ["zum"], "하나": ["ha", "a"]}
 
@@ -125,4 +125,4 @@ def test_a_lexicon_as_people_write_it(tmp_path, name, text):
 )
 def test_a_fault_names_the_file_and_line(tmp_path, text, cause):
     with pytest.raises(InputError, match=rf"lexicon\.txt: {cause}"):
-        LexiconUnits.read(write(tmp_path, text))
+        Lexicon.read(write(tmp_path, text))

@@ -13,7 +13,7 @@ from scipy.special import logsumexp
 from recognizer import HMM, Recognizer
 from recognizer.core.sequences import Sequences
 from recognizer.demo import synthetic_ink, synthetic_speech
-from recognizer.training.start.marginal_likelihood import family_of, log_mixture
+from recognizer.training.start.marginal_likelihood import log_mixture
 from recognizer.training.start.order import least, likelihood_penalty, mixture_penalty
 from scripts.experiments.chains import FAMILIES, simulate
 
@@ -64,7 +64,9 @@ def both_mixtures(emission, values, states, topology, interchangeable):
     model = HMM(states, emission=emission, topology=topology)
     hmms = model.fit([frames[:, 0] if emission == "discrete" else frames]).hmms
     packed = Sequences.pack([frames])
-    approximate = log_mixture(hmms, packed, family_of(hmms, packed.frames), interchangeable)
+    approximate = log_mixture(
+        hmms, packed, hmms.emissions.conjugate_prior(packed.frames), interchangeable
+    )
     return approximate, exact_log_mixture(emission, values, model.graph)
 
 
@@ -101,7 +103,7 @@ def test_around_one_labelling_the_mixture_is_a_lower_bound(emission, states, top
 
 def test_penalties_are_equations_13_and_14():
     frames = np.array(APART["gmm"])[:, None]
-    family, n = family_of(HMM(1).fit([frames]).hmms, frames), 1000
+    family, n = HMM(1).fit([frames]).hmms.emissions.conjugate_prior(frames), 1000
     # With d = 2 and b = 3, the terms of orders 1 and 2 are 5/2 and 9/2 times log n.
     assert mixture_penalty(n, 3, family, "ergodic") == pytest.approx((7 + 12) * log(n))
     normaliser = log(2 * np.sqrt(2 * pi))

@@ -24,7 +24,7 @@ from recognizer.training.discriminative.criteria import (
     wrong_posterior,
 )
 from recognizer.training.discriminative.extended_baum_welch import divergences, update
-from recognizer.training.discriminative.refine import descend
+from recognizer.training.discriminative.refine import Refined, descend
 
 each_criterion = pytest.mark.parametrize("name", CRITERIA)
 BANKS = ["gmm", "full", "discrete", "semicontinuous", "poisson", "autoregressive"]
@@ -48,7 +48,7 @@ def before_refinement(samples, labels, **options):
 
     def spy(job, classifier, examples, held, iterations):
         given.extend([job, classifier, examples])
-        return classifier.hmms, 0
+        return Refined(classifier.hmms)
 
     options = {"refine": "mmi", "held_out": 0, "states": 2, "iterations": 4} | options
     with pytest.MonkeyPatch.context() as patch:

@@ -1,4 +1,4 @@
-"""The policy for users' own sequences, of which nothing is known but their size."""
+"""The defaults for users' own sequences, of which nothing is known but their size."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from recognizer_features.raw import MOST_SYMBOLS, RawFrontEnd, titles_of
 _MOST_STATES = 16
 
 
-def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
+def choose(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
     symbolic = all(sample.ndim == 1 for sample in survey.samples)
     length = np.median([len(sample) for sample in survey.samples])
     recipe = recipe.filled(

@@ -12,23 +12,22 @@ from recognizer.core.sequences import Sequences
 from recognizer.hangul.synthesis import draw, random_syllables
 from recognizer.modalities.hangul.network import SyllableNetwork
 from recognizer.progress import track
-from recognizer.training.examples import Examples, comparable
+from recognizer.training.examples import Examples, encoded
 from recognizer.training.job import Job
 from recognizer_features.ink.hangul import without_specks
 
 SYLLABLES_DRAWN = 4000
 
 
-class Lessons(NamedTuple):
+class AlignedJamo(NamedTuple):
     examples: Examples  # whose targets are units alone, as `Spellings` numbers them
     owners: np.ndarray  # (frames,) densities
 
 
-def make_lessons(job: Job, network: SyllableNetwork) -> Lessons:
-    # A stream of its own, or a corpus from `synthetic_syllables` would be these lessons again.
+def aligned_jamo(job: Job, network: SyllableNetwork) -> AlignedJamo:
+    # A stream of its own, or a corpus from `synthetic_syllables` would be these drawings again.
     rng = np.random.default_rng([job.seed, 1])
-    frontend, scaler, quantiser = job.encoder.frontend, job.encoder.scaler, job.encoder.quantiser
-    pieces = []
+    frontend, pieces = job.encoder.frontend, []
     for syllable in track(random_syllables(SYLLABLES_DRAWN, rng), "Drawing jamo", SYLLABLES_DRAWN):
         drawing = draw(syllable, rng, all_ways=network.all_ways)
         if without_specks(drawing.ink) is not drawing.ink:
@@ -40,10 +39,5 @@ def make_lessons(job: Job, network: SyllableNetwork) -> Lessons:
         pieces += [(units[a], frames[a:b], owners[a:b]) for a, b in pairwise(edges)]
     units, frames, owners = zip(*sorted(pieces, key=lambda piece: piece[0]), strict=True)
 
-    features = Sequences.pack(frames)
-    if scaler:
-        scaler.apply(features.frames, out=features.frames)
-    seen = Sequences(quantiser.encode(features.frames), features.offsets) if quantiser else features
-    spans = np.column_stack([np.zeros(len(features), int), features.lengths])
-    examples = Examples(seen, comparable(features, frontend), ~np.array(units), spans, sources=())
-    return Lessons(examples, np.concatenate(owners))
+    examples = encoded(Examples.whole(Sequences.pack(frames), ~np.array(units)), job.encoder)
+    return AlignedJamo(examples, np.concatenate(owners))

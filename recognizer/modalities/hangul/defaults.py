@@ -1,4 +1,4 @@
-"""The policy for Hangul syllables."""
+"""The defaults for Hangul syllables."""
 
 from recognizer.errors import UsageError
 from recognizer.modalities.survey import Survey
@@ -17,7 +17,7 @@ _ALLOWED: dict[str, tuple[tuple[object, ...], str]] = {
 }
 
 
-def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
+def choose(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
     for name, value in recipe.choices().items():
         if name in _ALLOWED and value not in _ALLOWED[name][0]:
             option = spelled(name) if value is True else f"{spelled(name)} {value}"

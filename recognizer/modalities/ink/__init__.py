@@ -1,1 +1,38 @@
 """Pen-drawn characters."""
+
+from functools import partial
+
+import numpy as np
+
+from recognizer.modalities.ink.defaults import choose
+from recognizer.modalities.ink.impostors import Scribbles
+from recognizer.modalities.ink.prototypes import adapt_prototypes, start_prototypes
+from recognizer.recipe import Recipe
+from recognizer.training.calibration.rejection import fit_detectors
+from recognizer.training.plan import Plan
+from recognizer_features.frontend import FrontEnd
+from recognizer_features.samples import Ink
+
+__all__ = ["FEATURES", "choose", "extent", "plan", "shares"]
+
+FEATURES: tuple[str, ...] = ("chain", "trajectory")
+
+
+def plan(recipe: Recipe, frontend: FrontEnd) -> Plan:
+    return Plan(
+        recipe,
+        frontend,
+        partial(fit_detectors, Scribbles()),
+        start_prototypes=start_prototypes if recipe.shapes else None,
+        adapt_prototypes=adapt_prototypes,
+    )
+
+
+def extent(sample: Ink) -> float:
+    return sum(map(len, sample.strokes))
+
+
+def shares(sample: Ink, marks: np.ndarray, frontend: FrontEnd) -> np.ndarray:
+    points = np.concatenate(sample.strokes)
+    travelled = np.concatenate([[0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
+    return np.interp(marks, np.arange(len(points)), travelled) / (travelled[-1] or 1)

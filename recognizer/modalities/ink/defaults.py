@@ -1,4 +1,4 @@
-"""The policy for ink. docs/ink-recipe.md gives the measured worth of each choice."""
+"""The defaults for ink. docs/ink-recipe.md gives the measured worth of each choice."""
 
 from recognizer.modalities.survey import Survey
 from recognizer.recipe import Recipe
@@ -11,7 +11,7 @@ _MOST_PATHS = 8000
 _SQUARING = 0.5
 
 
-def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
+def choose(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
     if recipe.features == "chain" or recipe.smoothing == "deleted":
         recipe = recipe.filled(emission="discrete")
     recipe = recipe.filled(features="chain" if recipe.emission == "discrete" else "trajectory")
@@ -27,7 +27,7 @@ def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
 
 
 def _most_accurate(recipe: Recipe, survey: Survey) -> Recipe:
-    """A plain, broad path for each way of writing a class, and a judge for all other ways."""
+    """A plain, broad path for each way of writing a class, and prototypes for all other ways."""
     whole = recipe.units in (None, "whole")
     styles = min(int(survey.counts.max()), _MOST_STYLES, _MOST_PATHS // len(survey.counts) or 1)
     several = (recipe.styles or styles) > 1 and whole and recipe.init != "flat"

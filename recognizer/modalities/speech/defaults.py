@@ -1,4 +1,4 @@
-"""The policy for recordings. docs/speech-recipe.md gives the measured worth of each choice."""
+"""The defaults for recordings. docs/speech-recipe.md gives the measured worth of each choice."""
 
 import math
 
@@ -17,13 +17,13 @@ _MOST_COPIES = 12
 _FEW_TAKES = 8
 # With less, networks add nothing to the mixtures.
 _SAMPLES_FOR_NETWORKS = 400
-# How often a network hears each sample or a copy of it, and the most that time allows in all.
-_HEARINGS = 30
-_MOST_HEARINGS = 75_000
+# How often a network sees each sample or a copy of it, and the most that time allows in all.
+_PASSES = 30
+_MOST_PRESENTATIONS = 75_000
 _MANY_SPEAKERS = 10
 
 
-def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
+def choose(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
     recipe = recipe.filled(
         features="lpc" if recipe.emission == "autoregressive" else "mfcc",
         rate=max(min(int(survey.rates.min()), _HIGHEST_RATE), _LOWEST_RATE),
@@ -32,9 +32,9 @@ def plan(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
     recipe = recipe.filled(mean_removal=0.0)
     if recipe.emission == "hybrid":
         samples = int(survey.counts.sum())
-        hearings = min(_HEARINGS, _MOST_HEARINGS / samples)
+        passes = min(_PASSES, _MOST_PRESENTATIONS / samples)
         recipe = recipe.filled(
-            epochs=math.ceil(hearings / (recipe.copies + 1)),
+            epochs=math.ceil(passes / (recipe.copies + 1)),
             # Networks that have heard few voices need more help from the mixtures with a new one.
             network_weight=0.65 if 0 < survey.speakers < _MANY_SPEAKERS else 0.8,
         )

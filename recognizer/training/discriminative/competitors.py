@@ -64,7 +64,7 @@ def make_contests(
         classes = (targets + np.arange(count)) % count
     else:
         evidence = weigh_all(classifier, examples.batch(examples.originals), workers)
-        wrong = np.where(evidence.candidates == targets, -np.inf, evidence.opinions["likelihood"])
+        wrong = np.where(evidence.candidates == targets, -np.inf, evidence.scores.likelihood)
         leaders = np.argsort(-wrong, axis=1, kind="stable")[:, : min(rivals, wrong.shape[1] - 1)]
         classes = np.hstack([targets, np.take_along_axis(evidence.candidates, leaders, axis=1)])
     classes, lengths = np.repeat(classes, examples.variants, axis=0), np.diff(examples.spans)

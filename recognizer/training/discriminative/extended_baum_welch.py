@@ -1,26 +1,16 @@
-"""The extended Baum-Welch update, for any bank: toward one set of counts and away from another.
-
-Subtracting counts could leave a negative variance or probability. So each density also counts
-frames drawn from itself, its inertia, and enough of them that it moves only a little.
-"""
+"""One extended Baum-Welch update of the models, within a trusted distance of where they were."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from recognizer.core.bank import Emissions
 from recognizer.core.sequences import Sequences
-from recognizer.emissions import (
-    Categoricals,
-    Counts,
-    Emissions,
-    FullGaussianMixtures,
-    GaussianMixtures,
-    SemiContinuous,
-)
+from recognizer.emissions.extended_baum_welch import TINY
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.training.discriminative.competitors import Force
 
-# The inertia of a component, for each frame that pulls or pushes it.
+# The inertia of a component, for each frame in its numerator or denominator.
 _INERTIA = 2.5
 # I-smoothing: frames that hold each component to its maximum-likelihood estimate.
 _ANCHOR_FRAMES = 4.0
@@ -29,7 +19,6 @@ _TRUSTED_DIVERGENCE = 0.5
 _MOST_RETREATS = 8
 _PROBES_A_DENSITY = 16
 _DENSITIES_A_BLOCK = 32
-_TINY = 1e-30
 
 
 def update(
@@ -40,14 +29,10 @@ def update(
     The statistics count samples, each of about `frames` frames.
     """
     bank, hold = hmms.emissions, _ANCHOR_FRAMES / frames
-    own, anchored = bank.expected_counts(), anchor.emissions.expected_counts().rows
-    toward, away = pull.emissions, push.emissions
-    inertia = np.full((len(bank), *[1] * (own.rows.ndim - 1)), _INERTIA * caution)
-    step = _table_step if isinstance(bank, Categoricals | SemiContinuous) else _mixture_step
+    anchored = anchor.emissions.expected_counts().rows
+    inertia = np.full(len(bank), _INERTIA * caution)
     for _ in range(_MOST_RETREATS):
-        # Parameters that all densities share get their own statistics back, and so stay.
-        counts = Counts(step(own.rows, toward, away, anchored, hold, inertia), own.shared)
-        moved = _with_spreads(bank.reestimate(counts, smooth=False), bank)
+        moved = bank.extended_baum_welch(pull.emissions, push.emissions, anchored, hold, inertia)
         too_far = divergences(bank, moved) > _TRUSTED_DIVERGENCE / caution**2
         if not too_far.any():
             break
@@ -58,57 +43,8 @@ def update(
     rest = (_INERTIA * caution * pushed + hold) * table.probabilities
     gains = pull.transitions + hold * anchor.transitions.probabilities + rest
     losses = push.transitions + hold * table.probabilities + rest
-    transitions = table.normalise(table.probabilities * gains / losses.clip(_TINY))
+    transitions = table.normalise(table.probabilities * gains / losses.clip(TINY))
     return replace(hmms, emissions=moved, transitions=transitions)
-
-
-def _with_spreads(moved: Emissions, bank: Emissions) -> Emissions:
-    """Gaussians keep their variances, which would otherwise learn the training samples by heart."""
-    if isinstance(moved, GaussianMixtures) and isinstance(bank, GaussianMixtures):
-        return replace(moved, variances=bank.variances)
-    if isinstance(moved, FullGaussianMixtures) and isinstance(bank, FullGaussianMixtures):
-        rows, columns = np.triu_indices(len(bank.centre) + 1)
-        old, new = (each.moments[..., columns == columns[-1]] for each in (bank, moved))
-        shift = new[..., rows] * new[..., columns] - old[..., rows] * old[..., columns]
-        return replace(moved, moments=bank.moments + shift)
-    return moved
-
-
-def _table_step(
-    own: np.ndarray,
-    pull: np.ndarray,
-    push: np.ndarray,
-    anchor: np.ndarray,
-    hold: float,
-    inertia: np.ndarray,
-) -> np.ndarray:
-    """New distributions along the last axis. As a ratio of counts, no probability reaches 0."""
-    rest = (inertia - 1) * (push.sum(axis=-1, keepdims=True) + hold) * own
-    table = own * (pull + hold * anchor + rest) / (push + hold * own + rest).clip(_TINY)
-    return table / table.sum(axis=-1, keepdims=True)
-
-
-def _mixture_step(
-    own: np.ndarray,
-    pull: np.ndarray,
-    push: np.ndarray,
-    anchor: np.ndarray,
-    hold: float,
-    inertia: np.ndarray,
-) -> np.ndarray:
-    """One frame's statistics (densities, components, moments), which end in the weights."""
-    weights = _table_step(
-        own[..., -1], pull[..., -1], push[..., -1], anchor[..., -1], hold, inertia[..., 0]
-    )
-    own, anchor = _per_frame(own), _per_frame(anchor)
-    moments = (
-        pull - push + hold * anchor + (inertia * ((pull + push)[..., -1:] / 2 + hold) - hold) * own
-    )
-    return weights[..., None] * _per_frame(moments)
-
-
-def _per_frame(moments: np.ndarray) -> np.ndarray:
-    return moments / moments[..., -1:].clip(_TINY)
 
 
 def divergences(old: Emissions, new: Emissions) -> np.ndarray:

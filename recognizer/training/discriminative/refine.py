@@ -38,31 +38,36 @@ _LABEL_NOISE = 1e-3
 _UNREFINED = "the maximum-likelihood models stay"
 
 
+class Refined(NamedTuple):
+    hmms: HmmSet
+    history: tuple[Stage, ...] = ()
+    iterations: int = 0
+
+
 class Verdict(NamedTuple):
     cross_entropy: float
     errors: int
 
 
 def refine(
-    job: Job, classifier: Classifier, examples: Examples, held: Examples | None, iterations: int
-) -> tuple[HmmSet, int]:
-    """The models after as many iterations as `held` favours, or else after `iterations`."""
+    job: Job, classifier: Classifier, examples: Examples, held: Examples | None, chosen: int | None
+) -> Refined:
+    """As many iterations as `held` favours, or else as many as were `chosen` by a trial."""
     name, hmms = job.recipe.refine, classifier.hmms
     if len(job.labels) == 1:
-        return hmms, 0
+        return Refined(hmms)
     if held is not None:
         return _until_no_gain(job, classifier, examples, held)
-    if not iterations:
-        # A trial that chose no iterations has said so already.
-        if all(stage.name != name for stage in job.history):
-            logger.warning("no samples are held out to judge %s: %s", name, _UNREFINED)
-        return hmms, 0
+    if chosen is None:
+        logger.warning("no samples are held out to judge %s: %s", name, _UNREFINED)
+    if not chosen:
+        return Refined(hmms)
     objective: list[float] = []
-    steps = islice(descend(job, classifier, examples, objective), iterations)
-    for moved in track(steps, f"Training: {name}", iterations):
+    steps = islice(descend(job, classifier, examples, objective), chosen)
+    for moved in track(steps, f"Training: {name}", chosen):
         hmms = moved
-    job.history.append(Stage(f"{name} with the held-out samples", tuple(objective), True))
-    return hmms, iterations
+    stage = Stage(f"{name} with the held-out samples", tuple(objective), True)
+    return Refined(hmms, (stage,), chosen)
 
 
 def descend(
@@ -96,9 +101,7 @@ def descend(
             heading, caution = slope, 2 * caution
 
 
-def _until_no_gain(
-    job: Job, classifier: Classifier, examples: Examples, held: Examples
-) -> tuple[HmmSet, int]:
+def _until_no_gain(job: Job, classifier: Classifier, examples: Examples, held: Examples) -> Refined:
     name, most = job.recipe.refine, job.recipe.refine_iterations
     contests = make_contests(classifier, held, _HELD_OUT_RIVALS, job.workers)
     log_priors = np.concatenate([contest.log_priors for contest in contests])
@@ -118,10 +121,9 @@ def _until_no_gain(
         if done - verdicts.index(min(verdicts)) >= _PATIENCE:
             break
     figures = tuple(verdict.cross_entropy for verdict in verdicts)
-    job.history.append(Stage(name, tuple(objective), len(figures) <= most, figures))
     if not chosen:
         logger.warning("%s did no better on held-out samples: %s", name, _UNREFINED)
-    return best, chosen
+    return Refined(best, (Stage(name, tuple(objective), len(figures) <= most, figures),), chosen)
 
 
 def _scores(job: Job, contests: Sequence[Any], hmms: HmmSet, best_path: bool) -> np.ndarray:

@@ -12,7 +12,7 @@ from recognizer.hmm.hmm_set import HmmSet
 from recognizer.model.history import Stage
 from recognizer.progress import track
 from recognizer.training.examples import Examples
-from recognizer.training.job import Job
+from recognizer.training.job import Job, Trained
 from recognizer.training.networks.alignments import (
     aligned_lessons,
     mean_frames,
@@ -40,10 +40,10 @@ _MOST_ADAPTATION_STEPS = 400
 
 
 def add_network(
-    job: Job, hmms: HmmSet, examples: Examples, held: Examples | None, trial: HmmSet | None
-) -> HmmSet:
-    """`hmms` as a hybrid. Samples are `held` out of a first run, whose `trial` a second resumes."""
-    recipe = job.recipe
+    job: Job, trained: Trained, examples: Examples, held: Examples | None, trial: HmmSet | None
+) -> Trained:
+    """The hybrid. Samples are `held` out of a first run, whose `trial` a second resumes."""
+    hmms, recipe = trained.hmms, job.recipe
     if len(hmms.emissions) > _MOST_TARGETS:
         raise UsageError(
             f"--emission hybrid takes at most {_MOST_TARGETS} states in all, and these classes"
@@ -67,17 +67,18 @@ def add_network(
         share = 1 if held is None else 1 - _SECOND_SHARE
     steps = round(share * recipe.epochs * len(examples) / BATCH)
     name = "networks with the held-out samples" if trial else "networks"
-    networks = _taught(job, name, networks, aligned, steps, _RATE, rng)
+    networks, stage = _fit(job, name, networks, aligned, steps, _RATE, rng)
     targets, weight = output_targets(hmms), recipe.network_weight
     hybrid = Hybrid(hmms.emissions, networks, targets, templates, first_input, weight)
-    return replace(hmms, emissions=hybrid)
+    return trained.then(replace(hmms, emissions=hybrid), stage)
 
 
-def adapt_network(job: Job, hmms: HmmSet, examples: Examples) -> HmmSet:
+def adapt_network(job: Job, trained: Trained, examples: Examples) -> Trained:
     """Fine-tune a hybrid's networks on a few `examples`, rehearsing the classes that they lack.
 
     The states of a new class arrive sharing outputs with older states, and leave with their own.
     """
+    hmms = trained.hmms
     old, rng = hmms.emissions, np.random.default_rng(job.seed)
     assert isinstance(old, Hybrid)
     targets = output_targets(hmms)
@@ -96,13 +97,13 @@ def adapt_network(job: Job, hmms: HmmSet, examples: Examples) -> HmmSet:
     lessons += noise_lessons(hmms, job.encoder, len(lessons), rng)
     steps = min(_ADAPTATION_EPOCHS * len(lessons) // BATCH, _MOST_ADAPTATION_STEPS)
     aligned = pack(hmms, lessons, old.first_input)
-    tuned = _taught(job, "adapting the networks", networks, aligned, steps, _ADAPTATION_RATE, rng)
-    return replace(
-        hmms, emissions=replace(old, networks=tuned, targets=targets, templates=templates)
-    )
+    name = "adapting the networks"
+    tuned, stage = _fit(job, name, networks, aligned, steps, _ADAPTATION_RATE, rng)
+    hybrid = replace(old, networks=tuned, targets=targets, templates=templates)
+    return trained.then(replace(hmms, emissions=hybrid), stage)
 
 
-def _taught(
+def _fit(
     job: Job,
     name: str,
     networks: Sequence[Network],
@@ -110,7 +111,7 @@ def _taught(
     steps: int,
     rate: float,
     rng: np.random.Generator,
-) -> tuple[Network, ...]:
+) -> tuple[tuple[Network, ...], Stage]:
     steps = max(steps, _FEWEST_STEPS)
     pairs = zip(networks, rng.spawn(len(networks)), strict=True)
     courses = [Course(network, aligned, steps, rate, own_rng) for network, own_rng in pairs]
@@ -120,5 +121,5 @@ def _taught(
         for part in track(rounds, f"Training: {name}", len(rounds))
     ]
     # The rate has fallen to nothing, so the networks have settled.
-    job.history.append(Stage(name, tuple(objective), converged=True))
-    return tuple(course.learner.network() for course in courses)
+    stage = Stage(name, tuple(objective), converged=True)
+    return tuple(course.learner.network() for course in courses), stage

@@ -9,11 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from recognizer.emissions import Categoricals, SemiContinuous
-from recognizer.hmm.hmm_set import HmmSet
+from recognizer.emissions import Family
 from recognizer.model.history import Stage
 from recognizer.training.examples import Examples
-from recognizer.training.job import Job
+from recognizer.training.job import Job, Trained
 from recognizer.training.reestimation.likelihood import gather
 
 _FOLDS = 5
@@ -23,11 +22,10 @@ _TOLERANCE = 1e-6
 _FALLBACK_FRAMES = 2.0, 1.0
 
 
-def interpolate(job: Job, hmms: HmmSet, examples: Examples) -> HmmSet:
-    """`hmms` with the tables of its discrete or semi-continuous densities smoothed."""
-    bank = hmms.emissions
-    tables = bank.tables if isinstance(bank, SemiContinuous) else bank
-    assert isinstance(tables, Categoricals)
+def interpolate(job: Job, trained: Trained, examples: Examples) -> Trained:
+    """The models with their densities' tables smoothed."""
+    hmms, bank = trained.hmms, trained.hmms.emissions
+    assert isinstance(bank, Family)
     # A sample's varied copies are deleted with it.
     folds = np.arange(len(examples)) // examples.variants % _FOLDS
     tallies = []
@@ -37,13 +35,11 @@ def interpolate(job: Job, hmms: HmmSet, examples: Examples) -> HmmSet:
             examples, sequences=examples.sequences.take(members), targets=examples.targets[members]
         )
         tallies.append(gather(job, hmms, job.workers.hold(part.shards())).emissions.rows)
-    probabilities, stage = smoothed_tables(np.stack(tallies), tables.background)
-    job.history.append(stage)
+    tables, stage = smoothed_tables(np.stack(tallies), bank.corpus_frequencies())
     # A unit that no sample uses keeps the table that it was started with.
     seen = np.sum(tallies, axis=0).any(axis=2, keepdims=True)
-    tables = replace(tables, probabilities=np.where(seen, probabilities, tables.probabilities))
-    emissions = replace(bank, tables=tables) if isinstance(bank, SemiContinuous) else tables
-    return replace(hmms, emissions=emissions)
+    smoothed = bank.with_tables(np.where(seen, tables, bank.expected_counts().rows))
+    return trained.then(replace(hmms, emissions=smoothed), stage)
 
 
 def smoothed_tables(tallies: np.ndarray, background: np.ndarray) -> tuple[np.ndarray, Stage]:

@@ -7,7 +7,7 @@ from typing import Any
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.model.history import Stage
 from recognizer.progress import track
-from recognizer.training.job import Job
+from recognizer.training.job import Job, Trained
 from recognizer.training.reestimation.statistics import Statistics, expect, total
 
 # A mixture that is about to be split again need not be polished.
@@ -28,12 +28,12 @@ def maximise(hmms: HmmSet, statistics: Statistics) -> HmmSet:
 
 
 def iterate(
-    job: Job, hmms: HmmSet, shards: Sequence[Any], name: str, most: int | None = None
-) -> tuple[HmmSet, Statistics | None]:
+    job: Job, trained: Trained, shards: Sequence[Any], name: str, most: int | None = None
+) -> tuple[Trained, Statistics | None]:
     """Re-estimate until the objective settles. Also returns the last statistics, if any."""
     most = job.recipe.iterations if most is None else min(most, job.recipe.iterations)
     objective: list[float] = []
-    statistics, converged = None, False
+    hmms, statistics, converged = trained.hmms, None, False
     for _ in track(range(most), f"Training: {name}", most):
         statistics = gather(job, hmms, shards)
         prior = hmms.emissions.log_prior() + hmms.transitions.log_prior()
@@ -42,21 +42,22 @@ def iterate(
         converged = len(objective) > 1 and objective[-1] - objective[-2] < job.recipe.tolerance
         if converged:
             break
-    job.history.append(Stage(name, tuple(objective), converged))
-    return hmms, statistics
+    return trained.then(hmms, Stage(name, tuple(objective), converged)), statistics
 
 
-def grow(job: Job, hmms: HmmSet, shards: Sequence[Any]) -> HmmSet:
+def grow(job: Job, trained: Trained, shards: Sequence[Any]) -> Trained:
     """Train, then double the components of the densities that have the data for it, and so on."""
     recipe = job.recipe
-    hmms, statistics = iterate(job, hmms, shards, recipe.training)
+    trained, statistics = iterate(job, trained, shards, recipe.training)
     components = 1
     while statistics and components < recipe.mixtures:
         components = min(2 * components, recipe.mixtures)
+        hmms = trained.hmms
         split = hmms.emissions.split(statistics.emissions, components, recipe.frames_per_component)
         if split is hmms.emissions:
             break
         most = _ITERATIONS_BETWEEN_SPLITS if components < recipe.mixtures else None
         name = f"up to {components} components"
-        hmms, statistics = iterate(job, replace(hmms, emissions=split), shards, name, most)
-    return hmms
+        trained = replace(trained, hmms=replace(hmms, emissions=split))
+        trained, statistics = iterate(job, trained, shards, name, most)
+    return trained

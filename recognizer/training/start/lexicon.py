@@ -14,13 +14,12 @@ from recognizer.corpus.tables.delimited import find_table, split_rows
 from recognizer.corpus.text import read_text
 from recognizer.errors import InputError
 from recognizer.hmm.graph import Graph
-from recognizer.hmm.hmm_set import ClassGraphs, HmmSet
+from recognizer.hmm.hmm_set import ClassGraphs
 from recognizer.hmm.pronunciations import Pronunciations
 from recognizer.hmm.spellings import Spellings
-from recognizer.hmm.topology import ergodic, left_right
 from recognizer.training.examples import Examples
 from recognizer.training.job import Job
-from recognizer.training.start.initial import UNOWNED, Draft
+from recognizer.training.start.draft import UNOWNED, Draft, Start
 from recognizer.training.start.segmentation import equal_runs
 
 MOST_SPELLINGS = 5_000
@@ -28,7 +27,6 @@ MOST_UNITS_A_SPELLING = 100
 FILE_BYTES = 4 * 2**20
 
 _MOST_STATES_A_UNIT = 30
-_RANDOM_FRAMES_A_STATE = 8
 # A label is in quotes, or ends at the first tab, or on a line with no tab at the first space.
 _ENTRY = re.compile(r'(?:"(.+?)"\s|([^\t]+)\t|(\S+))(.*)')
 _HEADINGS = {
@@ -44,11 +42,9 @@ class Spelling(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class LexiconUnits:
+class Lexicon:
     spellings: dict[str, list[Spelling]]  # by label, in the order of the labels
     source: str
-    search: None = None  # every class is scored
-    lessons: tuple[()] = ()
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -80,7 +76,7 @@ class LexiconUnits:
     def labels(self) -> tuple[str, ...]:
         return tuple(self.spellings)
 
-    def start(self, job: Job, examples: Examples) -> HmmSet:
+    def start(self, job: Job, examples: Examples) -> Start:
         """Size each unit by its share of the examples' lengths, and cut the examples to match."""
         members = examples.by_class()
         names = self._covered_units({self.labels[target] for target in members})
@@ -100,12 +96,14 @@ class LexiconUnits:
                 spelling = rows[target][index // examples.variants % len(rows[target])]
                 _cut(draft, index, [units[unit].densities for unit in spelling])
         if job.recipe.init == "random":
-            _scatter(draft)
+            spoken = np.flatnonzero(draft.owners != UNOWNED)
+            draft.owners[:] = UNOWNED
+            draft.scatter(spoken, np.arange(draft.densities))
 
         words = Spellings.of(names, units, [row for each in rows for row in each])
         first_row = np.cumsum([0, *map(len, rows)])
         spelled = Pronunciations(words.names, words.units, words.table, first_row)
-        return draft.finish(ClassGraphs(spelled, draft.silence()))
+        return Start(draft.finish(ClassGraphs(spelled, draft.silence())))
 
     def _covered_units(self, taught: set[str]) -> list[str]:
         covered = {unit for label in taught for s in self.spellings[label] for unit in s.units}
@@ -155,10 +153,7 @@ def _unit(draft: Draft, frames: float) -> Graph:
     if isinstance(states, str):
         states = min(round(frames / recipe.frames_per_state), _MOST_STATES_A_UNIT)
         states = max(states, min(round(frames), 2), 1)
-    densities = draft.new_densities(states)
-    if recipe.topology == "ergodic":
-        return ergodic(densities, draft.table)
-    return left_right(densities, draft.table, skips=recipe.topology == "bakis")
+    return draft.graph(draft.new_densities(states))
 
 
 def _cut(draft: Draft, index: int, units: list[np.ndarray]) -> None:
@@ -173,12 +168,3 @@ def _cut(draft: Draft, index: int, units: list[np.ndarray]) -> None:
     edges = np.round(np.clip(cuts, 0, 1) * (stop - start)).astype(int)
     for owners, densities in zip(np.split(draft.owners[start:stop], edges), units, strict=True):
         owners[:] = densities[equal_runs(len(owners), len(densities))]
-
-
-def _scatter(draft: Draft) -> None:
-    """Start each density from a few frames of any word."""
-    rng = np.random.default_rng(draft.job.seed)
-    chosen = rng.permutation(np.flatnonzero(draft.owners != UNOWNED))
-    chosen = chosen[: _RANDOM_FRAMES_A_STATE * draft.densities]
-    draft.owners[:] = UNOWNED
-    draft.owners[chosen] = np.arange(len(chosen)) % draft.densities

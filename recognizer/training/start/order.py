@@ -7,14 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from recognizer.core.sequences import Sequences
+from recognizer.emissions import Family, emission_for_order
+from recognizer.emissions.conjugate import ConjugatePrior
 from recognizer.hmm.hmm_set import HmmSet
-from recognizer.model.extraction import Source
 from recognizer.progress import listening
-from recognizer.training.examples import Examples
-from recognizer.training.job import Job
+from recognizer.training.examples import Examples, comparable
+from recognizer.training.job import Job, Trained
 from recognizer.training.reestimation.likelihood import gather, iterate
-from recognizer.training.start.initial import start_words
-from recognizer.training.start.marginal_likelihood import Family, family_of, log_mixture
+from recognizer.training.start.draft import Draft
+from recognizer.training.start.marginal_likelihood import log_mixture
 
 # The paper's b, which must exceed 2.
 _B = 3.0
@@ -28,7 +29,6 @@ _MOST_ITERATIONS = 30
 _NATS_TO_SETTLE = 0.5
 # On held-out frames a needless state gains or loses about this much by chance.
 _NATS_OF_A_TIE = 2.0
-_SYMBOL_DIMS = 16
 
 
 def choose_states(job: Job, words: Sequences) -> int:
@@ -48,7 +48,7 @@ def choose_states(job: Job, words: Sequences) -> int:
         if method not in ("penalized-ml", "mixture"):
             size = states * (_free_moves(states, topology) + _free_parameters(hmms, words))
             return 0.5 * size * math.log(frames) - log_likelihood
-        family = family_of(hmms, words.frames)
+        family = _conjugate_prior(hmms, words)
         if method == "mixture":
             evidence = log_mixture(hmms, words, family, topology == "ergodic")
             return mixture_penalty(frames, states, family, topology) - evidence
@@ -78,7 +78,7 @@ def least(cost: Callable[[int], float], room: int) -> int:
         best = min(costs, key=costs.__getitem__)
 
 
-def likelihood_penalty(frames: int, states: int, family: Family, topology: str) -> float:
+def likelihood_penalty(frames: int, states: int, family: ConjugatePrior, topology: str) -> float:
     """Eq. 13, with c and d from eq. 5 and 6."""
     total = 0.0
     for order in range(1, states + 1):
@@ -93,13 +93,13 @@ def likelihood_penalty(frames: int, states: int, family: Family, topology: str) 
     return total + _tail_penalty(frames, states)
 
 
-def mixture_penalty(frames: int, states: int, family: Family, topology: str) -> float:
+def mixture_penalty(frames: int, states: int, family: ConjugatePrior, topology: str) -> float:
     """Eq. 14."""
     smaller = (_code_length(frames, order, family, topology) for order in range(1, states))
     return sum(smaller) + _tail_penalty(frames, states)
 
 
-def _code_length(frames: int, order: int, family: Family, topology: str) -> float:
+def _code_length(frames: int, order: int, family: ConjugatePrior, topology: str) -> float:
     size = order * (_free_moves(order, topology) + family.parameters)
     return (size + _B) / 2 * math.log(frames)
 
@@ -117,25 +117,28 @@ def _free_moves(states: int, topology: str) -> int:
 def _free_parameters(hmms: HmmSet, words: Sequences) -> int:
     """Of one density."""
     if words.frames.dtype.kind == "i":
-        return family_of(hmms, words.frames).parameters
+        return _conjugate_prior(hmms, words).parameters
     return hmms.emissions.expected_counts().rows.shape[-1] - 1
 
 
+def _conjugate_prior(hmms: HmmSet, words: Sequences) -> ConjugatePrior:
+    assert isinstance(hmms.emissions, Family)
+    return hmms.emissions.conjugate_prior(words.frames)
+
+
 def _plain(job: Job, frames: int) -> Job:
-    """A job for bare chains with one component a state, which leaves no record in the model."""
-    recipe, kinds = job.recipe, ["discrete", "poisson"]
-    if recipe.states in ("bic", "held-out"):
-        kinds += ["full", "autoregressive"]
+    """A job for bare chains with one component a state."""
+    recipe = job.recipe
     plain = replace(
         recipe,
-        emission=recipe.emission if recipe.emission in kinds else "gmm",
+        emission=emission_for_order(recipe.emission, str(recipe.states)),
         topology="linear" if recipe.topology == "parallel" else recipe.topology,
         training="baum-welch",
         silence=0,
         iterations=_MOST_ITERATIONS,
         tolerance=max(_NATS_TO_SETTLE / frames, recipe.tolerance),
     )
-    return replace(job, recipe=plain, labels=("",), boundaries={}, history=[])
+    return replace(job, recipe=plain, labels=("",), boundaries={})
 
 
 def _fit(job: Job, examples: Examples, states: int) -> tuple[HmmSet, float]:
@@ -145,20 +148,15 @@ def _fit(job: Job, examples: Examples, states: int) -> tuple[HmmSet, float]:
     for attempt, init in enumerate(_ERGODIC_STARTS if several else ["uniform"]):
         recipe = replace(job.recipe, states=states, init=init)
         trial = replace(job, recipe=recipe, seed=job.seed + attempt)
-        hmms, _ = iterate(trial, start_words(trial, examples), shards, "order")
+        started = Trained(Draft(trial, examples).whole_words())
+        hmms = iterate(trial, started, shards, "order")[0].hmms
         fits.append((hmms, gather(trial, hmms, shards).log_likelihood))
     return max(fits, key=lambda fit: fit[1])
 
 
 def _examples(job: Job, words: Sequences) -> Examples:
-    points = words.frames[:, : sum(job.encoder.frontend.streams)]
-    if job.recipe.emission == "discrete":
-        # Clustering needs points, and these are all about equally far apart.
-        places = np.random.default_rng(0).normal(size=(words.frames.max() + 1, _SYMBOL_DIMS))
-        points = places.astype(np.float32)[words.frames].reshape(len(points), -1)
-    targets = np.zeros(len(words), int)
-    spans, sources = np.column_stack([targets, words.lengths]), [Source(None, "", 0)] * len(words)
-    return Examples(words, Sequences(points, words.offsets), targets, spans, sources)
+    features = comparable(words, sum(job.encoder.frontend.streams), job.encoder.alphabet)
+    return replace(Examples.whole(words), features=features)
 
 
 def _split(words: Sequences, topology: str) -> tuple[Sequences, Sequences | None]:

@@ -1,44 +1,44 @@
-"""Samples that are none of the classes, made from the corpus or from nothing."""
+"""Sounds that are none of the words: noise, clicks, fragments and words of no class."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
+from recognizer.training.calibration.rejection import Impostors
 from recognizer_features.frontend import FrontEnd
-from recognizer_features.samples import Audio, Ink, Sample
+from recognizer_features.samples import Audio, Sample
 
 
-def impostors(
-    samples: Sequence[Any], others: Sequence[Any], frontend: FrontEnd, rng: np.random.Generator
-) -> list[list[Sample]]:
-    """Several kinds of wrong input, each as many as `samples`. `others` are of other classes."""
-    pairs = list(zip(samples, others, strict=True))
-    if isinstance(samples[0], Audio):
+@dataclass(frozen=True, eq=False)
+class SpeechImpostors(Impostors):
+    frontend: FrontEnd
+
+    def make(
+        self, samples: Sequence[Audio], others: Sequence[Audio], rng: np.random.Generator
+    ) -> list[list[Sample]]:
+        pairs = zip(samples, others, strict=True)
         return [
             [_noise(audio, rng) for audio in samples],
             [_click(audio, rng) for audio in samples],
-            [_fragment(audio, frontend, rng) for audio in samples],
-            [_strange_word(audio, other, frontend, rng) for audio, other in pairs],
+            [_fragment(audio, self.frontend, rng) for audio in samples],
+            [_strange_word(audio, other, self.frontend, rng) for audio, other in pairs],
         ]
-    if isinstance(samples[0], Ink):
-        return [[_scribble(rng) for _ in samples]]
-    return [[rng.permutation(np.concatenate(pair))[: len(pair[0])] for pair in pairs]]
+
+    def cut(self, reject: Audio, typical: Sequence[Audio], most: int) -> list[Sample]:
+        seconds = float(np.median([audio.seconds for audio in typical]))
+        if reject.seconds < 3 * seconds:
+            return [reject]
+        sound, size = reject.samples, max(1, round(seconds * reject.rate))
+        starts = np.linspace(0, len(sound) - size, min(most, len(sound) // size)).astype(int)
+        return [Audio(sound[start : start + size], reject.rate) for start in starts]
+
+    def without_silence(self, samples: Sequence[Audio]) -> list[Sample]:
+        return [_gated(audio) for audio in samples]
 
 
-def pieces(sample: Sample, seconds: float, most: int) -> list[Sample]:
-    """A long recording of noise as up to `most` pieces of a word's length; all else as it is."""
-    if not isinstance(sample, Audio) or sample.seconds < 3 * seconds:
-        return [sample]
-    size = max(1, round(seconds * sample.rate))
-    starts = np.linspace(0, len(sample.samples) - size, min(most, len(sample.samples) // size))
-    return [
-        Audio(sample.samples[start : start + size], sample.rate) for start in starts.astype(int)
-    ]
-
-
-def gated(audio: Audio) -> Audio:
-    """Still the word, but cut as tightly as a noise gate or an editor would."""
+def _gated(audio: Audio) -> Audio:
+    """Cut as tightly as a noise gate or an editor would."""
     loud = np.flatnonzero(np.abs(audio.samples) >= 0.02 * np.abs(audio.samples).max())
     return Audio(audio.samples[loud[0] : loud[-1] + 1], audio.rate)
 
@@ -87,16 +87,3 @@ def _strange_word(
     tail = other.samples[_middle(other, frontend, 0.45) :]
     gain = np.abs(audio.samples).max() / max(np.abs(other.samples).max(), 1e-6)
     return Audio(np.concatenate([head, gain * tail]), audio.rate)
-
-
-def _scribble(rng: np.random.Generator) -> Ink:
-    strokes = []
-    for _ in range(rng.integers(1, 4)):
-        corners = rng.random((rng.integers(5, 14), 2))
-        if rng.random() < 0.5:  # rounded
-            corners = np.repeat(corners, 4, axis=0)
-            corners = (
-                np.stack([np.convolve(axis, np.hanning(9), "valid") for axis in corners.T], 1) / 4
-            )
-        strokes.append(corners)
-    return Ink(tuple(strokes))

@@ -1,15 +1,12 @@
-"""Learning the shape judge: a projection that discounts handwriting, and prototypes in it."""
+"""Learning the prototype classifier: a projection that discounts handwriting, and points in it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from recognizer.decoding.classifier import Classifier
-from recognizer.decoding.prototypes import ShapeJudge, on_sphere
+from recognizer.decoding.prototypes import PrototypeClassifier, on_sphere
 from recognizer.progress import track
-from recognizer.runtime.workers import Workers
-from recognizer.training.calibration.weights import weigh_all
 from recognizer.training.examples import Examples
 from recognizer.training.job import Job
 from recognizer_features.ink.maps import DIMS, direction_maps
@@ -26,33 +23,27 @@ _AXES = 144
 _SHRINKAGE = 1.5
 _SCRIBBLES = 200
 _SCRIBBLE_WEIGHT = 0.1
-_FLOOR_DEPTH = 2.8  # below the training samples' median fit
-_FLOOR_SAMPLES = 64
 _MANY_DRAWINGS = 20_000  # a few seconds' work
 _BLOCK = 256  # samples whose variants are held at once
 
 
-def start_judge(job: Job, examples: Examples) -> Callable[[], ShapeJudge]:
-    """Begin on the judge, which needs nothing of the HMMs. Call the result to wait for it."""
+def start_prototypes(job: Job, examples: Examples) -> Callable[[], PrototypeClassifier]:
+    """Begin on the prototypes, which need nothing of the HMMs. Call the result to wait for them."""
     samples = [source.sample for source in examples.sources]
     classes = examples.targets[examples.originals]
     long = len(samples) * (1 + _variants(classes)) >= _MANY_DRAWINGS
-    return job.workers.start(train_shapes, samples, classes, job.seed, long=long)
+    return job.workers.start(fit_prototypes, samples, classes, job.seed, long=long)
 
 
-def likelihood_floor(classifier: Classifier, examples: Examples, workers: Workers) -> float:
-    """The log-likelihood a frame below which the HMMs should leave the choice to the judge.
-
-    Strokes in an unknown order fit every class badly, and which fits least badly means nothing.
-    """
-    originals = examples.originals
-    some = examples.batch(originals[:: -(-len(originals) // _FLOOR_SAMPLES)])
-    fits = weigh_all(classifier, some, workers).opinions["likelihood"].max(axis=1)
-    return float(np.median(fits)) - _FLOOR_DEPTH
+def adapt_prototypes(job: Job, old: PrototypeClassifier, examples: Examples) -> PrototypeClassifier:
+    drawings = [source.sample for source in examples.sources]
+    return add_prototypes(old, drawings, examples.targets[examples.originals], job.seed)
 
 
-def train_shapes(samples: Sequence[Ink], classes: np.ndarray, seed: int = 0) -> ShapeJudge:
-    """A judge for drawings of the given (n,) classes, which are numbered from 0 with no gaps."""
+def fit_prototypes(
+    samples: Sequence[Ink], classes: np.ndarray, seed: int = 0
+) -> PrototypeClassifier:
+    """Prototypes of drawings of the given (n,) classes, which are numbered from 0 with no gaps."""
     rng = np.random.default_rng(seed)
     variants = _variants(classes)
     typical = np.empty((len(samples), DIMS), np.float32)
@@ -73,30 +64,36 @@ def train_shapes(samples: Sequence[Ink], classes: np.ndarray, seed: int = 0) -> 
     centre = np.vstack((class_means, scribbles.mean(axis=0))).mean(axis=0)
     between = _moment(class_means - centre) + _SCRIBBLE_WEIGHT * _moment(scribbles - centre)
     projection = _discriminants(within, between).astype(np.float16)
-    empty = ShapeJudge(centre, projection, np.empty((0, _AXES), np.float16), np.empty(0, int))
+    empty = PrototypeClassifier(
+        centre, projection, np.empty((0, _AXES), np.float16), np.empty(0, int)
+    )
     return _extended(empty, typical, classes, MOST_PROTOTYPES, rng)
 
 
-def adapt_shapes(
-    judge: ShapeJudge, samples: Sequence[Ink], classes: np.ndarray, seed: int = 0
-) -> ShapeJudge:
-    """`judge` with more drawings. New classes are numbered on from its last, with no gaps."""
+def add_prototypes(
+    classifier: PrototypeClassifier, samples: Sequence[Ink], classes: np.ndarray, seed: int = 0
+) -> PrototypeClassifier:
+    """`classifier` with more drawings. New classes are numbered on from its last, with no gaps."""
     rng = np.random.default_rng(seed)
     typical = np.array([_varied([ink], _MOST_VARIANTS, rng)[0].mean(axis=0) for ink in samples])
     # With room to spare, a person's few drawings are not averaged away into a full class.
-    return _extended(judge, typical, classes, 2 * MOST_PROTOTYPES, rng)
+    return _extended(classifier, typical, classes, 2 * MOST_PROTOTYPES, rng)
 
 
 def _extended(
-    judge: ShapeJudge, maps: np.ndarray, classes: np.ndarray, most: int, rng: np.random.Generator
-) -> ShapeJudge:
-    points = np.concatenate((judge.prototypes, judge.embed(maps)))
-    owners = np.concatenate((np.arange(len(judge.counts)).repeat(judge.counts), classes))
+    classifier: PrototypeClassifier,
+    maps: np.ndarray,
+    classes: np.ndarray,
+    most: int,
+    rng: np.random.Generator,
+) -> PrototypeClassifier:
+    points = np.concatenate((classifier.prototypes, classifier.embed(maps)))
+    owners = np.concatenate((np.arange(len(classifier.counts)).repeat(classifier.counts), classes))
     kept = [
         own if len(own) <= most else kmeans(own, most, rng) for own in _by_class(points, owners)
     ]
     prototypes = on_sphere(np.concatenate(kept)).astype(np.float16)
-    return replace(judge, prototypes=prototypes, counts=np.array([len(own) for own in kept]))
+    return replace(classifier, prototypes=prototypes, counts=np.array([len(own) for own in kept]))
 
 
 def _variants(classes: np.ndarray) -> int:

@@ -1,8 +1,9 @@
-"""The first models: each class's paths, and a first guess at which frames each state owns."""
+"""The first models under construction: each class's paths, and which frames each state owns."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +15,9 @@ from recognizer.hmm.hmm_set import ClassGraphs, HmmSet
 from recognizer.hmm.topology import ergodic, left_right
 from recognizer.hmm.transitions import TransitionBuilder
 from recognizer.progress import track
-from recognizer.training.examples import Examples
+from recognizer.training.examples import Examples, Shard
 from recognizer.training.job import Job
 from recognizer.training.reestimation.statistics import Share, total
-from recognizer.training.start.banks import flat_emissions
 from recognizer.training.start.segmentation import equal_runs, similar_runs
 from recognizer.training.start.styles import find_styles
 from recognizer_features.quantiser import Quantiser
@@ -29,11 +29,22 @@ _MOST_AUTO_STATES = 120
 _RANDOM_FRAMES_A_STATE = 8
 
 
+class Start(NamedTuple):
+    hmms: HmmSet
+    synthetic: Sequence[Shard] = ()  # made-up examples, to be trained on beside the corpus
+
+
 class Draft:
     """Graphs under construction. `owners` (frames,) is the density that each frame will start."""
 
-    def __init__(self, job: Job, examples: Examples, base: HmmSet | None = None) -> None:
-        self.job, self.examples = job, examples
+    def __init__(
+        self,
+        job: Job,
+        examples: Examples,
+        base: HmmSet | None = None,
+        choose_states: Callable[[Job, Sequences], int] | None = None,
+    ) -> None:
+        self.job, self.examples, self._choose_states = job, examples, choose_states
         self.table = TransitionBuilder(base.transitions if base else None)
         self.densities = len(base.emissions) if base else 0
         self.owners = np.full(len(examples.sequences.frames), UNOWNED, np.int32)
@@ -46,6 +57,17 @@ class Draft:
     def new_densities(self, count: int) -> np.ndarray:
         self.densities += count
         return np.arange(self.densities - count, self.densities, dtype=np.int32)
+
+    def graph(self, densities: np.ndarray) -> Graph:
+        """One path through `densities`, in the recipe's topology."""
+        if self.job.recipe.topology == "ergodic":
+            return ergodic(densities, self.table)
+        return left_right(densities, self.table, skips=self.job.recipe.topology == "bakis")
+
+    def scatter(self, frames: np.ndarray, densities: np.ndarray) -> None:
+        """Start each of `densities` from a few of the `frames`, taken at random."""
+        chosen = self._rng.permutation(frames)[: _RANDOM_FRAMES_A_STATE * len(densities)]
+        self.owners[chosen] = np.resize(densities, len(chosen))
 
     def word(self, label: str, members: np.ndarray) -> Graph:
         """A class's graph, from the sequences at `members`: one path, or one for each style."""
@@ -69,10 +91,18 @@ class Draft:
             self._own_clusters(np.flatnonzero(outside), densities)
         return ergodic(densities, self.table)
 
-    def finish(self, graphs: ClassGraphs, emissions: Emissions | None = None) -> HmmSet:
+    def whole_words(self) -> HmmSet:
+        """One model of its own for each class."""
+        labels = self.job.labels
+        classes = track(self.examples.by_class().items(), "Starting the models", len(labels))
+        words = [self.word(labels[target], members) for target, members in classes]
+        return self.finish(ClassGraphs(GraphPack.of(words), self.silence()))
+
+    def finish(self, graphs: ClassGraphs) -> HmmSet:
         """Start each density from the frames that it owns. One that owns none stays as it is."""
-        if emissions is None:
-            emissions = flat_emissions(self.job, self.examples, self.densities)
+        job, frames = self.job, self.examples.sequences.frames
+        modelled = frames[:, : sum(job.encoder.frontend.streams)]
+        emissions = job.family.start(modelled, self.densities, job.recipe, job.encoder, job.seed)
         hmms = HmmSet(graphs, self.table.build(), emissions)
         if (self.owners == UNOWNED).all():
             return hmms
@@ -88,9 +118,7 @@ class Draft:
         densities = self.new_densities(count)
 
         if recipe.init == "random":
-            frames = np.r_[tuple(words)]
-            chosen = self._rng.permutation(frames)[: _RANDOM_FRAMES_A_STATE * count]
-            self.owners[chosen] = np.resize(densities, len(chosen))
+            self.scatter(np.r_[tuple(words)], densities)
         elif recipe.init == "segments" and recipe.topology == "ergodic" and not segments:
             self._own_clusters(np.r_[tuple(words)], densities)
         elif recipe.init != "flat":
@@ -105,9 +133,7 @@ class Draft:
                 else:
                     runs = equal_runs(length, count)
                 self.owners[word] = densities[runs]
-        if recipe.topology == "ergodic":
-            return ergodic(densities, self.table)
-        return left_right(densities, self.table, skips=recipe.topology == "bakis")
+        return self.graph(densities)
 
     def _states(self, label: str, members: np.ndarray) -> int:
         recipe, lengths = self.job.recipe, np.diff(self.examples.spans[members])
@@ -116,11 +142,9 @@ class Draft:
             count = min(round(typical / recipe.frames_per_state), _MOST_AUTO_STATES)
             return max(count, min(typical, 2))
         if isinstance(recipe.states, str):
-            # Imported here because it starts models of each size through this module.
-            from recognizer.training.start.order import choose_states
-
+            assert self._choose_states
             words = Sequences.pack(self.examples.sequences.frames[self._words[m]] for m in members)
-            return choose_states(self.job, words)
+            return self._choose_states(self.job, words)
         room = lengths.sum() if recipe.topology == "ergodic" else typical
         if recipe.states > room:
             message = "class %r gets %d states, not %d: its samples have too few frames"
@@ -147,11 +171,3 @@ def _owned_counts(shard: tuple[Sequences, np.ndarray], emissions: Emissions) -> 
     occupancy = (densities[:, None] == owners).astype(np.float32)
     counts = emissions.collect(emissions.score(sequences, densities), occupancy)
     return Share(0.0, 0, densities, counts, np.zeros((0, 1), int), np.zeros(0))
-
-
-def start_words(job: Job, examples: Examples) -> HmmSet:
-    """One model of its own for each class."""
-    draft = Draft(job, examples)
-    classes = track(examples.by_class().items(), "Starting the models", len(job.labels))
-    words = [draft.word(job.labels[target], members) for target, members in classes]
-    return draft.finish(ClassGraphs(GraphPack.of(words), draft.silence()))

@@ -1,0 +1,74 @@
+"""What a kind of density says of itself, so that no other package need know the kinds."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from recognizer.core.bank import Counts, Emissions
+from recognizer.emissions.conjugate import ConjugatePrior
+from recognizer.emissions.extended_baum_welch import mixture_step, table_step
+from recognizer.recipe import Recipe
+from recognizer_features.pipeline import Encoder
+
+
+class Family(Emissions):
+    """A subclass is a kind of density, and an instance is a bank of them.
+
+    The defaults suit a mixture over real numbers whose statistics are (densities, components,
+    moments), the last moment being the number of frames.
+    """
+
+    # "numbers", which are standardised, or "symbols", which numbers are quantised into. Frames
+    # of any other sort, such as "counts", arrive as the front end made them.
+    reads: ClassVar[str] = "numbers"
+    # The only values of --features that it reads, if not all, and what it is for in that case.
+    features: ClassVar[tuple[str, ...]] = ()
+    purpose: ClassVar[str] = ""
+    # Of the recipe's options that only some densities use, its own, and any defaults for them.
+    options: ClassVar[tuple[str, ...]] = ("mixtures", "frames_per_component")
+    defaults: ClassVar[dict[str, Any]] = {}
+    # The values of --states that it can be judged by. For the rest, single Gaussians stand in.
+    order_criteria: ClassVar[tuple[str, ...]] = ("bic", "held-out")
+    has_tables: ClassVar[bool] = False  # its statistics are (densities, streams, symbols) tallies
+    has_networks: ClassVar[bool] = False
+
+    @classmethod
+    @abstractmethod
+    def start(
+        cls, frames: np.ndarray, count: int, recipe: Recipe, encoder: Encoder, seed: int
+    ) -> Emissions:
+        """`count` identical densities that fit the corpus's `frames` (frames, modelled columns)."""
+
+    @property
+    def generative(self) -> Emissions:
+        return self
+
+    def extended_baum_welch(
+        self,
+        numerator: np.ndarray,
+        denominator: np.ndarray,
+        anchor: np.ndarray,
+        smoothing: float,
+        inertia: np.ndarray,
+    ) -> Self:
+        own, step = self.expected_counts(), table_step if self.has_tables else mixture_step
+        rows = step(own.rows, numerator, denominator, anchor, smoothing, inertia[:, None, None])
+        # Parameters that all densities share get their own statistics back, and so stay.
+        return self._keeping_spread(self.reestimate(Counts(rows, own.shared), smooth=False))
+
+    def _keeping_spread(self, moved: Self) -> Self:
+        """`moved` with this bank's variances, which would learn the training samples by heart."""
+        return moved
+
+    def conjugate_prior(self, frames: np.ndarray) -> ConjugatePrior:
+        """For a bank of single components, if its `order_criteria` include the Bayesian ones."""
+        raise NotImplementedError
+
+    def corpus_frequencies(self) -> np.ndarray:
+        """(streams, symbols), if it `has_tables`: what deleted interpolation falls back on."""
+        raise NotImplementedError
+
+    def with_tables(self, probabilities: np.ndarray) -> Self:
+        """If it `has_tables`: the bank with these in their place."""
+        raise NotImplementedError

@@ -1,0 +1,43 @@
+"""All that training is told about the kind of sample that it has. A modality makes the plan."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from recognizer.decoding.classifier import Classifier, Evidence, Search
+from recognizer.decoding.prototypes import PrototypeClassifier
+from recognizer.decoding.rejection import Rejection
+from recognizer.model.extraction import Source
+from recognizer.recipe import Recipe
+from recognizer.training.examples import Examples
+from recognizer.training.job import Job
+from recognizer.training.start.draft import Draft, Start
+from recognizer.training.start.order import choose_states
+from recognizer_features.frontend import FrontEnd
+
+# Given examples, the evidence on them if the classifier never saw them (and else None), and the
+# user's examples of what to reject.
+FitRejection = Callable[[Job, Classifier, Examples, Evidence | None, Sequence[Source]], Rejection]
+AdaptRejection = Callable[[Job, Classifier, Examples, Rejection], Rejection]
+# It returns what to call to wait for them, so that they are learned beside the HMMs.
+StartPrototypes = Callable[[Job, Examples], Callable[[], PrototypeClassifier]]
+AdaptPrototypes = Callable[[Job, PrototypeClassifier, Examples], PrototypeClassifier]
+
+
+def whole_words(job: Job, examples: Examples) -> Start:
+    return Start(Draft(job, examples, choose_states=choose_states).whole_words())
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    recipe: Recipe  # with every choice made
+    frontend: FrontEnd
+    fit_rejection: FitRejection
+    adapt_rejection: AdaptRejection | None = None  # without it, an adapted model keeps the old
+    # Gives the examples better `spans` than the front end could find in each one by itself.
+    find_words: Callable[[Job, Examples], Examples] | None = None
+    start: Callable[[Job, Examples], Start] = whole_words
+    # The classes, if they are spelled in shared units, so that some need no examples.
+    spelled: tuple[str, ...] = ()
+    search: Search | None = None  # finds the likely classes, if they are too many to score
+    start_prototypes: StartPrototypes | None = None
+    adapt_prototypes: AdaptPrototypes | None = None
