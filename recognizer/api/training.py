@@ -1,12 +1,16 @@
 """Training a model and adapting one: check the samples, have a modality plan, and run the plan."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from recognizer.corpus import Corpus
+from recognizer.corpus.ink.y_axis import y_axes_of
+from recognizer.corpus.names import label_spellings
+from recognizer.corpus.samples import with_y_axes
 from recognizer.errors import UsageError
 from recognizer.modalities.combinations import check_combination, warn_of_idle_options
 from recognizer.modalities.planning import boundary_shares, plan_adaptation, plan_training
@@ -73,7 +77,7 @@ def train(
         }
         found = [each.source for each in screened]
         data = TrainingSet(survey.kind, found, names, voices, cuts, unwanted)
-        return fit_model(plan, data, workers, seed)
+        return replace(fit_model(plan, data, workers, seed), y_axes=y_axes_of(samples))
 
 
 def train_on(corpus: Corpus, recipe: Recipe | str | Path = "auto", **options: Any) -> Model:
@@ -108,8 +112,12 @@ def adapt(
         raise UsageError(
             f"the strength must be above 0 and at most {_MOST_STRENGTH:g}, not {strength}"
         )
+    samples = [with_y_axes(sample, model.y_axes) for sample in samples]
     with working(jobs) as workers:
         usable, _ = usable_samples(samples, sources, (), skip_unusable, workers, model.reads.raw)
         names = [label_text(labels[index]) for index in usable]
         found = [each.source for each in usable.values()]
-        return adapt_model(plan_adaptation(model), model, found, names, strength, workers, seed)
+        spelling = label_spellings(names, model.labels, spoken=model.reads.sampled)
+        names = [spelling[name] for name in names]
+        adapted = adapt_model(plan_adaptation(model), model, found, names, strength, workers, seed)
+    return replace(adapted, y_axes=y_axes_of(samples, model.y_axes))

@@ -1,7 +1,7 @@
 """`recognizer adapt`."""
 
 import logging
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,19 +9,22 @@ from recognizer.cli import options
 from recognizer.cli.outputs import check_model_output, save_model
 from recognizer.runtime.text import printable
 
+if TYPE_CHECKING:
+    from recognizer.corpus import Reading
+
 logger = logging.getLogger(__name__)
 
 
+@options.with_reading
 def adapt(
     model_name: options.ModelName,
     corpora: options.Corpora,
     output: options.Output,
+    reading: "Reading",
     strength: Annotated[
         float | None,
         typer.Option(help="How many new frames each trained state is worth; less adapts more."),
     ] = None,
-    pattern: options.Pattern = None,
-    y_axis: options.YAxis = None,
     force: options.Force = False,
     skip_unusable: options.SkipUnusable = False,
     jobs: options.Jobs = None,
@@ -33,11 +36,12 @@ def adapt(
     """
     from recognizer.api import training
     from recognizer.cli.corpora import read_corpus
+    from recognizer.cli.reading import reading_for
     from recognizer.model import Model
 
     model = Model.load(model_name)
     check_model_output(output, force)
-    corpus = read_corpus(corpora, pattern, y_axis, model.reads.raw, skip_unusable)
+    corpus = read_corpus(corpora, reading_for(model, reading), skip_unusable)
     if corpus.rejects or corpus.boundaries:
         logger.warning("adapt does not use a corpus's examples to reject, nor its boundaries")
     adapted = training.adapt(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,7 +12,7 @@ from recognizer.errors import InputError, UsageError
 from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
-    from recognizer.corpus import Corpus
+    from recognizer.corpus import Corpus, Reading
     from recognizer.corpus.checking import Findings, Problem
 
 _MOST_NAMES = 100
@@ -28,10 +28,10 @@ _HEADINGS = {
 }
 
 
+@options.with_reading
 def check(
     corpora: options.Corpora,
-    pattern: options.Pattern = None,
-    y_axis: options.YAxis = None,
+    reading: "Reading",
     features: Annotated[
         str | None, typer.Option(metavar="raw", help="Read tables as your own features.")
     ] = None,
@@ -48,7 +48,7 @@ def check(
 
     if features not in (None, "raw"):
         raise UsageError(f"check takes only --features raw, not {features!r}")
-    findings, sound = examine(*survey(corpora, pattern=pattern, y_axis=y_axis, raw=bool(features)))
+    findings, sound = examine(*survey(corpora, replace(reading, raw=bool(features))))
     if not quick:
         findings.problems.extend(_found_by_training(sound, jobs))
     if as_json:

@@ -1,14 +1,18 @@
 """`recognizer compare`."""
 
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from recognizer.cli import options
 from recognizer.errors import UsageError
 from recognizer.recipe import Recipe
+
+if TYPE_CHECKING:
+    from recognizer.corpus import Reading
 
 _Test = Annotated[list[Path], typer.Option(metavar="CORPUS", help="What to test on; may repeat.")]
 _Vary = Annotated[
@@ -21,16 +25,16 @@ _Vary = Annotated[
 
 
 @options.with_recipe
+@options.with_reading
 def compare(
     corpora: options.Corpora,
     test: _Test,
     vary: _Vary,
     recipe: Recipe,
+    reading: "Reading",
     report: options.Report = None,
     force: options.Force = False,
     as_json: options.Json = False,
-    pattern: options.Pattern = None,
-    y_axis: options.YAxis = None,
     reject: options.Rejects = None,
     skip_unusable: options.SkipUnusable = False,
     jobs: options.Jobs = None,
@@ -47,9 +51,9 @@ def compare(
 
     recipes = variants(recipe, vary)
     planned = figures.planned_report(report, test, force)
-    raw = any(each.features == "raw" for each in recipes.values())
-    corpus = read_corpus(corpora, pattern, y_axis, raw, skip_unusable, reject or [])
-    held_out = read_corpus(test, pattern, y_axis, raw, skip_unusable)
+    reading = replace(reading, raw=any(each.features == "raw" for each in recipes.values()))
+    corpus = read_corpus(corpora, reading, skip_unusable, reject or [])
+    held_out = read_corpus(test, replace(reading, classes=tuple(set(corpus.labels))), skip_unusable)
     corpus = figures.trainable(corpus, skip_unusable, jobs)
     result = evaluation.compare(
         corpus, held_out, recipes, jobs=jobs, seed=seed, scheduler=scheduler

@@ -1,11 +1,15 @@
 """`recognizer crossval`."""
 
-from typing import Annotated
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from recognizer.cli import options
 from recognizer.recipe import Recipe
+
+if TYPE_CHECKING:
+    from recognizer.corpus import Reading
 
 _By = Annotated[
     str | None, typer.Option(metavar="speaker|writer", help="Test on people left out of training.")
@@ -16,16 +20,16 @@ _Folds = Annotated[
 
 
 @options.with_recipe
+@options.with_reading
 def crossval(
     corpora: options.Corpora,
     recipe: Recipe,
+    reading: "Reading",
     by: _By = None,
     folds: _Folds = None,
     report: options.Report = None,
     force: options.Force = False,
     as_json: options.Json = False,
-    pattern: options.Pattern = None,
-    y_axis: options.YAxis = None,
     reject: options.Rejects = None,
     skip_unusable: options.SkipUnusable = False,
     jobs: options.Jobs = None,
@@ -40,8 +44,8 @@ def crossval(
 
     check_combination(recipe)
     planned = figures.planned_report(report, corpora, force)
-    raw = recipe.features == "raw"
-    corpus = read_corpus(corpora, pattern, y_axis, raw, skip_unusable, reject or [])
+    reading = replace(reading, raw=recipe.features == "raw")
+    corpus = read_corpus(corpora, reading, skip_unusable, reject or [])
     corpus = figures.trainable(corpus, skip_unusable, jobs)
     result = evaluation.crossval(
         corpus, recipe, by=by, folds=folds, jobs=jobs, seed=seed, scheduler=scheduler

@@ -1,11 +1,14 @@
 """`recognizer evaluate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from recognizer.cli import options
+
+if TYPE_CHECKING:
+    from recognizer.corpus import Reading
 
 _Connected = Annotated[
     bool, typer.Option("--connected", help="Take every label as a string of words.")
@@ -15,14 +18,14 @@ _Grammar = Annotated[
 ]
 
 
+@options.with_reading
 def evaluate(
     model_name: options.ModelName,
     corpora: options.Corpora,
+    reading: "Reading",
     report: options.Report = None,
     force: options.Force = False,
     as_json: options.Json = False,
-    pattern: options.Pattern = None,
-    y_axis: options.YAxis = None,
     reject: options.Rejects = None,
     threshold: options.Threshold = None,
     connected: _Connected = False,
@@ -37,17 +40,17 @@ def evaluate(
     """
     from recognizer import evaluation
     from recognizer.cli import figures
-    from recognizer.corpus import load_corpus, load_rejects
+    from recognizer.cli.reading import reading_for
+    from recognizer.corpus import load_rejects
+    from recognizer.corpus.loading import read_corpus
     from recognizer.evaluation.word_errors import evaluate_strings, holds_strings
     from recognizer.model import Model
 
     planned = figures.planned_report(report, corpora, force)
     model = Model.load(model_name)
-    raw = model.reads.raw
-    corpus = load_corpus(
-        *corpora, pattern=pattern, y_axis=y_axis, raw=raw, skip_unusable=skip_unusable
-    )
-    rejects = {str(path): load_rejects(path, y_axis=y_axis, raw=raw) for path in reject or []}
+    reading = reading_for(model, reading)
+    corpus = read_corpus(corpora, reading, skip_unusable)
+    rejects = {str(path): load_rejects(path, reading=reading) for path in reject or []}
     result: evaluation.Evaluation
     if connected or grammar or holds_strings(model, corpus.labels):
         result = evaluate_strings(

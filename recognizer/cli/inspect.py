@@ -82,11 +82,12 @@ def _section(heading: str, lines: list[str]) -> None:
 def _draw(
     model: "Model", file: Path, number: int, y_axis: str | None, output: Path, force: bool
 ) -> None:
-    from recognizer.corpus import load_sample, read_each
+    from recognizer.cli.reading import reading_for
+    from recognizer.corpus import Reading, load_sample, read_each
     from recognizer.corpus.records import naming
     from recognizer.evaluation.report.alignment import alignment_plot
 
-    found = read_each(file, y_axis=y_axis, raw=model.reads.raw)
+    found = read_each(file, reading_for(model, Reading(y_axis)))
     if number > len(found):
         raise InputError(f"{file}: there is no sample {number}; the file holds {len(found)}")
     source, stored = found[number - 1]

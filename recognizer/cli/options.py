@@ -18,10 +18,6 @@ ModelName = Annotated[
     typer.Argument(metavar="MODEL", help="A model file, or commands, pen-digits or hangul."),
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write.")]
-Pattern = Annotated[
-    str | None,
-    typer.Option(help="Take labels from paths, as in '{label}_{speaker}_{take}.wav'."),
-]
 YAxis = Annotated[
     str | None, typer.Option(metavar="up|down", help="Override the ink format's y direction.")
 ]
@@ -46,6 +42,20 @@ Force = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Report = Annotated[Path | None, typer.Option(metavar="DIR", help="Write a report to this folder.")]
 
+_READING = {
+    "pattern": Annotated[
+        str | None,
+        typer.Option(help="Take labels from paths, as in '{label}_{speaker}_{take}.wav'."),
+    ],
+    "y_axis": YAxis,
+    "tier": Annotated[
+        str | None, typer.Option(metavar="NAME", help="The tier to take from label files.")
+    ],
+    "only": Annotated[
+        str | None,
+        typer.Option(metavar="A,B", help="Make these labels the classes, and reject the others."),
+    ],
+}
 _RECIPE = Annotated[
     str, typer.Option(metavar="auto|classic|FILE", help="A preset, or a TOML file of options.")
 ]
@@ -70,12 +80,37 @@ def with_recipe(command: Callable[..., None]) -> Callable[..., None]:
         command(recipe=Recipe.of(arguments.pop("recipe"), **options), **arguments)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
-    own = inspect.signature(command).parameters.values()
-    parameters = [
-        *(parameter.replace(kind=keyword) for parameter in own if parameter.name != "recipe"),
+    added = [
         inspect.Parameter("recipe", keyword, default="auto", annotation=_RECIPE),
         *(_parameter(name, option) for name, option in OPTIONS.items()),
     ]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+    return _exchanging(run, "recipe", added)
+
+
+def with_reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn a command's `reading: Reading` parameter into the options for reading a corpus."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        from recognizer.corpus import Reading
+
+        options = {name: arguments.pop(name) for name in _READING}
+        command(reading=Reading(**options), **arguments)
+
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in _READING.items()
+    ]
+    return _exchanging(run, "reading", added)
+
+
+def _exchanging(
+    command: Callable[..., None], name: str, added: list[inspect.Parameter]
+) -> Callable[..., None]:
+    """`command`, showing Typer the `added` parameters in place of the one called `name`."""
+    own = inspect.signature(command).parameters.values()
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters = [*(each.replace(kind=keyword) for each in own if each.name != name), *added]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command

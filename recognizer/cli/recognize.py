@@ -79,11 +79,12 @@ def _isolated(
     y_axis: str | None,
     jobs: int | None,
 ) -> Iterator[dict[str, Any]]:
-    from recognizer.corpus import read_each
+    from recognizer.cli.reading import reading_for
+    from recognizer.corpus import Reading, read_each
     from recognizer_features.base.compiled import interpreted
 
-    raw = model.reads.raw
-    found = [each for path in files for each in read_each(path, y_axis=y_axis, raw=raw)]
+    reading = reading_for(model, Reading(y_axis))
+    found = [each for path in files for each in read_each(path, reading)]
     samples = [sample for _, sample in found if not isinstance(sample, InputError)]
     with interpreted() if _is_slight(model, samples) else nullcontext():
         results = iter(model.recognize(samples, top, threshold, jobs))
@@ -127,7 +128,7 @@ def _connected(
     jobs: int | None,
 ) -> Iterator[dict[str, Any]]:
     from recognizer.api.transcription import as_grammar, transcribe
-    from recognizer.corpus.annotations.audacity import write_labels
+    from recognizer.corpus.annotations import write_annotations
     from recognizer.runtime.workers import working
 
     grammar = as_grammar(grammar_file, model)
@@ -138,7 +139,7 @@ def _connected(
         except InputError as error:
             return {"source": str(path), "error": str(error)}
         if audacity is not None:
-            write_labels(transcript.words, audacity, force=force)
+            write_annotations(audacity, path, {"words": transcript.words}, force=force)
         return {
             "source": str(path),
             "label": transcript.label,

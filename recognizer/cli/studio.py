@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +10,9 @@ from recognizer.cli import options
 from recognizer.errors import UsageError
 from recognizer.recipe import Recipe
 from recognizer.runtime.text import printable
+
+if TYPE_CHECKING:
+    from recognizer.corpus import Reading
 
 _Corpus = Annotated[
     Path, typer.Argument(metavar="DIR", help="A new folder, or a corpus that you have already.")
@@ -22,11 +25,11 @@ _Recipe = Annotated[
 ]
 
 
+@options.with_reading
 def studio(
     corpus: _Corpus,
+    reading: "Reading",
     port: _Port = None,
-    pattern: options.Pattern = None,
-    y_axis: options.YAxis = None,
     recipe: _Recipe = "auto",
 ) -> None:
     """Record or draw a corpus, train on it and try it, in your browser."""
@@ -40,7 +43,7 @@ def studio(
 
     chosen = Recipe.of(recipe)
     check_combination(chosen)
-    workspace = Workspace(corpus, pattern, y_axis)
+    workspace = Workspace(corpus, reading)
     trainer = Trainer(workspace, chosen)
     with listen(port) as listener:
         print(f"Open http://{LOOPBACK}:{listener.getsockname()[1]}/ in your browser.")

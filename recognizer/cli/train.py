@@ -1,6 +1,7 @@
 """`recognizer train`."""
 
 import time
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from recognizer.cli import options
@@ -9,16 +10,17 @@ from recognizer.recipe import Recipe
 from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
+    from recognizer.corpus import Reading
     from recognizer.model import Model
 
 
 @options.with_recipe
+@options.with_reading
 def train(
     corpora: options.Corpora,
     output: options.Output,
     recipe: Recipe,
-    pattern: options.Pattern = None,
-    y_axis: options.YAxis = None,
+    reading: "Reading",
     reject: options.Rejects = None,
     force: options.Force = False,
     skip_unusable: options.SkipUnusable = False,
@@ -37,8 +39,8 @@ def train(
     started = time.perf_counter()
     check_combination(recipe)
     check_model_output(output, force)
-    raw = recipe.features == "raw"
-    corpus = read_corpus(corpora, pattern, y_axis, raw, skip_unusable, reject or [])
+    reading = replace(reading, raw=recipe.features == "raw")
+    corpus = read_corpus(corpora, reading, skip_unusable, reject or [])
     model = train_on(
         corpus, recipe, skip_unusable=skip_unusable, jobs=jobs, seed=seed, scheduler=scheduler
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recognizer.corpus.names import similar_labels
 from recognizer.corpus.records import Corpus
 from recognizer.corpus.samples import fingerprint, load_sample
 from recognizer.errors import InputError
@@ -119,11 +120,8 @@ def _level_problem(source: str, audio: Audio) -> Problem | None:
 
 
 def _class_problems(classes: dict[str, int]) -> Iterator[Problem]:
-    first_spelling: dict[str, str] = {}
     for label, count in classes.items():
         if count < FEW_SAMPLES:
             yield Problem("too-few", f"{label!r} has only {count}; give it {FEW_SAMPLES} or more")
-        # Case tells letters apart, as in 'a' and 'A'. In a word it is more likely a slip.
-        plain = "".join(filter(str.isalnum, label.casefold()))
-        if len(plain) > 1 and (first := first_spelling.setdefault(plain, label)) != label:
-            yield Problem("similar-labels", f"{first!r} and {label!r} are different classes")
+    for one, other in similar_labels(classes):
+        yield Problem("similar-labels", f"{one!r} and {other!r} are different classes")

@@ -12,9 +12,10 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from recognizer.corpus.formats import Reading, read_file
+from recognizer.corpus.formats import read_file
+from recognizer.corpus.reading import Reading
 from recognizer.corpus.records import Clip, Entry, Found, clean_name, naming
 from recognizer.corpus.samples import fingerprint
 from recognizer.corpus.text import read_text
@@ -25,6 +26,8 @@ logger = logging.getLogger(__name__)
 LABELS_FILE = "labels.json"
 TAKE_SUFFIXES = {"audio": ".wav", "ink": ".jsonl"}
 _GONE = "(gone) "
+# The options that are facts about a corpus's files, and so are the same for every command.
+REMEMBERED = ("pattern", "y_axis", "tier")
 
 
 def studio_folder(corpus: Path) -> Path:
@@ -54,11 +57,15 @@ class Edit:
 
 @dataclass(frozen=True)
 class Edits:
-    """`samples` go by a take's file name, or by a corrected sample's place in the corpus."""
+    """`samples` go by a take's file name, or by a corrected sample's place in the corpus.
+
+    `reading` holds the options that the studio opened the corpus with.
+    """
 
     kind: str | None = None
     classes: tuple[str, ...] = ()
     samples: dict[str, Edit] = field(default_factory=dict)
+    reading: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, folder: Path) -> "Edits":
@@ -70,8 +77,10 @@ class Edits:
                 record = json.loads(read_text(file))
                 samples = {name: _edit(**each) for name, each in record["samples"].items()}
                 classes = tuple(filter(None, map(clean_name, record["classes"])))
-                if record["kind"] in (None, *TAKE_SUFFIXES):
-                    return cls(record["kind"], classes, samples)
+                reading = {key: str(value) for key, value in record.get("reading", {}).items()}
+                if record["kind"] in (None, *TAKE_SUFFIXES) and reading.keys() <= {*REMEMBERED}:
+                    Reading(**cast(Any, reading))
+                    return cls(record["kind"], classes, samples, reading)
             except json.JSONDecodeError as error:
                 raise InputError(f"not valid JSON at line {error.lineno}: {error.msg}") from None
             except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
@@ -83,7 +92,8 @@ class Edits:
             name: {key: value for key, value in asdict(edit).items() if value}
             for name, edit in self.samples.items()
         }
-        record = {"kind": self.kind, "classes": self.classes, "samples": samples}
+        record: dict[str, Any] = {"kind": self.kind, "classes": self.classes, "samples": samples}
+        record |= {"reading": self.reading} if self.reading else {}
         # For an undecodable byte of a file's name, Python's escape is JSON's too.
         return json.dumps(record, ensure_ascii=False, indent=1).encode(errors="backslashreplace")
 
@@ -92,6 +102,13 @@ def _edit(label: Any = None, speaker: Any = None, deleted: Any = False, **rest: 
     if not isinstance(deleted, bool) or not isinstance(rest.get("fingerprint", ""), str):
         raise TypeError
     return Edit(clean_name(label), clean_name(speaker), deleted, **rest)
+
+
+def remembering(corpus: Path, reading: Reading) -> Reading:
+    """`reading`, with the studio's options for this corpus where it has none of its own."""
+    saved = Edits.read(studio_folder(corpus)).reading if studio_folder(corpus).is_dir() else {}
+    unset: dict[str, Any] = {k: value for k, value in saved.items() if not getattr(reading, k)}
+    return replace(reading, **unset)
 
 
 def mark(entry: Entry) -> str:

@@ -1,4 +1,4 @@
-"""Folders as corpora. Labels come from a pattern, from inside files, or from subfolders."""
+"""Folders as corpora. Labels come from a pattern, label files, the samples or subfolders."""
 
 import logging
 import re
@@ -8,58 +8,82 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from recognizer.corpus.annotations.label_files import holds_labels, pair, read_labels
+from recognizer.corpus.annotations.sessions import holds_sessions
 from recognizer.corpus.edits import is_studio_folder, studio_folder
-from recognizer.corpus.formats import Format, Reading, identify, read_file, relabelled
+from recognizer.corpus.formats import Format, identify, read_file, relabelled
 from recognizer.corpus.manifest import find_manifest
 from recognizer.corpus.patterns import Pattern
-from recognizer.corpus.records import REJECT_LABELS, Entry, Found, clean_name, naming
+from recognizer.corpus.reading import Reading
+from recognizer.corpus.records import (
+    REJECT,
+    REJECT_LABELS,
+    Clip,
+    Entry,
+    Found,
+    clean_name,
+    naming,
+    tidy,
+)
 from recognizer.corpus.text import read_text
 from recognizer.errors import InputError
 from recognizer.progress import track
 
 logger = logging.getLogger(__name__)
 
-_SYSTEM_NAMES = {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "Icon\r"}
+_SYSTEM_NAMES = {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "Icon\r", "report-recordings"}
+_NO_LABELS = "no label file (.txt, .TextGrid, .eaf or .lab) of its name lies beside it"
 _NOTE_SUFFIXES = {".txt", ".csv", ".tsv", ".json", ".xml"}
 # What lies beside samples. A file of any other name that cannot be read is a problem.
 _COMPANION = re.compile(
     r"(readme|licen[cs]e|copying|changelog)(\.txt)?|~\$.*|.*~"
     r"|.*\.(md|rst|pdf|docx?|lex|xlsx?|ods|html?|png|jpe?g|gif|svg|db|ini|toml|ya?ml|log|py|sh"
-    r"|ipynb|hmm|zip|gz|bak|lnk|lab|textgrid|phn|wrd|aup3?|pkf?|asd|reapeaks|m3u8?)",
+    r"|ipynb|hmm|zip|gz|bak|lnk|phn|wrd|aup3?|pkf?|asd|reapeaks|m3u8?"
+    r"|lab|textgrid|eaf|pfsx|eaf\.\d+|mlf|scp)",
     re.IGNORECASE,
 )
 
 
-def folder_contents(root: Path, reading: Reading) -> dict[Path, list[Found]]:
-    """What each file below `root` holds, with the labels that are in it and no others."""
+def folder_contents(root: Path, files: list[Path], reading: Reading) -> dict[Path, list[Found]]:
+    """What each of the `files` below `root` holds, with the labels that are in it and no others."""
     reading = replace(reading, root=root)
-    files = list(_walk(root, frozenset()))
+    files = [file for file in files if not is_companion(file)]
     listing = track(files, "Listing files", len(files))
     return _without_notes(root, {file: list(read_file(file, reading)) for file in listing})
 
 
-def read_folder(root: Path, pattern: Pattern | None, reading: Reading) -> list[Found]:
+def is_companion(file: Path) -> bool:
+    return bool(_COMPANION.fullmatch(file.name))
+
+
+def read_folder(root: Path, reading: Reading) -> list[Found]:
+    pattern = Pattern(reading.pattern) if reading.pattern else None
+    files = list(walk(root))
+    contents = folder_contents(root, files, reading)
+    sessions = _sessions(root, files, contents, pattern, reading)
     found: list[Found] = []
     unmatched = []
-    for file, items in folder_contents(root, reading).items():
-        parts = file.relative_to(root).parts
+    for file, items in (contents if sessions is None else sessions).items():
+        parts = file.relative_to(root).parts if file.is_relative_to(root) else (file.name,)
         try:
             with naming(file):
-                if REJECT_LABELS.intersection((root.name, *parts[:-1])):
-                    found += [_with(item, label="_reject_") for item in items]
+                if _is_rejected(root, file):
+                    found += [_with(item, label=REJECT) for item in items]
                 elif pattern is None:
                     found += _by_folder(items, parts)
                 elif (fields := pattern.match("/".join(parts))) is not None:
                     found += _by_pattern(items, fields)
+                elif sessions is not None and not _is_recording(contents.get(file, [])):
+                    found += items
                 elif _has_samples(items):
                     unmatched.append("/".join(parts))
         except InputError as error:
             found.append(error)
 
-    if pattern is None:
+    if pattern is None and sessions is None:
         _check_layout(root, found)
         return _without_conflicts(root, found)
-    if unmatched:
+    if pattern and unmatched:
         message = f"{root}: {len(unmatched)} file(s) do not match {pattern.text!r}, such as"
         if all(isinstance(item, Entry) and item.reject for item in found):
             raise InputError(f"{message} {unmatched[0]}")
@@ -67,7 +91,46 @@ def read_folder(root: Path, pattern: Pattern | None, reading: Reading) -> list[F
     return found
 
 
-def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
+def _sessions(
+    root: Path,
+    files: list[Path],
+    contents: dict[Path, list[Found]],
+    pattern: Pattern | None,
+    reading: Reading,
+) -> dict[Path, list[Found]] | None:
+    """`contents` with each recording cut by its label file, if the folder is labelled that way."""
+    if pattern and pattern.gives_labels:
+        return None
+    files = [file for file in files if not _is_rejected(root, file)]
+    recordings = [file for file in files if _is_recording(contents.get(file, []))]
+    if not recordings and any(map(_has_samples, contents.values())):
+        return None
+    pairs, strays = pair(recordings, files)
+    asked = pairs and (pattern or reading.tier)
+    if not (asked or (strays and not recordings) or holds_sessions(root, recordings, pairs)):
+        return None
+    label_files = [each for found in pairs.values() for each in found]
+    used = {path for each in label_files for path in (each.path, *each.companions)}
+    sessions = {file: items for file, items in contents.items() if file not in used}
+    for file in set(recordings) - used:
+        sessions[file] = [InputError(f"{file}: {_NO_LABELS}")]
+    for file in strays:
+        sessions[file] = [InputError(f"{file}: its recording is not beside it, under its name")]
+    for recording in track(pairs, "Reading labels", len(pairs)):
+        sessions[recording] = read_labels(recording, pairs[recording], reading.tier)
+    return sessions
+
+
+def _is_recording(items: list[Found]) -> bool:
+    return any(isinstance(item, Entry) and isinstance(item.sample, Clip) for item in items)
+
+
+def _is_rejected(root: Path, file: Path) -> bool:
+    folders = file.relative_to(root).parts[:-1] if file.is_relative_to(root) else ()
+    return any(tidy(name).lower() in REJECT_LABELS for name in (root.name, *folders))
+
+
+def walk(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """Files in an order that is the same on every system. Links are followed, but not in loops."""
     real = folder.resolve()
     if real in ancestors:
@@ -78,13 +141,12 @@ def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
         if path.name.startswith(".") or path.name in _SYSTEM_NAMES:
             continue
         if not path.is_dir():
-            if not _COMPANION.fullmatch(path.name):
-                yield path
+            yield path
         elif is_studio_folder(path):
             if ancestors or path != studio_folder(folder):
                 logger.warning("left out %s; to use it, give the corpus that it belongs to", path)
         elif not _is_unipen_includes(path):
-            yield from _walk(path, ancestors | {real})
+            yield from walk(path, ancestors | {real})
 
 
 def _is_unipen_includes(folder: Path) -> bool:
@@ -115,7 +177,7 @@ def _without_notes(root: Path, contents: dict[Path, list[Found]]) -> dict[Path, 
         and (file.suffix.lower(), file.parent == root) not in types
         and file.parent in folders
     }
-    if inside := sorted(file for file in notes if file.parent != root):
+    if inside := sorted(file for file in notes if file.parent != root and not holds_labels(file)):
         logger.warning("left out %d file(s) with no sample, such as %s", len(inside), inside[0])
     return {file: items for file, items in contents.items() if file not in notes}
 
@@ -175,7 +237,7 @@ def _without_conflicts(root: Path, found: list[Found]) -> list[Found]:
         if isinstance(item, InputError) or item.reject or not item.label:
             return item
         source = Path(item.source)
-        folder = unicodedata.normalize("NFC", source.parent.name)
+        folder = tidy(source.parent.name)
         if source.parent.parent != root or folder == item.label or folder not in labels:
             return item
         return InputError(

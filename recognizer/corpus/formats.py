@@ -2,43 +2,37 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from enum import Enum, auto
+from dataclasses import replace
+from enum import StrEnum, auto
 from pathlib import Path
 
 from recognizer.corpus import limits
 from recognizer.corpus.arrays import read_npy
+from recognizer.corpus.htk import htk_header, read_htk
 from recognizer.corpus.ink.json_formats import read_json
 from recognizer.corpus.ink.unipen import read_unipen
+from recognizer.corpus.ink.y_axis import oriented
 from recognizer.corpus.ink.zinnia import read_zinnia
-from recognizer.corpus.records import Clip, Entry, Found, clean_name, flipped, naming
-from recognizer.corpus.tables.points import read_frame_table, read_ink_table
+from recognizer.corpus.reading import Reading
+from recognizer.corpus.records import Clip, Entry, Found, clean_name, naming
+from recognizer.corpus.tables.frames import read_frame_table
+from recognizer.corpus.tables.points import read_ink_table
 from recognizer.corpus.text import decode, open_file
-from recognizer.errors import InputError, UsageError
+from recognizer.errors import InputError
 from recognizer_features.samples import Ink
 
 
-class Format(Enum):
+class Format(StrEnum):
+    """Models store the names of the ink formats, with the y axis that each was read with."""
+
     AUDIO = auto()
     NPY = auto()
+    HTK = auto()
     JSON = auto()
     XML = auto()
     ZINNIA = auto()
     UNIPEN = auto()
     TABLE = auto()
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How to read files. `root` is the corpus folder, within which UNIPEN may include."""
-
-    y_axis: str | None = None
-    raw: bool = False
-    root: Path | None = None
-
-    def __post_init__(self) -> None:
-        if self.y_axis not in (None, "up", "down"):
-            raise UsageError(f"the y axis points 'up' or 'down', not {self.y_axis!r}")
 
 
 _OPENINGS = {
@@ -56,6 +50,8 @@ def identify(path: Path) -> Format:
         head = file.read(1024)
     if head.startswith(b"\x93NUMPY"):
         return Format.NPY
+    if htk_header(head, path.stat().st_size):
+        return Format.HTK
     if head.startswith(b"PK\3\4"):
         raise InputError("this is an archive, a workbook or a model; unpack it, or save it as CSV")
     text = decode(head, "replace")
@@ -65,19 +61,27 @@ def identify(path: Path) -> Format:
     return next((kind for kind, start in _OPENINGS.items() if start.match(text)), Format.TABLE)
 
 
+def is_recording(path: Path) -> bool:
+    try:
+        return identify(path) is Format.AUDIO
+    except (InputError, OSError):
+        return False
+
+
 def read_file(path: Path, reading: Reading) -> Iterator[Found]:
     """Each sample in a file, or the error that stands for it. There is always at least one."""
     points = 0
     try:
         with naming(path):
-            found = None
-            for found in _read(path, reading):
+            found, format = None, identify(path)
+            y_axis = reading.y_axis or reading.y_axes.get(format)
+            for found in _read(path, format, reading):
                 if isinstance(found, Entry) and isinstance(found.sample, Ink):
                     points += sum(map(len, found.sample.strokes))
                     if points > limits.FILE_POINTS:
                         raise InputError(f"over the limit of {limits.FILE_POINTS:,} points a file")
-                    if reading.y_axis and found.y_up != (reading.y_axis == "up"):
-                        found = replace(found, sample=flipped(found.sample), y_up=not found.y_up)
+                    if y_axis:
+                        found = oriented(found, found.sample, format.value, y_axis)
                 yield found
             if found is None:
                 raise InputError("the file holds no samples")
@@ -85,8 +89,10 @@ def read_file(path: Path, reading: Reading) -> Iterator[Found]:
         yield error
 
 
-def _read(path: Path, reading: Reading) -> Iterable[Found]:
-    match identify(path):
+def _read(path: Path, format: Format, reading: Reading) -> Iterable[Found]:
+    if path.suffix.lower() in (".textgrid", ".eaf", ".lab"):
+        raise InputError("this is a label file; as a corpus, give the folder with its recording")
+    match format:
         case Format.AUDIO:
             return [Entry(str(path), Clip(path))]
         case Format.JSON:
@@ -95,6 +101,8 @@ def _read(path: Path, reading: Reading) -> Iterable[Found]:
             return read_unipen(path, reading.root)
         case Format.NPY:
             return [Entry(str(path), read_npy(path))]
+        case Format.HTK:
+            return [Entry(str(path), read_htk(path))]
         case Format.ZINNIA:
             return read_zinnia(path)
         case Format.XML:

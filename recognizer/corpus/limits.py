@@ -12,3 +12,4 @@ FRAMES = 100_000  # in one sequence of the user's own
 NESTING = 64  # of XML elements, brackets and references
 INCLUDES = 64  # files read for one UNIPEN file
 LABEL_CHARACTERS = 1_000
+ERASING = 20_000_000  # points of a drawing, times the points of its eraser's strokes

@@ -8,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from recognizer.corpus.edits import with_edits
-from recognizer.corpus.folders import folder_contents, read_folder
-from recognizer.corpus.formats import Format, Reading, identify, read_file
+from recognizer.corpus.edits import remembering, with_edits
+from recognizer.corpus.folders import folder_contents, read_folder, walk
+from recognizer.corpus.formats import Format, identify, read_file
+from recognizer.corpus.kaldi import is_kaldi_folder, read_kaldi
 from recognizer.corpus.manifest import find_manifest, read_manifest
-from recognizer.corpus.patterns import Pattern
+from recognizer.corpus.names import keep_only, unify_names
+from recognizer.corpus.reading import Reading
 from recognizer.corpus.records import Clip, Corpus, Entry, Found, entries_of, naming
 from recognizer.corpus.text import read_text
 from recognizer.errors import InputError, UsageError
@@ -26,56 +28,82 @@ def load_corpus(
     pattern: str | None = None,
     y_axis: str | None = None,
     raw: bool = False,
+    tier: str | None = None,
+    only: str | Iterable[str] | None = None,
     skip_unusable: bool = False,
 ) -> Corpus:
     """Read folders, CSV manifests and files of labelled ink. Recordings are not decoded yet.
 
     `pattern`, such as '{label}_{speaker}_{take}.wav', takes labels from the paths below a folder.
     `y_axis` ("up" or "down") overrides the ink format's own. `raw` reads tables as sequences of
-    frames. All problems are listed in one `InputError`, unless `skip_unusable` makes them warnings.
+    frames. `tier` picks from the label files of long recordings. `only` lists the classes, and
+    makes all else an example to reject. All problems are listed in one `InputError`, unless
+    `skip_unusable` makes them warnings.
     """
-    corpus, problems = survey(paths, pattern=pattern, y_axis=y_axis, raw=raw)
-    if problems and not (skip_unusable and len(corpus)):
-        raise InputError("\n".join(problems))
-    for problem in problems:
-        logger.warning("skipped %s", problem)
+    return read_corpus(paths, Reading(y_axis, raw, pattern, tier, only), skip_unusable)
+
+
+def read_corpus(paths: Iterable[str | Path], reading: Reading, skip_unusable: bool) -> Corpus:
+    corpus, problems = survey(paths, reading)
+    settle(problems, skip_unusable and len(corpus) > 0)
     return corpus
 
 
-def load_rejects(
-    *paths: str | Path, y_axis: str | None = None, raw: bool = False
-) -> tuple[Sample | Clip, ...]:
+def settle(problems: list[str], skip: bool) -> None:
+    """Raise one error that lists the `problems`, or `skip` them with a warning each."""
+    if problems and not skip:
+        raise InputError("\n".join(problems))
+    for problem in problems:
+        logger.warning("skipped %s", problem)
+
+
+def load_rejects(*paths: str | Path, reading: Reading | None = None) -> tuple[Sample | Clip, ...]:
     """Every sample in files, manifests and folders, labelled or not, as examples to reject."""
-    reading = Reading(y_axis, raw)
     found: list[Found] = []
     for path in map(Path, paths):
-        if path.is_dir():
-            items = list(chain.from_iterable(folder_contents(path, reading).values()))
+        own = remembering(path, reading or Reading())
+        if path.is_dir() and not is_kaldi_folder(path):
+            contents = folder_contents(path, list(walk(path)), own)
+            items = list(chain.from_iterable(contents.values()))
         else:
-            items = read_originals(path, None, reading)
+            items = read_originals(path, own)
         found += with_edits(path, items) or [InputError(f"{path}: it holds no samples")]
     return tuple(entry.sample for entry in entries_of(found))
 
 
-def survey(
-    paths: Iterable[str | Path], *, pattern: str | None, y_axis: str | None, raw: bool
-) -> tuple[Corpus, list[str]]:
+def survey(paths: Iterable[str | Path], reading: Reading) -> tuple[Corpus, list[str]]:
     """The usable part of a corpus, and one line for each thing that was left out."""
-    reading, matcher = Reading(y_axis, raw), Pattern(pattern) if pattern else None
+    entries, problems = gather(paths, reading)
+    corpus = Corpus.of(entries)
+    if not len(corpus) and not problems:
+        problems.append("the corpus holds only examples to reject, and no class")
+    return corpus, problems
+
+
+def gather(paths: Iterable[str | Path], reading: Reading) -> tuple[list[Entry], list[str]]:
+    """The usable entries under their final names, and one line for each problem."""
     found: list[Found] = []
     for path in map(Path, paths):
         try:
-            items = with_edits(path, read_originals(path, matcher, reading))
+            items = with_edits(path, read_originals(path, remembering(path, reading)))
         except InputError as error:
             items = [error]
         found += items or [InputError(f"{path}: it holds no samples")]
     if not found:
         raise UsageError("give at least one folder, manifest or file of ink")
-    entries, problems = sift(found)
-    corpus = Corpus.of(entries)
-    if not len(corpus) and not problems:
-        problems.append("the corpus holds only examples to reject, and no class")
-    return corpus, problems
+    return sift(named(found, reading))
+
+
+def named(found: list[Found], reading: Reading) -> list[Found]:
+    """`found` with one spelling for each name, and with the classes that were asked for."""
+    found = unify_names(found, reading.classes)
+    if not reading.only:
+        return found
+    try:
+        return keep_only(found, reading.only)
+    except InputError as error:
+        # The missing label may be in a file that could not be read.
+        return [*(item for item in found if isinstance(item, InputError)), error]
 
 
 def sift(found: list[Found]) -> tuple[list[Entry], list[str]]:
@@ -98,7 +126,7 @@ def sift(found: list[Found]) -> tuple[list[Entry], list[str]]:
     return entries, problems
 
 
-def read_originals(path: Path, pattern: Pattern | None, reading: Reading) -> list[Found]:
+def read_originals(path: Path, reading: Reading) -> list[Found]:
     """What a folder, a manifest or a file holds, before any edits made in the studio."""
     with naming(path):
         is_folder = path.is_dir()
@@ -106,7 +134,9 @@ def read_originals(path: Path, pattern: Pattern | None, reading: Reading) -> lis
             table = find_manifest(read_text(path))
             if table:
                 return list(read_manifest(path, table, reading))
-    return read_folder(path, pattern, reading) if is_folder else list(read_file(path, reading))
+    if not is_folder:
+        return list(read_file(path, reading))
+    return list(read_kaldi(path)) if is_kaldi_folder(path) else read_folder(path, reading)
 
 
 def _kind(entry: Entry) -> str:

@@ -15,6 +15,7 @@ class Pattern:
         self._tokens = re.split(r"(\{\w*\}|\*\*/|\*)", plain.replace("{writer}", "{speaker}"))
         if not {"{label}", "{speaker}"} & set(self._tokens):
             raise UsageError(f"the pattern {text!r} must hold {{label}}, as in '{{label}}_*.wav'")
+        self.gives_labels = "{label}" in self._tokens
         # A numbered take settles most names whose label holds the separator: turn_on_3.wav.
         self._readings = [
             (self._compile("[^/]+?", take), self._compile("[^/]+", take))

@@ -13,6 +13,7 @@ from recognizer_features.samples import Ink, Sample
 
 # Samples with these labels, or in folders of these names, are examples of what to reject.
 REJECT_LABELS = frozenset({"_background_noise_", "_silence_", "_unknown_", "_reject_"})
+REJECT = "_reject_"
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Entry:
 
     @property
     def reject(self) -> bool:
-        return self.label in REJECT_LABELS
+        return (self.label or "").lower() in REJECT_LABELS
 
 
 class SampleError(InputError):
@@ -131,13 +132,20 @@ def entries_of(found: list[Found]) -> list[Entry]:
     return [item for item in found if isinstance(item, Entry)]
 
 
+def tidy(text: str) -> str:
+    """`text` without what cannot be seen in it: its Unicode form, and stray or odd spaces."""
+    composed = unicodedata.normalize("NFC", text)
+    # A space by itself is a character that can be taught.
+    return " ".join(composed.replace("\ufeff", "").replace("\u200b", "").split()) or composed
+
+
 def clean_name(name: object) -> str | None:
-    """A label or a speaker as composed Unicode text, or None if there is none."""
+    """A label or a speaker as tidy text, or None if there is none."""
     if name is None or name == "":
         return None
     if isinstance(name, bool) or not isinstance(name, str | int):
         raise InputError("a label or a writer must be text, in quotes")
-    text = unicodedata.normalize("NFC", str(name))
+    text = tidy(str(name))
     if len(text) > limits.LABEL_CHARACTERS:
         raise InputError(f"a name is over the limit of {limits.LABEL_CHARACTERS:,} characters")
     if any("\ud800" <= character <= "\udfff" for character in text):
@@ -153,6 +161,14 @@ def clean_boundaries(cuts: object) -> tuple[float, ...] | None:
     if not valid or numbers != sorted(set(numbers)):
         raise InputError("boundaries must be a list of rising numbers, none negative")
     return tuple(map(float, numbers))
+
+
+def cut(entry: Entry, file: Path, start: float | None, end: float | None) -> Entry:
+    """`entry` for the part of a recording from `start` to `end` seconds."""
+    if end is not None and end <= (start or 0):
+        raise InputError(f"the end, {end:g} s, is not after the start, {start or 0:g} s")
+    span = f"{start or 0:.10g}-{'' if end is None else f'{end:.10g}'}"
+    return replace(entry, sample=Clip(file, start, end), source=f"{file}@{span}")
 
 
 def check_points(count: int) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,8 @@ import numpy as np
 
 from recognizer.corpus.arrays import as_sequence
 from recognizer.corpus.audio.codec import read_audio
-from recognizer.corpus.formats import Reading, read_file
+from recognizer.corpus.formats import read_file
+from recognizer.corpus.reading import Reading
 from recognizer.corpus.records import Clip, Entry, SampleError, entries_of, naming
 from recognizer.corpus.text import open_file
 from recognizer.errors import InputError
@@ -26,15 +28,24 @@ def read_samples(
 
 
 def read_each(
-    path: str | Path, *, y_axis: str | None = None, raw: bool = False
+    path: str | Path, reading: Reading | None = None
 ) -> list[tuple[str, Sample | Clip | InputError]]:
     """Like `read_samples`, but what cannot be read is listed in its place, as its error."""
     return [
         (item.source, item.sample)
         if isinstance(item, Entry)
         else (item.source if isinstance(item, SampleError) else str(path), item)
-        for item in read_file(Path(path), Reading(y_axis, raw))
+        for item in read_file(Path(path), reading or Reading())
     ]
+
+
+def with_y_axes(sample: Any, y_axes: Mapping[str, str]) -> Any:
+    """The drawing in a file, read with a model's y axes. Anything else is returned as it is."""
+    if y_axes and isinstance(sample, str | os.PathLike):
+        match list(read_file(Path(sample), Reading(y_axes=y_axes))):
+            case [Entry(sample=Ink() as ink)]:
+                return ink
+    return sample
 
 
 def load_sample(sample: Any, *, raw: bool = False) -> Sample:

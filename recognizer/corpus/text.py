@@ -37,8 +37,12 @@ def decode(data: bytes, errors: str = "strict") -> str:
         ) from None
 
 
-def read_text(path: Path, errors: str = "strict", limit: int = limits.FILE_BYTES) -> str:
-    """The file's text, with every kind of line end as a newline."""
+def read_bytes(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
     with open_file(path) as file:
         check_size(path.stat().st_size, limit)
-        return decode(file.read(), errors).replace("\r\n", "\n").replace("\r", "\n")
+        return file.read()
+
+
+def read_text(path: Path, errors: str = "strict", limit: int = limits.FILE_BYTES) -> str:
+    """The file's text, with every kind of line end as a newline."""
+    return decode(read_bytes(path, limit), errors).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,7 +1,7 @@
 """A trained recogniser: everything that the model file holds, and what can be asked of it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 import recognizer.storage.types  # noqa: F401
 from recognizer import starters
 from recognizer.corpus.kinds import KINDS, Kind, load_as
+from recognizer.corpus.samples import with_y_axes
 from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier
 from recognizer.decoding.rejection import Rejection
@@ -49,6 +50,8 @@ class Model:
     history: tuple[Stage, ...]
     credit: str = ""  # the source and licence of the training data
     given_labels: tuple[Any, ...] = ()  # the estimator's own labels, if they were not `labels`
+    # By ink format, the way that y points where training overrode the format's own.
+    y_axes: dict[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Model of {len(self.labels)} classes of {self.kind}>"
@@ -106,7 +109,7 @@ class Model:
         """Each sample's ranking, or what is wrong with it. `cache` keeps recordings' frames."""
         if isinstance(samples, str | Path):
             raise UsageError("give a list of samples, even for one")
-        tasks = in_tasks(list(samples))
+        tasks = in_tasks([with_y_axes(sample, self.y_axes) for sample in samples])
         with working(jobs if len(tasks) > 1 else 1) as workers:
             run = sharing(workers, self.kind, samples)
             prepared = run(prepare, tasks, self.kind, self.encoder.frontend, cache)
@@ -115,7 +118,7 @@ class Model:
 
     def align(self, sample: Any, top: int = 2) -> list[Aligned]:
         """The best path of `sample` through each of its `top` classes."""
-        sample = load_as(self.kind, sample)
+        sample = load_as(self.kind, with_y_axes(sample, self.y_axes))
         hmms, frontend = self.classifier.hmms, self.encoder.frontend
         batch = Batch.of([frontend.extract(sample)], [sample], self.encoder)
         (ranking,) = self._ranked(batch)

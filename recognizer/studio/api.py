@@ -10,11 +10,12 @@ from starlette.responses import Response
 
 from recognizer import starters
 from recognizer.corpus import load_sample
+from recognizer.corpus.records import REJECT
 from recognizer.errors import InputError
 from recognizer.model import Model
 from recognizer.studio import media
 from recognizer.studio.trainer import Trainer
-from recognizer.studio.workspace import REJECT, Take, Workspace
+from recognizer.studio.workspace import Take, Workspace
 from recognizer_features.samples import Audio, Ink
 
 T = TypeVar("T")

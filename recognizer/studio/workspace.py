@@ -5,7 +5,7 @@ import os
 import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,16 +13,14 @@ from typing import NamedTuple
 
 from recognizer.corpus import Clip, edits
 from recognizer.corpus.edits import Edit
-from recognizer.corpus.formats import Reading
-from recognizer.corpus.loading import read_originals, sift
-from recognizer.corpus.patterns import Pattern
-from recognizer.corpus.records import REJECT_LABELS, Entry, Found, clean_name
+from recognizer.corpus.loading import named, read_originals, sift
+from recognizer.corpus.reading import Reading
+from recognizer.corpus.records import REJECT, REJECT_LABELS, Entry, Found, clean_name
 from recognizer.errors import InputError
 from recognizer.runtime.files import atomic_write
 from recognizer.studio.media import to_bytes
 from recognizer_features.samples import Audio, Ink
 
-REJECT = "_reject_"
 KIND_NAMES = {"audio": "recordings", "ink": "drawings"}
 
 
@@ -43,10 +41,11 @@ class Take(NamedTuple):
 class Workspace:
     """A folder, manifest or file of ink, with what the studio has added to it."""
 
-    def __init__(self, path: Path, pattern: str | None = None, y_axis: str | None = None) -> None:
+    def __init__(self, path: Path, reading: Reading | None = None) -> None:
         self.path, self.folder = path, edits.studio_folder(path)
-        matcher, reading = Pattern(pattern) if pattern else None, Reading(y_axis)
-        self._originals = read_originals(path, matcher, reading) if path.exists() else []
+        reading = edits.remembering(path, reading or Reading())
+        self._originals = named(read_originals(path, reading), reading) if path.exists() else []
+        self._reading = {key: value for key in edits.REMEMBERED if (value := getattr(reading, key))}
         self._lock = threading.Lock()
         self.takes: dict[str, Take] = {}
         self._load()
@@ -54,6 +53,9 @@ class Workspace:
             raise InputError("\n".join(self.problems))
         if any(not isinstance(take.entry.sample, Clip | Ink) for take in self.takes.values()):
             raise InputError(f"{path}: the studio opens recordings and ink, not frames or symbols")
+        if self.takes and self._reading != self._edits.reading:
+            with suppress(OSError):  # A corpus that cannot be written to can still be looked at.
+                self._save(classes=list(self._edits.classes))
 
     @property
     def kind(self) -> str | None:
@@ -137,10 +139,10 @@ class Workspace:
 
     def _load(self) -> None:
         version = self._version_on_disk()
-        self._edits, named = edits.match_edits(self.path, self._originals)
-        takes = [self._take(name, item) for name, item in named if isinstance(item, Entry)]
+        self._edits, listed = edits.match_edits(self.path, self._originals)
+        takes = [self._take(name, item) for name, item in listed if isinstance(item, Entry)]
         errors: list[Found] = [
-            item for name, item in named if isinstance(item, InputError) and self._is_kept(name)
+            item for name, item in listed if isinstance(item, InputError) and self._is_kept(name)
         ]
         usable, self.problems = sift([*errors, *(take.entry for take in takes)])
         sources = {entry.source for entry in usable}
@@ -198,6 +200,7 @@ class Workspace:
             kind or self.kind,
             tuple(self.counts if classes is None else classes),
             {name: edit for name, edit in samples.items() if edit.label or edit.deleted},
+            self._reading,
         )
         content = updated.to_bytes()
         with atomic_write(self.writable(edits.LABELS_FILE)) as output:

@@ -1,5 +1,6 @@
-import itertools
+import io
 import os
+import struct
 import tracemalloc
 from types import SimpleNamespace
 
@@ -9,7 +10,7 @@ import pytest
 import soxr
 
 from recognizer.corpus import Clip, fingerprint, limits, load_sample, stream_audio
-from recognizer.corpus.audio import codec as audio
+from recognizer.corpus.audio.containers import Track
 from recognizer.errors import InputError
 from tests.corpus.making import tone, wav_bytes, write
 
@@ -54,6 +55,9 @@ def test_silent_stereo_is_silence(tmp_path):
         ("ipod", "aac", 0.02),
         ("mp3", "libmp3lame", 0.02),
         ("ogg", "libopus", 0.02),
+        ("wav", "adpcm_ima_wav", 0),
+        ("wav", "adpcm_ms", 0),
+        ("w64", "adpcm_ms", 0),
     ],
 )
 def test_a_clip_is_that_part_of_the_whole_and_little_else_is_decoded(
@@ -62,23 +66,103 @@ def test_a_clip_is_that_part_of_the_whole_and_little_else_is_decoded(
     sweep = 0.3 * np.sin(300 * np.linspace(0, 8, 8 * 48000) ** 2)
     path = encode(tmp_path / "long", sweep, container, codec)
     whole = load_sample(path).samples
-    decoded, chain = [], itertools.chain
+    decoded, frames = [], Track.frames
 
-    def counting(*frames):
-        for frame in chain(*frames):
+    def counting(track):
+        for frame in frames(track):
             decoded.append(frame.samples)
             yield frame
 
-    monkeypatch.setattr(audio, "chain", counting)
+    monkeypatch.setattr(Track, "frames", counting)
     part = load_sample(Clip(path, 6.25, 6.75)).samples
     np.testing.assert_allclose(part, whole[300_000:324_000], atol=tolerance)
     assert 24_000 <= sum(decoded) < 3 * 48000
 
 
-def test_a_clip_of_compressed_wav_is_exact_too(tmp_path):
-    path = encode(tmp_path / "a", tone(441.3, 8, 48000), "wav", "adpcm_ima_wav")
-    part = load_sample(Clip(path, 6.25, 6.75)).samples
-    np.testing.assert_array_equal(part, load_sample(path).samples[300_000:324_000])
+@pytest.mark.parametrize("width", [1, 2, 3, 4])
+def test_big_endian_wav_is_the_same_sound(tmp_path, width):
+    levels = np.rint(tone(441.3, 3) * 2 ** (8 * width - 1)).astype(int) + 128 * (width == 1)
+    data = b"".join(2 * level.to_bytes(width, "big", signed=width > 1) for level in levels.tolist())
+    form = struct.pack(">IHHIIHH", 16, 1, 2, 16000, 32000 * width, 2 * width, 8 * width)
+    body = b"WAVEfmt " + form + b"data" + len(data).to_bytes(4) + data
+    path = write(tmp_path / "a.wav", b"RIFX" + len(body).to_bytes(4) + body)
+    np.testing.assert_allclose(load_sample(path).samples, tone(441.3, 3), atol=0.005)
+    part = load_sample(Clip(path, 2, 2.5)).samples
+    np.testing.assert_allclose(part, tone(441.3, 3)[32000:40000], atol=0.005)
+    with pytest.raises(InputError, match="cut short"):
+        load_sample(write(path, path.read_bytes()[:40000]))
+
+
+def word(rng):
+    """A second of a quiet room, with a vowel in the middle."""
+    return np.pad(tone(700, 0.4, level=0.1) * np.hanning(6400), 4800) + rng.normal(0, 3e-4, 16000)
+
+
+@pytest.mark.parametrize("noise", ["hiss", "hum", "rumble", "the word in hiss"])
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_noisy_channel_does_not_hide_a_clean_one(tmp_path, noise, side):
+    rng = np.random.default_rng(0)
+    clean, hiss = word(rng), rng.normal(0, 0.2, 16000)
+    other = {
+        "hiss": hiss,
+        "hum": tone(50, 1, level=0.5) + hiss / 100,
+        "rumble": np.convolve(hiss, np.ones(100) / 10, "same"),
+        "the word in hiss": 6 * clean + hiss / 8,
+    }[noise]
+    path = write(tmp_path / "a.wav", np.roll(np.column_stack([clean, other]), side, axis=1))
+    np.testing.assert_allclose(load_sample(path).samples, clean, atol=1e-4)
+
+
+def test_a_click_on_a_dead_channel_does_not_displace_the_voice(tmp_path):
+    click = np.zeros(16000)
+    click[100] = 0.05
+    path = write(tmp_path / "a.wav", np.column_stack([click, tone(seconds=1)]))
+    np.testing.assert_allclose(load_sample(path).samples, tone(seconds=1), atol=1e-3)
+
+
+def test_a_noisy_channel_stays_out_through_a_long_pause(tmp_path):
+    rng = np.random.default_rng(0)
+    clean = np.concatenate([word(rng), rng.normal(0, 3e-4, 12 * 16000)])
+    path = write(tmp_path / "a.wav", np.column_stack([rng.normal(0, 0.2, len(clean)), clean]))
+    mixed = np.concatenate([block.samples for block in stream_audio(path, 0.5)])
+    np.testing.assert_allclose(mixed, clean, atol=1e-4)
+
+
+class Trickle:
+    """A pipe that cannot seek, and gives a little at a time."""
+
+    def __init__(self, content):
+        self.content = io.BytesIO(content)
+
+    def read(self, size):
+        return self.content.read(min(size, 777))
+
+
+@pytest.mark.parametrize("form", ["pcm", "wav", "endless wav", "flac", "ogg"])
+def test_a_stream_is_decoded_as_it_arrives(tmp_path, form):
+    sound = tone(441.3, 12, 48000) + np.random.default_rng(0).normal(0, 0.01, 12 * 48000)
+    wav = wav_bytes(sound, 48000)
+    content = {
+        "pcm": lambda: wav[44:],
+        "wav": lambda: wav,
+        "endless wav": lambda: b"RIFF\xff\xff\xff\x7f" + wav[8:40] + b"\0\0\0\x7f" + wav[44:],
+        "flac": lambda: encode(tmp_path / "a", sound, "flac", "flac").read_bytes(),
+        "ogg": lambda: encode(tmp_path / "a", sound, "ogg", "flac").read_bytes(),
+    }[form]()
+    pipe = Trickle(content)
+    blocks = stream_audio(pipe, 0.1, rate=48000 if form in ("pcm", "wav") else None)
+    first = next(blocks)
+    assert pipe.content.tell() < len(content) / (4 if form in ("flac", "ogg") else 40)
+    samples = np.concatenate([block.samples for block in (first, *blocks)])
+    assert first.rate == 48000
+    np.testing.assert_allclose(samples, sound, atol=1e-4)
+
+
+def test_a_dash_is_standard_input(monkeypatch):
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(buffer=io.BytesIO(wav_bytes(tone()))))
+    assert sum(block.seconds for block in stream_audio("-")) == 0.25
+    with pytest.raises(InputError, match="standard input: no sound arrived"):
+        next(stream_audio("-"))
 
 
 @pytest.mark.parametrize(

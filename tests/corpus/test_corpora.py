@@ -154,7 +154,9 @@ def test_a_bad_row_is_named_by_its_line(tmp_path, row, cause):
         load_corpus(manifest)
 
 
-@pytest.mark.parametrize("titles", ["start_sample,end_sample", "From,To", "start,segmentEnd"])
+@pytest.mark.parametrize(
+    "titles", ["start_sample,end_sample", "from_frame,to_frame", "start,segmentEnd"]
+)
 def test_times_that_are_not_understood_are_not_ignored(tmp_path, titles):
     manifest = write(fill(tmp_path, "a.wav") / "m.csv", f"path,label,{titles}\na.wav,x,0,800\n")
     with pytest.raises(InputError, match=r"m\.csv: the column '\w+' seems to cut"):
@@ -189,3 +191,45 @@ def test_boundaries_come_from_manifests_and_json(tmp_path):
     assert load_corpus(write(tmp_path / "ink", record % "[1]")).boundaries == ((1,),)
     with pytest.raises(InputError, match="rising numbers"):
         load_corpus(write(tmp_path / "ink", record % "[2, 1]"))
+
+
+@pytest.mark.parametrize(
+    ("titles", "first", "second"),
+    [
+        ("start,length", "0,0.5", "0.5,0.25"),
+        ("Start,Dur (ms)", "0,500", "0.5,250"),
+        ("offset,len", "0,0.5", "0.5,0.25"),
+        ("end,duration", "0.5,0.5", "0.75,0.25"),
+        ("from,to", "0:00,0:00.5", "0:00.50,0:00.75"),
+        ("start,end", "0 s,0.5s", "500 ms,0.75"),
+        *[(pair, "0,0.5", "0.5,0.75") for pair in ("In,Out", "t0,t1", "t1,t2", "xmin,xmax")],
+    ],
+)
+def test_common_spellings_of_a_cut(tmp_path, titles, first, second):
+    text = f"path,label,{titles}\na.wav,x,{first}\na.wav,y,{second}\n"
+    corpus = load_corpus(write(fill(tmp_path, "a.wav") / "m.csv", text))
+    assert [(clip.start, clip.end) for clip in corpus.samples] == [(0, 0.5), (0.5, 0.75)]
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("debut,fin\na.wav,x,0,1\na.wav,y,1,2", "'debut', 'fin'"),
+        ("debut,fin\na.wav,x,0,1\na.wav,x,1,2", "'debut', 'fin'"),
+        ("span\na.wav,x,0-1\na.wav,y,1-2", "'span'"),
+        ("start\na.wav,x,0\na.wav,y,1", "'start'"),
+        ("start,dauer\na.wav,x,0,1\nb.wav,y,1,1", "'start'.*'dauer'"),
+        ("von,end\na.wav,x,0:01,2\nb.wav,y,0:01,2", "'end'.*'von'"),
+    ],
+)
+def test_columns_that_may_cut_are_named_and_never_ignored(tmp_path, text, named):
+    with pytest.raises(InputError, match=named):
+        load_corpus(write(fill(tmp_path, "a.wav", "b.wav") / "m.csv", f"path,label,{text}"))
+
+
+def test_columns_that_only_look_like_cuts_are_ignored(tmp_path):
+    text = "path,label,from,to,length,age\na.wav,x,Oslo,Rome,9,31\nb.wav,y,Rome,Oslo,8,40\n"
+    corpus = load_corpus(write(fill(tmp_path, "a.wav", "b.wav") / "m.csv", text))
+    assert corpus.samples == (Clip(tmp_path / "a.wav"), Clip(tmp_path / "b.wav"))
+    write(tmp_path / "a.json", "[[[1, 2]]]")
+    assert len(load_corpus(write(tmp_path / "m.csv", "path,label,xmin,xmax\na.json,x,1,5"))) == 1

@@ -13,6 +13,9 @@ ONE_DRAWING = {
     "indented": json.dumps({"label": "é", "strokes": STROKES}, indent=2),
     "array": json.dumps([{"label": "é", "strokes": STROKES}], indent=1),
     "quickdraw": '{"word": "é", "drawing": [[[1, 3], [2, 4], [0, 9]], [[5], [6], [20]]]}',
+    "point list": '{"Name": "é", "Points": [{"X": 1, "Y": 2, "ID": 1}, {"X": 3, "Y": 4, "ID": 1},'
+    ' {"X": 5, "Y": 6, "ID": 2}]}',
+    "named columns": '{"Label": "é", "Strokes": [{"x":[1, 3], "y":[2, 4]}, {"x":[5], "y":[6]}]}',
     "zinnia": "(character (value é)(width 9)(height 9)\n (strokes ((1 2)(3 4)) ((5 6))))",
     "tegaki": """<?xml version="1.0"?><character><utf8>é</utf8><strokes>
         <stroke><point x="1" y="2"/><point x="3" y="4"/></stroke>
@@ -171,6 +174,107 @@ def test_inkml_samples_are_the_innermost_labelled_groups(tmp_path):
     assert inkml(tmp_path, body) == [[[[2, 2], [3, 3]]], [[[4, 4]]]]
 
 
+TREE = """<definitions><traceGroup xml:id="g"><trace xml:id="t">1 0, 2 0, 3 0</trace>
+    <traceGroup><trace>4 0, 5 0</trace><trace type="penUp">6 0</trace><trace>7 0, 8 0</trace>
+    </traceGroup></traceGroup><traceView xml:id="v" traceDataRef="#g" from="1:2"/></definitions>"""
+CHANNELS = '<channel name="X"/><channel name="Y"/>'
+
+
+@pytest.mark.parametrize(
+    ("body", "xs"),
+    [
+        (TREE + '<traceView traceDataRef="#g" from="1:3" to="2:3:1"/>', [[3], [4, 5], [7]]),
+        (TREE + '<traceView traceDataRef="#g" from="2"/>', [[4, 5], [7, 8]]),
+        (TREE + '<traceView traceDataRef="#v" from="1:2" to="2:1"/>', [[3], [4, 5]]),
+        (
+            '<traceView traceDataRef="#t" to="1"/><trace xml:id="t">1 0, 2 0</trace>'
+            '<trace xml:id="u" type="penUp">3 0</trace><traceGroup><traceView traceDataRef="#t"/>'
+            '<traceView traceDataRef="#u"/></traceGroup>',
+            [[1, 2]],
+        ),
+        (
+            '<trace xml:id="a" continuation="begin">1 0</trace><trace>9 0</trace>'
+            '<trace xml:id="b" continuation="middle" priorRef="#a">2 0</trace><trace>8 0</trace>'
+            '<trace continuation="end" priorRef="#b">3 0</trace>',
+            [[1, 2, 3], [9], [8]],
+        ),
+        (
+            f'<traceFormat>{CHANNELS}<intermittentChannels><channel name="S"/>'
+            "</intermittentChannels></traceFormat>"
+            '<trace type="indeterminate">0 0, 1 0 T, 2 0, 3 0 F, 4 0 *, 5 0 T</trace>',
+            [[1, 2], [5]],
+        ),
+        (
+            f'<traceFormat>{CHANNELS}<channel name="F"/></traceFormat><trace>1 0 0, 2 0 9</trace>'
+            '<trace type="indeterminate">3 0 0, 4 0 9</trace>',
+            [[1, 2], [4]],
+        ),
+    ],
+)
+def test_inkml_views_continuations_and_hovering(tmp_path, body, xs):
+    [strokes] = inkml(tmp_path, body)
+    assert [[x for x, _ in stroke] for stroke in strokes] == xs
+
+
+@pytest.mark.parametrize(
+    ("attributes", "gain", "resolution", "y"),
+    [
+        ("", -1, "1", -8),
+        ('orientation="+ve"', -1, "1", 8),
+        ('units="mm"', 4, "1", 8),
+        ("", 1, "4e-1", 20),
+    ],
+)
+def test_an_inkml_mapping_tells_how_values_were_made(tmp_path, attributes, gain, resolution, y):
+    body = f"""<context><inkSource><traceFormat><channel name="X"/>
+        <channel name="Y" {attributes}>{affine(f"{gain} 0")}</channel></traceFormat>
+        <channelProperty channel="Y" name="resolution" value="{resolution}"/></inkSource></context>
+        <trace>3 8</trace>"""
+    assert inkml(tmp_path, body) == [[[[3, y]]]]
+
+
+@pytest.mark.parametrize(("encoding", "label"), [("windows-1252", "œ"), ("Shift_JIS", "あ")])
+def test_xml_is_read_in_the_encoding_that_it_declares(tmp_path, encoding, label):
+    text = f"""<?xml version="1.0" encoding="{encoding}"?><ink><traceGroup>
+        <annotation type="writer">ann</annotation><traceGroup><trace>1 2</trace>
+        <annotation type="truth">{label}</annotation></traceGroup></traceGroup></ink>"""
+    corpus = load_corpus(write(tmp_path / "a", text.encode(encoding)))
+    assert (corpus.labels, corpus.speakers) == ((label,), ("ann",))
+
+
+@pytest.mark.parametrize(
+    "eraser", [{"compositeOperation": "destination-out"}, {"penColor": "#FFF"}]
+)
+def test_an_eraser_takes_out_what_was_drawn_before_it(tmp_path, eraser):
+    def group(*xys, **style):
+        return {"points": [{"x": x, "y": y} for x, y in xys], **style}
+
+    line, wipe = group((0, 0), (10, 0), (20, 0), (30, 0)), group((13, -50), (13, 50), maxWidth=4)
+    path = write(tmp_path / "a", json.dumps([line, wipe | eraser, group((13, 0))]))
+    assert points(load_sample(path)) == [[[0, 0]], [[20, 0], [30, 0]], [[13, 0]]]
+
+
+def test_strokes_that_can_only_be_columns_are_read_as_such(tmp_path):
+    path = write(tmp_path / "a", "[[[1, 2, 3, 4], [5, 6, 7, 8]], [[0, 1], [9, 9]]]")
+    assert points(load_sample(path)) == [[[1, 5], [2, 6], [3, 7], [4, 8]], [[0, 9], [1, 9]]]
+
+
+@pytest.mark.parametrize(
+    ("head", "xs"),
+    [
+        ('.HIERARCHY GLYPH STROKE\n.SEGMENT GLYPH 0-1 ? "t"\n.SEGMENT STROKE 0 ? "l"', [[1, 2]]),
+        ('.SEGMENT WORD 0-2 ? "it"\n.SEGMENT KEY -1 ? "i"\n.SEGMENT KEY 2- ? "t"', [[1, 2], [3]]),
+        ('.SEGMENT CHARACTER 0 BAD "a"\n.SEGMENT CHARACTER 1 GOOD "b"', [[2]]),
+        ('.SEGMENT WORD ? ? "a"\n.PEN_DOWN\n0 0\n.SEGMENT WORD ? ? "b"', [[0], [1, 2, 3]]),
+    ],
+)
+def test_which_unipen_segments_are_samples(tmp_path, head, xs):
+    text = f".WRITER_ID ?\n{head}\n" + "".join(f".PEN_DOWN\n{x} 0\n" for x in (1, 2, 3))
+    corpus = load_corpus(write(tmp_path / "a", text))
+    assert [[stroke[0, 0] for stroke in ink.strokes] for ink in corpus.samples] == xs
+    assert set(corpus.speakers) == {None}
+
+
 def test_unipen_segments_sets_writers_and_includes(tmp_path):
     ink = ".WRITER_ID ann\n.PEN_DOWN\n0 0\n1 0\n2 0\n.PEN_DOWN\n3 0\n4 0\n.PEN_DOWN\n5 0\n"
     write(tmp_path / "include" / "x" / "ink.dat", ink)
@@ -223,6 +327,17 @@ REFUSED = {
     "'id' could number": "id,stroke,x,y\n1,0,1,1\n1,0,2,2\n2,0,3,3\n",
     "'penUp' may mark": "x,y,penUp\n1,1,0\n2,2,1\n3,3,0\n",
     "'stroke_nr' may mark": "x,y,stroke_nr\n1,1,0\n2,2,1\n3,3,1\n",
+    "few points or": "[[[1, 2, 3], [4, 5, 6]]]",
+    "'pen' may mark": '[{"x": 1, "y": 2, "pen": 0}]',
+    "'xor'": '[{"compositeOperation": "xor", "points": [{"x": 1, "y": 2}]}]',
+    "outside the ink": '<ink><trace id="t">1 2</trace><traceView traceDataRef="t" to="2"/></ink>',
+    "channel S or F": '<ink><trace type="indeterminate">1 2</trace></ink>',
+    "explicit values": "<ink><trace>'1 '2</trace></ink>",
+    "mapping of channel X": '<ink><traceFormat><channel name="X"><mapping type="mathml"/></channel>'
+    '<channel name="Y"/></traceFormat><trace>1 2</trace></ink>',
+    "as klingon": '<?xml version="1.0" encoding="klingon"?><ink/>',
+    "marked BAD": '.SEGMENT CHARACTER 0 BAD "a"\n.PEN_DOWN\n1 2\n',
+    "without spaces": '.SEGMENT CHARACTER 0, 1 OK "a"\n.PEN_DOWN\n1 2\n.PEN_DOWN\n3 4\n',
     "workbook": b"PK\3\4" + bytes(60),
     "sensor": "x,y,z\n1,2,3\n",
     "line 2 is not Unicode.*UTF-8": "label,x,y\né,1,2\n".encode("cp1252"),

@@ -3,9 +3,12 @@
 import json
 
 import numpy as np
+import pytest
 
-from recognizer.api.training import train
+from recognizer.api.training import adapt, train
+from recognizer.cli import main
 from recognizer.corpus import load_corpus, read_samples
+from recognizer.model import Model
 from recognizer.recipe import Recipe
 from tests.corpus.making import tone, wav_bytes, write
 
@@ -50,3 +53,44 @@ def test_every_transcoding_is_recognised_by_a_model_of_other_voices(shared):
     model = train(some.samples, some.labels, Recipe.of(QUICK, copies=2), jobs=1)
     files = sorted((shared / "formats" / "audio" / "transcoded").iterdir())
     assert best(model, files) == ["yes"] * len(files)
+
+
+def command(capsys, *arguments):
+    with pytest.raises(SystemExit) as stop:
+        main(list(map(str, arguments)))
+    printed = capsys.readouterr()
+    assert stop.value.code == 0, printed.err
+    return printed.out
+
+
+def test_a_model_reads_files_with_the_y_axis_that_it_was_trained_with(tmp_path, capsys):
+    def rows(label, take):
+        heights = {"vee": (9, 0, 9), "hat": (0, 9, 0)}[label]  # with y up
+        return "".join(
+            f"{take},{label},{5 * x},{y + take * x / 9}\n" for x, y in enumerate(heights)
+        )
+
+    head = "sample,label,x,y\n"
+    table = "".join(rows(label, take) for label in ("vee", "hat") for take in range(4))
+    corpus = load_corpus(write(tmp_path / "all.csv", head + table), y_axis="up")
+    train(corpus.samples, corpus.labels, QUICK, jobs=1).save(file := tmp_path / "m.hmm")
+    tablet = write(tmp_path / "vee.csv", head + rows("vee", 1))
+    canvas = write(tmp_path / "vee.json", "[[[0, 0], [5, 9], [10, 0]]]")
+    assert best(Model.load(file), [tablet, canvas]) == ["vee", "vee"]
+    assert best(adapt(Model.load(file), [tablet], ["vee"], jobs=1), [tablet]) == ["vee"]
+    assert json.loads(command(capsys, "evaluate", file, tablet, "--json"))["accuracy"] == 1
+    for options, label in (([], "vee"), (["--y-axis", "down"], "hat")):
+        answer = json.loads(command(capsys, "recognize", file, tablet, "--json", *options))
+        assert answer["alternatives"][0]["label"] == label
+
+
+def test_another_spelling_of_a_models_class_is_that_class(tmp_path, capsys):
+    for name, pitch in {"Low": 400, "HIGH ": 1800}.items():
+        for take in range(2):
+            write(tmp_path / "new" / name / f"{take}.wav", np.pad(tone(pitch + 9 * take), 1600))
+    corpus = load_corpus(tmp_path / "new")
+    model = train(corpus.samples, [label.lower() for label in corpus.labels], QUICK, jobs=1)
+    assert adapt(model, corpus.samples, corpus.labels, jobs=1).labels == ("high", "low")
+    model.save(tmp_path / "m.hmm")
+    report = command(capsys, "evaluate", tmp_path / "m.hmm", tmp_path / "new", "--json")
+    assert json.loads(report)["accuracy"] == 1

@@ -1,6 +1,7 @@
 import pytest
 
-from recognizer.evaluation.report.text import percent, spreadsheet_text
+from recognizer.corpus.tables.spreadsheets import spreadsheet_text
+from recognizer.evaluation.report.text import percent
 from recognizer.runtime.text import printable
 
 CHANGED_BY_SPREADSHEETS = [

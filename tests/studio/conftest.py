@@ -10,6 +10,7 @@ import httpx
 import pytest
 import uvicorn
 
+from recognizer.corpus import Reading
 from recognizer.recipe import Recipe
 from recognizer.studio.server import listen, make_app
 from recognizer.studio.trainer import Trainer
@@ -24,7 +25,7 @@ def open_studio():
     with ExitStack() as stack:
 
         def open_at(path, **reading):
-            workspace = Workspace(path, **reading)
+            workspace = Workspace(path, Reading(**reading))
             app = make_app(workspace, Trainer(workspace, Recipe.of("classic")))
             listener = stack.enter_context(listen(0))
             server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))

@@ -14,6 +14,7 @@ from recognizer import Audio, InputError, load_corpus, load_sample
 from recognizer.corpus import load_rejects
 from recognizer.demo import synthetic_ink, synthetic_speech, write_ink, write_speech
 from recognizer.studio.workspace import Workspace
+from tests.corpus.making import tone, write
 from tests.studio.calls import STROKE, add, change, send, takes
 
 SPEECH, INK = synthetic_speech(1, 1), synthetic_ink(1, 1)
@@ -67,6 +68,12 @@ def as_manifest_of_one_file(root):
     return root / "list.csv", {}
 
 
+def as_long_recording(root):
+    write(root / "talk.wav", tone(seconds=1))
+    write(root / "talk.lab", "".join(f"{n}000000 {n + 1}000000 p w{n}\n" for n in range(1, 6)))
+    return root, {"tier": "2"}
+
+
 def as_ink_file(root):
     return write_ink(INK, root / "ink.jsonl"), {"y_axis": "up"}
 
@@ -77,7 +84,15 @@ def as_ink_folder(root):
 
 @pytest.mark.parametrize(
     "make",
-    [as_folders, as_pattern, as_manifest, as_manifest_of_one_file, as_ink_file, as_ink_folder],
+    [
+        as_folders,
+        as_pattern,
+        as_manifest,
+        as_manifest_of_one_file,
+        as_long_recording,
+        as_ink_file,
+        as_ink_folder,
+    ],
 )
 def test_an_existing_corpus_is_edited_without_touching_its_files(open_studio, tmp_path, make):
     (tmp_path / "corpus").mkdir()
@@ -91,6 +106,7 @@ def test_an_existing_corpus_is_edited_without_touching_its_files(open_studio, tm
     new = add(client, STROKE if "strokes" in first["picture"] else SPEECH.samples[0], "new")
     corpus = load_corpus(path, **reading)
     assert corpus.labels == ("corrected", *labels[3:], "new")
+    assert load_corpus(path).labels == corpus.labels  # The studio's options are remembered.
     assert len(corpus.rejects) == 1
 
     shutil.copytree(tmp_path / "corpus", tmp_path / "moved")

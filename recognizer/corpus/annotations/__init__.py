@@ -1,1 +1,6 @@
 """Labels with times, as annotation tools keep them."""
+
+from recognizer.corpus.annotations.tiers import Interval
+from recognizer.corpus.annotations.writing import FORMATS, annotation_paths, write_annotations
+
+__all__ = ["FORMATS", "Interval", "annotation_paths", "write_annotations"]

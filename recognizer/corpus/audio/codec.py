@@ -2,16 +2,19 @@
 
 import io
 import math
+import sys
 import wave
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
 from recognizer.corpus import limits
 from recognizer.corpus.audio import truncation
+from recognizer.corpus.audio.containers import Track, file_track, piped_track
+from recognizer.corpus.audio.mixing import Mixer
 from recognizer.corpus.records import Clip, naming
 from recognizer.corpus.text import open_file
 from recognizer.errors import InputError
@@ -19,24 +22,37 @@ from recognizer_features.samples import Audio
 
 if TYPE_CHECKING:
     from av import AudioFrame
-    from av.container import InputContainer
 
 BLOCK_SECONDS = 10
 # Lossy decoders need some audio before the first sample that has to be right.
 RUN_UP_SECONDS = 1.0
-
-# Only containers that hold their own audio, and no protocol to open anything else with:
-# FFmpeg would otherwise follow playlists and concat scripts.
-_FFMPEG_OPTIONS = {
-    "format_whitelist": "wav,w64,aiff,au,caf,flac,ogg,mp3,aac,mov,matroska,nistsphere,amr,asf,wv",
-    "protocol_whitelist": "none",
-    "max_probe_packets": "1",  # Searching PCM for hidden formats doubles the time of a short WAV.
-}
+# An end that was rounded up is harmless; one far beyond is a mistake, such as milliseconds.
+END_SLACK_SECONDS = 0.5
 
 
-def stream_audio(path: str | Path) -> Iterator[Audio]:
-    """A recording as consecutive blocks of about ten seconds, in bounded memory."""
-    return _blocks(Clip(Path(path)), limits.STREAM_SECONDS)
+def stream_audio(
+    source: str | Path | BinaryIO, seconds: float = BLOCK_SECONDS, rate: int | None = None
+) -> Iterator[Audio]:
+    """A recording as consecutive blocks of about `seconds`, in constant memory.
+
+    `source` is a path, an open binary stream, or the string "-" for standard input. A stream may
+    go on for ever. With a `rate`, one that is not WAV is 16-bit little-endian mono PCM.
+    """
+    if source == "-":
+        return _piped_blocks(sys.stdin.buffer, "standard input", seconds, rate)
+    if isinstance(source, str | Path):
+        return _blocks(Clip(Path(source)), limits.STREAM_SECONDS, seconds)
+    return _piped_blocks(source, "the stream", seconds, rate)
+
+
+def recording_seconds(path: str | Path, *, at_least: float = 0.0) -> float:
+    """A recording's length: by its header if that gives over `at_least`, or else by decoding."""
+    with naming(path), open_file(Path(path)) as file, file_track(file) as track:
+        stated = float((track.stream.duration or 0) * (track.stream.time_base or 0))
+        stated = stated or (track.container.duration or 0) / 1e6
+    if max(at_least, 0) < stated <= limits.STREAM_SECONDS:
+        return stated
+    return sum(block.seconds for block in stream_audio(Path(path)))
 
 
 def read_audio(clip: Clip) -> Audio:
@@ -57,50 +73,38 @@ def wav_bytes(audio: Audio) -> bytes:
     return buffer.getvalue()
 
 
-def _blocks(clip: Clip, max_seconds: float) -> Iterator[Audio]:
-    import av
-
-    with naming(clip.path), open_file(clip.path) as file:
-        truncation.check_bytes(file)
-        try:
-            with av.open(
-                file, "r", container_options=_FFMPEG_OPTIONS, metadata_errors="replace"
-            ) as container:
-                yield from _mixed(_limited(_pieces(container, clip), max_seconds))
-        except av.FFmpegError:
-            raise InputError("the file is damaged, or is in no format that can be read") from None
+def _blocks(clip: Clip, max_seconds: float, seconds: float = BLOCK_SECONDS) -> Iterator[Audio]:
+    with naming(clip.path), open_file(clip.path) as file, file_track(file) as track:
+        yield from _mixed(_joined(_pieces(track, clip), seconds, max_seconds))
 
 
-def _pieces(container: "InputContainer", clip: Clip) -> Iterator[tuple[np.ndarray, int]]:
+def _piped_blocks(stream: BinaryIO, name: str, seconds: float, rate: int | None) -> Iterator[Audio]:
+    with naming(name):
+        if rate is not None:
+            _check_format(rate, 1)
+        with piped_track(stream, rate) as track:
+            yield from _mixed(_joined(_pieces(track, Clip(Path(name))), seconds, math.inf))
+
+
+def _pieces(track: Track, clip: Clip) -> Iterator[tuple[np.ndarray, int]]:
     """The clip's samples as (channels, n) float32 arrays, each with the sample rate."""
     start, end = clip.start or 0.0, math.inf if clip.end is None else clip.end
     if not 0 <= start < end:
         raise InputError(f"a clip cannot run from {start:g} s to {end:g} s")
     if start > limits.STREAM_SECONDS:
         raise InputError(f"the start, {start:g} s, is over the limit; times are in seconds")
-    if not container.streams.audio:
-        raise InputError("the file has no sound track")
-    stream = container.streams.audio[0]
-    frames = container.decode(stream)
+    frames = track.frames()
     frame = next(frames, None)
     if frame is None:
         raise InputError("the recording holds no sound samples")
     rate, channels, origin = frame.sample_rate, frame.layout.nb_channels, frame.time or 0.0
     _check_format(rate, channels)
 
-    position = 0
-    # Compressed WAV is searched by a nominal byte rate, which lands in the wrong place.
-    seekable = container.format.name != "wav" or stream.codec_context.name.startswith("pcm")
-    if start > RUN_UP_SECONDS and seekable and stream.time_base:
-        container.seek(int((origin + start - RUN_UP_SECONDS) / stream.time_base), stream=stream)
-        frames = container.decode(stream)
-        frame = next(frames, None)
-        if frame is None or frame.time is None:
-            raise InputError(f"the recording ends before the start, {start:g} s")
-        position = round((frame.time - origin) * rate)
+    sought = track.seek(frame, start - RUN_UP_SECONDS) if start > RUN_UP_SECONDS else None
+    position, frames = sought or (0, chain([frame], frames))
 
-    first, last = round(start * rate), round(min(end, 2 * limits.STREAM_SECONDS) * rate)
-    for frame in chain([frame], frames):  # noqa: B020
+    first, last = round(start * rate), round(min(end * rate, sys.maxsize // 2))
+    for frame in frames:
         if (frame.sample_rate, frame.layout.nb_channels) != (rate, channels):
             raise InputError("the sample rate or the channels change within the recording")
         if position + frame.samples > first:
@@ -110,12 +114,11 @@ def _pieces(container: "InputContainer", clip: Clip) -> Iterator[tuple[np.ndarra
             return
     # By the last frame's own time, since a browser's recording may have gaps.
     reached = position / rate if frame.time is None else frame.time - origin + frame.samples / rate
-    truncation.check_duration(container, max(reached, position / rate))
-    # An end that was rounded up is harmless; one far beyond is a mistake, such as milliseconds.
-    if position <= first or (clip.end is not None and end > position / rate + 0.5):
+    truncation.check_duration(track.container, max(reached, position / rate))
+    if position <= first or (clip.end is not None and end > position / rate + END_SLACK_SECONDS):
         raise InputError(
-            f"the recording ends at {position / rate:.2f} s, before the clip does; "
-            "times are in seconds"
+            f"the recording ends at {position / rate:.2f} s, before the clip from {start:g} s "
+            "does; times are in seconds"
         )
 
 
@@ -138,8 +141,8 @@ def _as_floats(frame: "AudioFrame") -> np.ndarray:
     return scaled - 1 if values.dtype.kind == "u" else scaled
 
 
-def _limited(
-    pieces: Iterator[tuple[np.ndarray, int]], max_seconds: float
+def _joined(
+    pieces: Iterator[tuple[np.ndarray, int]], seconds: float, max_seconds: float
 ) -> Iterator[tuple[np.ndarray, int]]:
     """Join the decoder's pieces into blocks. Length is counted, since headers can be wrong."""
     held: list[np.ndarray] = []
@@ -149,7 +152,7 @@ def _limited(
         total += piece.shape[1]
         if total > max_seconds * rate:
             raise InputError(f"the recording is over the limit of {max_seconds / 60:,g} minutes")
-        if total - given >= BLOCK_SECONDS * rate:
+        if total - given >= seconds * rate:
             yield np.concatenate(held, axis=1), rate
             held, given = [], total
     if not total:
@@ -159,19 +162,7 @@ def _limited(
 
 
 def _mixed(blocks: Iterator[tuple[np.ndarray, int]]) -> Iterator[Audio]:
-    """Mix channels along their principal axis.
-
-    That is their mean when they are alike. Unlike the mean, it keeps the level of a voice that
-    is in one channel only, and does not cancel channels that are wired in opposite phase.
-    """
-    weights = None
+    mixer = None
     for block, rate in blocks:
-        if len(block) == 1:
-            yield Audio(block[0], rate)
-            continue
-        if not np.isfinite(block).all():
-            raise InputError("the recording holds NaN or infinite values")
-        previous = np.eye(len(block))[0] if weights is None else weights
-        axis = np.linalg.eigh(np.cov(block, bias=True)).eigenvectors[:, -1]
-        weights = axis / np.copysign(np.abs(axis).sum(), axis @ previous or axis.sum())
-        yield Audio(weights @ block, rate)
+        mixer = mixer or Mixer(len(block), rate)
+        yield Audio(mixer.mix(block), rate)

@@ -11,17 +11,23 @@ if TYPE_CHECKING:
 
 _SLACK_BYTES = 1024  # Some programs count a WAV file's header wrongly.
 _SLACK_SECONDS = 0.1  # Lossy codecs add to a recording or trim it by a frame or two.
-_PLACEHOLDER_BYTES = 2**30  # A file written to a pipe declares more than this, and is whole.
+PLACEHOLDER_BYTES = 2**30  # A file written to a pipe declares more than this, and is whole.
 _LONGEST_OGG_PAGE = 27 + 255 + 255 * 255
+
+
+def riff_size(head: bytes) -> int | None:
+    """The size in bytes that a WAV file's first eight bytes state. None for any other file."""
+    if not head.startswith((b"RIFF", b"RIFX")):
+        return None
+    return 8 + int.from_bytes(head[4:8], "big" if head.startswith(b"RIFX") else "little")
 
 
 def check_bytes(file: BinaryIO) -> None:
     """For WAV and Ogg, whose duration FFmpeg works out from whatever is left of them."""
     head, size = file.read(8), file.seek(0, io.SEEK_END)
     declared = 0
-    if head.startswith(b"RIFF"):
-        declared = 8 + int.from_bytes(head[4:], "little")
-        declared = declared if declared > size + _SLACK_BYTES else 0
+    if (stated := riff_size(head)) is not None:
+        declared = stated if stated > size + _SLACK_BYTES else 0
     elif head.startswith(b"OggS"):
         file.seek(max(size - _LONGEST_OGG_PAGE, 0))
         _, mark, rest = file.read().rpartition(b"OggS\0")
@@ -29,7 +35,7 @@ def check_bytes(file: BinaryIO) -> None:
         page = mark + rest
         segments = sum(page[26:27])
         declared = size - len(page) + 27 + segments + sum(page[27 : 27 + segments])
-    if size < declared < _PLACEHOLDER_BYTES:
+    if size < declared < PLACEHOLDER_BYTES:
         raise InputError(f"the file is cut short: it has {size:,} of at least {declared:,} bytes")
     file.seek(0)
 
@@ -42,7 +48,7 @@ def check_duration(container: "InputContainer", seconds: float) -> None:
     if name in ("aiff", "au", "caf", "nistsphere") or (name == "mp3" and stream.start_time):
         # A CAF file's duration shrinks with the file, but its count of frames does not.
         declared = float(max(stream.duration or 0, stream.frames) * (stream.time_base or 0))
-        if declared * (stream.bit_rate or 0) / 8 > _PLACEHOLDER_BYTES:
+        if declared * (stream.bit_rate or 0) / 8 > PLACEHOLDER_BYTES:
             return
     elif "matroska" in name and len(container.streams) == 1:
         declared = ((container.duration or 0) - (container.start_time or 0)) / 1e6

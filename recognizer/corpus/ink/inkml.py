@@ -1,6 +1,5 @@
 """InkML (W3C Recommendation, 2011): contexts, trace groups, and references to them."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,12 +9,15 @@ import numpy as np
 
 from recognizer.corpus import limits
 from recognizer.corpus.ink.inkml_traces import Layout, read_layout, read_transform
+from recognizer.corpus.ink.inkml_views import Piece, Tree, count_nodes, distinct_pieces, viewed
+from recognizer.corpus.ink.strokes import inked_runs
 from recognizer.corpus.records import Entry, Found, attempt, check_points, ink_entry
 from recognizer.errors import InputError
 
 _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 _INK_TAGS = ("trace", "traceGroup", "traceView")
 _LABEL_TYPES = ("truth", "label", "transcription")
+_WRITER_TYPES = ("writer", "writerid")
 
 
 def read_inkml(path: Path, root: Element) -> Iterator[Found]:
@@ -23,20 +25,19 @@ def read_inkml(path: Path, root: Element) -> Iterator[Found]:
     if root.find(".//canvas//channel[@orientation='-ve']") is not None:
         raise InputError("its canvas has a reversed axis; export the ink on a plain canvas")
     document = _Document(root)
-    writer = _annotation(root, "writer", "writerid")
 
-    def entry(source: str, element: Element) -> Entry:
-        label = _annotation(element, *_LABEL_TYPES)
+    def entry(source: str, element: Element, writer: str | None) -> Entry:
         strokes, y_up = document.strokes(element)
-        found = ink_entry(source, strokes, label, _annotation(element, "writer") or writer)
+        found = ink_entry(source, strokes, _annotation(element, *_LABEL_TYPES), writer)
         return replace(found, y_up=y_up)
 
-    groups = _labelled_groups(root)
+    writer = _annotation(root, *_WRITER_TYPES)
+    groups = _labelled_groups(root, writer)
     for index, group in enumerate(groups, 1):
-        yield attempt(f"{path}#{index}", entry, group)
+        yield attempt(f"{path}#{index}", entry, *group)
         document.check_work()
     if not groups:
-        yield attempt(str(path), entry, root)
+        yield attempt(str(path), entry, root, writer)
 
 
 def _annotation(element: Element, *types: str) -> str | None:
@@ -44,12 +45,14 @@ def _annotation(element: Element, *types: str) -> str | None:
     return next((text.strip() for kind in types if (text := notes.get(kind))), None)
 
 
-def _labelled_groups(parent: Element) -> list[Element]:
+def _labelled_groups(parent: Element, writer: str | None) -> list[tuple[Element, str | None]]:
+    """Each with the writer that it, or the nearest group around it, names."""
     groups = []
     for child in parent:
         if child.tag in ("traceGroup", "traceView"):
-            labelled = [child] if _annotation(child, *_LABEL_TYPES) else []
-            groups += _labelled_groups(child) or labelled
+            own = _annotation(child, *_WRITER_TYPES) or writer
+            labelled = [(child, own)] if _annotation(child, *_LABEL_TYPES) else []
+            groups += _labelled_groups(child, own) or labelled
     return groups
 
 
@@ -64,7 +67,8 @@ class _Document:
         } | {trace.get(_XML_ID) or trace.get("id", ""): trace for trace in root.iter("trace")}
         self._contexts: dict[Element, Layout] = {}
         self._layouts: dict[Element, Layout] = {}
-        self._decoded: dict[Element, np.ndarray] = {}
+        self._decoded: dict[Element, tuple[np.ndarray, np.ndarray]] = {}
+        self._selected_from: dict[Element, Tree] = {}
         # References can name the same ink over and over; real files do so a few times.
         self._visits_left = 1000 + 20 * sum(1 for _ in root.iter())
         self._assign_layouts(root, Layout())
@@ -121,49 +125,57 @@ class _Document:
 
     def strokes(self, element: Element) -> tuple[list[np.ndarray], bool]:
         """The strokes with y down, and whether they were recorded with y up."""
-        strokes: list[list[np.ndarray]] = []
-        count, y_up = 0, False
-        for trace, points in self._traces(element, 0):
-            count += len(points)
-            check_points(count)
-            if strokes and trace.get("continuation") in ("middle", "end"):
-                strokes[-1].append(points)
-            else:
-                strokes.append([points])
-            y_up |= self._layouts.get(trace, Layout()).y_up
-        return [np.concatenate(parts) for parts in strokes], y_up
+        pieces = distinct_pieces(self._tree(element, 0))
+        check_points(sum(len(piece.points) for piece in pieces))
+        strokes = []
+        for chain in self._chains(pieces):
+            points, down = map(np.concatenate, zip(*map(self._cut, chain), strict=True))
+            strokes += inked_runs(points, down)
+        return strokes, any(self._layout(piece.trace).y_up for piece in pieces)
 
-    def _traces(self, element: Element, depth: int) -> Iterator[tuple[Element, np.ndarray]]:
+    def _chains(self, pieces: list[Piece]) -> list[list[Piece]]:
+        """Join each continuation to the trace that it names, or else to the one before it."""
+        chains: list[list[Piece]] = []
+        homes: dict[Element, list[Piece]] = {}
+        for piece in pieces:
+            chain = None
+            if piece.trace.get("continuation") in ("middle", "end") and not piece.points.start:
+                prior = piece.trace.get("priorRef")
+                chain = homes.get(self._target(prior)) if prior else next(reversed(chains), None)
+            if chain is None:
+                chains.append(chain := [])
+            chain.append(piece)
+            homes[piece.trace] = chain
+        return chains
+
+    def _tree(self, element: Element, depth: int) -> Tree:
         self._visits_left -= 1
         self.check_work()
         if depth > limits.NESTING:
             raise InputError("its trace views refer to each other in a loop")
         if element.tag == "trace":
-            if element.get("type") != "penUp":
-                yield element, self._points(element)
-        elif reference := element.get("traceDataRef"):
-            target, chosen = self._target(reference), _selection(element)
-            if target.tag == "trace":
-                yield target, self._points(target)[chosen]
-            elif chosen == slice(0, None):
-                yield from self._traces(target, depth + 1)
-            else:
-                for part in [child for child in target if child.tag in _INK_TAGS][chosen]:
-                    yield from self._traces(part, depth + 1)
-        else:
-            for child in element:
-                if child.tag in _INK_TAGS:
-                    yield from self._traces(child, depth + 1)
+            return Piece(element, range(len(self._points(element)[0])))
+        if reference := element.get("traceDataRef"):
+            target = self._target(reference)
+            if element.get("from") is None and element.get("to") is None:
+                return self._tree(target, depth + 1)
+            # Many views may each take a little of one large group, which is walked only once.
+            if target not in self._selected_from:
+                self._selected_from[target] = self._tree(target, depth + 1)
+            selection = viewed(self._selected_from[target], element)
+            self._visits_left -= count_nodes(selection)
+            return selection
+        return [self._tree(child, depth + 1) for child in element if child.tag in _INK_TAGS]
 
-    def _points(self, trace: Element) -> np.ndarray:
+    def _layout(self, trace: Element) -> Layout:
+        return self._layouts.get(trace, Layout())
+
+    def _points(self, trace: Element) -> tuple[np.ndarray, np.ndarray]:
+        """(points, 2), and (points,) whether each is ink."""
         if trace not in self._decoded:
-            self._decoded[trace] = self._layouts.get(trace, Layout()).points(trace.text or "")
+            points = self._layout(trace).points(trace.text or "")
+            self._decoded[trace] = points, self._layout(trace).touching(trace, len(points))
         return self._decoded[trace]
 
-
-def _selection(view: Element) -> slice:
-    """A view's `from` and `to` count from 1 and include both ends."""
-    first, last = view.get("from", "1"), view.get("to")
-    if not all(re.fullmatch(r"[1-9]\d{0,8}", index) for index in (first, last or "1")):
-        raise InputError(f"a traceView from {first!r} to {last!r} needs plain indexes from 1")
-    return slice(int(first) - 1, int(last) if last else None)
+    def _cut(self, piece: Piece) -> list[np.ndarray]:
+        return [each[piece.points.start : piece.points.stop] for each in self._points(piece.trace)]

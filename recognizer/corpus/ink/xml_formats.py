@@ -1,23 +1,18 @@
 """Ink in XML: Tegaki and Tomoe characters, $-family gestures, and the way in to InkML."""
 
-import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element
 
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import iterparse
-
-from recognizer.corpus import limits
 from recognizer.corpus.ink.inkml import read_inkml
+from recognizer.corpus.markup import parse_xml
 from recognizer.corpus.records import Entry, Found, attempt, ink_entry
-from recognizer.corpus.text import read_text
 from recognizer.errors import InputError
 
 
 def read_xml(path: Path) -> Iterator[Found]:
-    root = _parse(read_text(path, limit=limits.RECORD_BYTES))
+    root = parse_xml(path)
     if root.tag == "ink":
         yield from read_inkml(path, root)
         return
@@ -27,22 +22,6 @@ def read_xml(path: Path) -> Iterator[Found]:
                 yield attempt(f"{path}#{index}" if len(elements) > 1 else str(path), read, element)
             return
     raise InputError(f"XML that starts with <{root.tag}> is not InkML, Tegaki or a $-family log")
-
-
-def _parse(text: str) -> Element:
-    """The document, with namespaces taken off its tags."""
-    depth = 0
-    try:
-        for event, element in iterparse(io.StringIO(text.lstrip()), ("start", "end")):
-            element.tag = element.tag.rpartition("}")[2]
-            depth += 1 if event == "start" else -1
-            if depth > limits.NESTING:
-                raise InputError(f"the XML is nested over the limit of {limits.NESTING} deep")
-    except ParseError as error:
-        raise InputError(f"not valid XML: {error}") from None
-    except DefusedXmlException:
-        raise InputError("the XML declares entities, which are not expanded") from None
-    return element
 
 
 def _character(source: str, character: Element) -> Entry:

@@ -23,6 +23,7 @@ _GROUPED = {
 }
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _DECIMAL = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
+_CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
 _PLAIN = str.maketrans("−", "-", " '’")
 
 
@@ -134,3 +135,11 @@ def number(cell: str, mark: str | None) -> float:
     if not _DECIMAL.fullmatch(text) or not math.isfinite(float(text)):
         raise InputError(f"{cell[:40]!r} is not a number" if cell else "a number is missing")
     return float(text)
+
+
+def seconds_on_clock(cell: str) -> float | None:
+    """The seconds in a time such as 1:05.2 or 0:01:05, or None if the cell holds no such thing."""
+    if not (clock := _CLOCK.fullmatch(cell)):
+        return None
+    hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
+    return 3600 * hours + 60 * minutes + seconds

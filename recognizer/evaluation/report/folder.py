@@ -11,13 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from recognizer.corpus.tables.spreadsheets import csv_bytes
 from recognizer.evaluation.comparison import Comparison
 from recognizer.evaluation.evaluation import Evaluation, rejections
 from recognizer.evaluation.report import sketches
 from recognizer.evaluation.report.error_examples import RECORDINGS, error_examples
 from recognizer.evaluation.report.relative_paths import with_relative_paths
 from recognizer.evaluation.report.tables import tables
-from recognizer.evaluation.report.text import csv_bytes, percent
+from recognizer.evaluation.report.text import percent
 from recognizer.runtime.outputs import check_folder, check_output, write_outputs
 from recognizer.runtime.text import printable
 

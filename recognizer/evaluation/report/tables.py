@@ -1,7 +1,7 @@
 """An evaluation as CSV files."""
 
+from recognizer.corpus.tables.spreadsheets import csv_bytes
 from recognizer.evaluation.evaluation import Evaluation
-from recognizer.evaluation.report.text import csv_bytes
 
 
 def tables(evaluation: Evaluation) -> dict[str, bytes]:

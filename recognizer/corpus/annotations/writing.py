@@ -1,0 +1,117 @@
+"""Writing a recording's timed labels for Audacity, Praat, ELAN or a spreadsheet."""
+
+import os
+import unicodedata
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from recognizer.corpus.annotations.audacity import audacity_bytes
+from recognizer.corpus.annotations.label_files import LabelFile, pair
+from recognizer.corpus.annotations.tiers import Interval, Timed, unused_names
+from recognizer.corpus.audio.codec import recording_seconds
+from recognizer.corpus.records import naming
+from recognizer.corpus.tables.spreadsheets import csv_bytes
+from recognizer.errors import InputError, UsageError
+from recognizer.runtime.outputs import is_unchanged_output, write_output
+from recognizer.runtime.text import printable
+
+FORMATS = {"audacity": ".txt", "textgrid": ".TextGrid", "eaf": ".eaf", "csv": ".csv"}
+_DECIMALS = 6
+
+
+def annotation_paths(recordings: Sequence[Path], folder: Path, format: str) -> list[Path]:
+    """A file in `folder` for each recording, of its stem. Namesakes keep their subfolders."""
+    suffix = _suffix(format)
+    names = [Path(recording.stem) for recording in recordings]
+    if len(set(map(_folded, names))) < len(names):
+        places = [Path(os.path.normpath(recording.absolute())) for recording in recordings]
+        common = os.path.commonpath([place.parent for place in places])
+        names = [place.relative_to(common).with_name(place.stem) for place in places]
+    paths, taken = [], set[str]()
+    for name in names:
+        free = next(each for each in unused_names(str(name), ()) if _folded(each) not in taken)
+        taken.add(_folded(free))
+        paths.append(folder / f"{free}{suffix}")
+    return paths
+
+
+def _folded(name: str | Path) -> str:
+    """Some file systems tell neither letter case nor Unicode forms apart."""
+    return unicodedata.normalize("NFC", str(name)).casefold()
+
+
+def write_annotations(
+    path: str | Path,
+    recording: str | Path,
+    tiers: Mapping[str, Sequence[Timed]],
+    format: str = "audacity",
+    *,
+    force: bool = False,
+) -> None:
+    """Write `tiers`, such as `{"words": transcript.words}`, as the labels of `recording`.
+
+    If the recording has a TextGrid or an ELAN file and that is the `format`, the result is a copy
+    of it with the new tiers. `force` replaces other files at `path`, but never that original.
+    """
+    path, recording, suffix = Path(path), Path(recording), _suffix(format)
+    plain = {printable(name): [*map(_interval, words)] for name, words in tiers.items()}
+    original = _original(recording, suffix, path) if format in ("textgrid", "eaf") else None
+    source = original.path if original else None
+    if path.exists() and any(p and p.exists() and path.samefile(p) for p in (recording, source)):
+        raise InputError(f"{path}: this is an original, which is never changed; write elsewhere")
+    seconds = recording_seconds(recording) if format == "textgrid" else 0.0
+    with naming(source or path):
+        if format == "textgrid":
+            from recognizer.corpus.annotations.textgrid import textgrid_bytes
+
+            data = textgrid_bytes(plain, seconds, source)
+        elif format == "eaf":
+            from recognizer.corpus.annotations.elan import elan_bytes
+
+            data = elan_bytes(
+                plain, recording, path.parent, source, original.origin if original else 0
+            )
+        elif format == "csv":
+            data = _manifest(tiers, recording, path.parent)
+        else:
+            data = audacity_bytes(each for intervals in plain.values() for each in intervals)
+    write_output(path, data, force=force)
+
+
+def _suffix(format: str) -> str:
+    if format not in FORMATS:
+        raise UsageError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
+    return FORMATS[format]
+
+
+def _interval(word: Timed) -> Interval:
+    start, end = (round(float(time), _DECIMALS) for time in (word.start, word.end))
+    return Interval(printable(word.label), start, end)
+
+
+def _original(recording: Path, suffix: str, output: Path) -> LabelFile | None:
+    """The recording's own label file of that kind. What an earlier run wrote there is not one."""
+    with naming(recording.parent):
+        files = sorted(
+            f for f in recording.parent.glob("[!.]*") if f.suffix.lower() == suffix.lower()
+        )
+    found = pair([recording], files)[0].get(recording, [])
+    others = (
+        each
+        for each in found
+        if each.path.resolve() != output.resolve() or not is_unchanged_output(output)
+    )
+    return next(others, None)
+
+
+def _manifest(tiers: Mapping[str, Sequence[Timed]], recording: Path, folder: Path) -> bytes:
+    """A table that is also a corpus."""
+    file, home = recording.resolve(), folder.resolve()
+    name = Path(os.path.relpath(file, home)) if file.anchor == home.anchor else file
+    rows = []
+    for tier, words in tiers.items():
+        for word in words:
+            each, confidence = _interval(word), getattr(word, "confidence", None)
+            shown = "" if confidence is None else round(float(confidence), _DECIMALS)
+            rows.append([name.as_posix(), word.label, each.start, each.end, shown, tier])
+    return csv_bytes(["path", "label", "start", "end", "confidence", "tier"], rows)

@@ -1,0 +1,177 @@
+"""Opening files and pipes with FFmpeg, and making up for what it gets wrong in WAV files."""
+
+import io
+import sys
+import wave
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from recognizer.corpus.audio import truncation
+from recognizer.errors import InputError
+
+if TYPE_CHECKING:
+    from av import AudioFrame
+    from av.container import InputContainer
+
+# Only containers that hold their own audio, and no protocol to open anything else with:
+# FFmpeg would otherwise follow playlists and concat scripts.
+_FFMPEG_OPTIONS = {
+    "format_whitelist": "wav,w64,aiff,au,caf,flac,ogg,mp3,aac,mov,matroska,nistsphere,amr,asf,wv",
+    "protocol_whitelist": "none",
+    "max_probe_packets": "1",  # Searching PCM for hidden formats doubles the time of a short WAV.
+}
+_HEAD_BYTES = 8
+_WAV_HEADER_BYTES = (256, 4096)  # Most are short, and a live stream is not kept waiting.
+_WAV_MARKS = (b"RIFF", b"RIFX", b"RF64")
+# Codecs whose blocks in a WAV file are all of one size and one duration.
+_BLOCK_CODECS = ("adpcm_ima_wav", "adpcm_ms", "gsm_ms")
+
+
+class Track:
+    """The first sound track of an open container."""
+
+    def __init__(self, container: "InputContainer", big_endian_wav: bool) -> None:
+        import av
+
+        if not container.streams.audio:
+            raise InputError("the file has no sound track")
+        self.container, self.stream = container, container.streams.audio[0]
+        self._codec: Any = self.stream.codec_context
+        if self._codec is None:
+            raise InputError("the sound track is in a codec that cannot be read")
+        name = self._codec.name
+        if big_endian_wav and not name.startswith("pcm"):
+            raise InputError(f"big-endian WAV (RIFX) is read only as PCM, and this is {name}")
+        # FFmpeg reads the header of such a file, and then takes its samples for little-endian.
+        if big_endian_wav and name.endswith("le"):
+            swapped: Any = av.CodecContext.create(f"{name[:-2]}be", "r")
+            swapped.sample_rate, swapped.layout = self._codec.sample_rate, self._codec.layout
+            self._codec = swapped
+        self._latest_packet = (0, 0, 0)  # its position and size in bytes, and its samples
+
+    def frames(self) -> Iterator["AudioFrame"]:
+        """Decode from where the container stands."""
+        own = self._codec is self.stream.codec_context
+        for packet in self.container.demux(self.stream):
+            frames = packet.decode() if own else self._codec.decode(packet)
+            self._latest_packet = (packet.pos or 0, packet.size, sum(f.samples for f in frames))
+            for frame in frames:
+                frame.time_base = self.stream.time_base
+                yield frame
+
+    def seek(
+        self, first: "AudioFrame", seconds: float
+    ) -> tuple[int, Iterator["AudioFrame"]] | None:
+        """The number of a sample near `seconds` and the frames from it, if it can be sought.
+
+        `first` is the track's first frame, and must be the only one decoded so far.
+        """
+        stream, rate, origin = self.stream, first.sample_rate, first.time or 0.0
+        compressed = not self._codec.name.startswith("pcm")
+        if self.container.format.name in ("wav", "w64") and compressed:
+            if self._codec.name not in _BLOCK_CODECS:
+                return None
+            # By time, these are searched with a nominal byte rate, which lands in the wrong place.
+            start, size, samples = self._latest_packet
+            packets = int(seconds * rate) // samples
+            self.container.seek(start + packets * size, unsupported_byte_offset=True)
+            return packets * samples, chain([self._next(frames := self.frames())], frames)
+        if not stream.time_base:
+            return None
+        self.container.seek(int((origin + seconds) / stream.time_base), stream=stream)
+        frame = self._next(frames := self.frames())
+        if frame.time is None:
+            raise InputError("this recording cannot be cut; convert it to WAV or FLAC")
+        return round((frame.time - origin) * rate), chain([frame], frames)
+
+    @staticmethod
+    def _next(frames: Iterator["AudioFrame"]) -> "AudioFrame":
+        if (frame := next(frames, None)) is None:
+            raise InputError("the recording ends before the clip starts; times are in seconds")
+        return frame
+
+
+class _Pipe:
+    """A stream that hands on whatever has arrived, and whose start can be read a second time."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._read = getattr(stream, "read1", stream.read)
+        self._start = io.BytesIO()
+        self.bytes_left = sys.maxsize
+
+    def peek(self, size: int) -> bytes:
+        """The first `size` bytes, or as many as there are."""
+        self._start.seek(0, io.SEEK_END)
+        while self._start.tell() < size and (more := self._read(size - self._start.tell())):
+            self._start.write(more)
+        self._start.seek(0)
+        return self._start.getvalue()[:size]
+
+    def read(self, size: int) -> bytes:
+        size = min(size, self.bytes_left)
+        data = self._start.read(size) or self._read(size)
+        self.bytes_left -= len(data)
+        return data
+
+    def skip_pcm_header(self) -> tuple[int, int] | None:
+        """If this is 16-bit WAV, go on to its samples and return its rate and channels.
+
+        FFmpeg would wait for 64 kB of them, two seconds of a microphone, to search for S/PDIF.
+        """
+        for size in _WAV_HEADER_BYTES:
+            head = io.BytesIO(self.peek(size))
+            with suppress(wave.Error, EOFError, RuntimeError), wave.open(head) as file:
+                if file.getsampwidth() != 2:
+                    break
+                self._start.seek(head.tell())
+                length = 2 * file.getnchannels() * file.getnframes()
+                if 0 < length < truncation.PLACEHOLDER_BYTES:
+                    self.bytes_left = length
+                return file.getframerate(), file.getnchannels()
+        return None
+
+
+@contextmanager
+def file_track(file: BinaryIO) -> Iterator[Track]:
+    truncation.check_bytes(file)
+    head, size = file.read(_HEAD_BYTES), file.seek(0, io.SEEK_END)
+    file.seek(0)
+    # A WAV header cannot count past 4 GB, and that of a piped file counts nothing.
+    declared = truncation.riff_size(head)
+    outgrown = declared is not None and size > max(2 * truncation.PLACEHOLDER_BYTES, declared)
+    with _track(file, head, None, {"ignore_length": "1"} if outgrown else {}) as track:
+        yield track
+
+
+@contextmanager
+def piped_track(stream: BinaryIO, rate: int | None) -> Iterator[Track]:
+    """With a `rate`, a stream that does not start as WAV is 16-bit little-endian mono PCM."""
+    pipe = _Pipe(stream)
+    if not (head := pipe.peek(_HEAD_BYTES)):
+        raise InputError("no sound arrived")
+    form, options = None, {}
+    pcm = pipe.skip_pcm_header() if head.startswith(_WAV_MARKS) else rate and (rate, 1)
+    if pcm:
+        form = "s16le"
+        options = {"format_whitelist": form, "sample_rate": str(pcm[0]), "probesize": "32"}
+        options["ch_layout"] = f"{pcm[1]}c"
+    elif (truncation.riff_size(head) or 0) > truncation.PLACEHOLDER_BYTES:
+        options["ignore_length"] = "1"
+    with _track(pipe, head, form, options) as track:
+        yield track
+
+
+@contextmanager
+def _track(source: Any, head: bytes, form: str | None, options: dict[str, str]) -> Iterator[Track]:
+    import av
+
+    options = _FFMPEG_OPTIONS | options
+    try:
+        with av.open(
+            source, "r", form, container_options=options, metadata_errors="replace"
+        ) as container:
+            yield Track(container, head.startswith(b"RIFX"))
+    except av.FFmpegError:
+        raise InputError("the file is damaged, or is in no format that can be read") from None
