@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from recognizer_features.base.errors import InputError
+from recognizer_features.base.errors import InputError, UsageError
 from recognizer_features.base.stored import stored
 from recognizer_features.frontend import FrameStream
 
@@ -73,6 +73,8 @@ class RawFrontEnd:
         return frame
 
     def stream(self, rate: int | None) -> FrameStream:
+        if rate is not None:
+            raise UsageError("a sample rate is for a model of audio, and this is of frames")
         return _RawStream(self.extract, self.dims)
 
     @property

@@ -47,6 +47,10 @@ class Emissions(Protocol):
 
     def __len__(self) -> int: ...
 
+    @property
+    def context(self) -> int:
+        """How many frames to each side a frame needs, when a stream is scored in blocks."""
+
     def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
         """Finite log densities of every frame under the sorted indices `densities`."""
 

@@ -41,6 +41,10 @@ class Family(Emissions):
         """`count` identical densities that fit the corpus's `frames` (frames, modelled columns)."""
 
     @property
+    def context(self) -> int:
+        return 0
+
+    @property
     def generative(self) -> Emissions:
         return self
 

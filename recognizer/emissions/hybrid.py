@@ -50,6 +50,11 @@ class Hybrid(Family):
     def __len__(self) -> int:
         return len(self.mixtures)
 
+    @property
+    def context(self) -> int:
+        # The networks hear ten steps each way, but more than two only adds delay and work.
+        return 2 * self.networks[0].stride
+
     def log_posteriors(self, sequences: Sequences, densities: np.ndarray) -> np.ndarray:
         """The networks' opinion alone: (densities, frames)."""
         inputs = np.ascontiguousarray(sequences.frames[:, self.first_input :])

@@ -1,50 +1,61 @@
-"""Beam search through a grammar whose arcs are HMMs, a few frames at a time."""
+"""Viterbi beam search through a grammar whose words are HMMs, a few frames at a time."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.hmm.hmm_set import HmmSet
+from recognizer.errors import InputError
+from recognizer.hmm.graph import OUTSIDE, Graph
+from recognizer.hmm.transitions import Transitions
 from recognizer.search import kernels
 from recognizer.search.grammar import START, Grammar
+from recognizer.search.kernels import Network
+
+_SPARE_RECORDS = 4096
 
 
-@dataclass(frozen=True, eq=False)
-class WordNetwork:
-    """A `grammar`, and the HMM of each word in it. Its arcs of one word share that word's moves."""
+def build_network(
+    grammar: Grammar,
+    graphs: Sequence[Graph],
+    transitions: Transitions,
+    *,
+    word_cost: float = 0.0,
+    scale: float = 1.0,
+) -> Network:
+    """`graphs` go with the grammar's labels, and their log weights count `scale` times.
 
-    grammar: Grammar
-    moves: np.ndarray  # of `kernels.MOVE`
-    first_move: np.ndarray  # (labels + 1,)
-    first_slot: np.ndarray  # (grammar's words + 1,)
-
-    @classmethod
-    def of(cls, grammar: Grammar, hmms: HmmSet, word_cost: float = 0.0, scale: float = 1.0) -> Self:
-        """A path pays `word_cost` for each word. The HMMs' log weights count `scale` times."""
-        states, counts = np.zeros((2, len(grammar.labels)), np.int64)
-        tables = []
-        for label in np.unique(grammar.words["label"]).tolist():
-            graph = hmms.graphs.words[label]
-            order = graph.layout.order  # making the layout checks that the arcs are in bounds
-            moves = np.empty(len(order), kernels.MOVE)
-            moves["source"], moves["target"] = graph.sources, graph.targets
-            moves["weight"] = scale * graph.weights(hmms.transitions)
-            moves["weight"][graph.sources < 0] -= word_cost
-            moves["row"] = np.arange(len(hmms.emissions))[graph.densities[graph.targets]]
-            tables.append(moves[(graph.sources >= 0) | (graph.targets >= 0)])
-            states[label], counts[label] = len(graph), len(tables[-1])
-        first_slot = np.cumsum([len(grammar.finals), *states[grammar.words["label"]]])
-        return cls(grammar, np.concatenate(tables), np.cumsum([0, *counts]), first_slot)
+    A path pays `word_cost` for each word, and spends at least one frame in it.
+    """
+    words, nodes = grammar.words.copy(), np.arange(len(grammar.finals) + 1)
+    words["weight"] -= word_cost
+    sizes = np.array([len(graph) + 1 for graph in graphs])
+    weights = [
+        np.where((g.sources == OUTSIDE) & (g.targets == OUTSIDE), -np.inf, g.weights(transitions))
+        for g in graphs
+    ]
+    arcs_into = np.concatenate([np.diff(graph.layout.first_arc) for graph in graphs])
+    return Network(
+        words,
+        grammar.links,
+        grammar.finals,
+        np.searchsorted(words["source"], nodes),
+        np.searchsorted(grammar.links["source"], nodes),
+        np.r_[2 * nodes, 2 * nodes[-1] + sizes[words["label"]].cumsum()],
+        np.r_[0, sizes.cumsum()],
+        np.r_[0, arcs_into.cumsum()].astype(np.uint32),
+        np.concatenate([graph.layout.sources for graph in graphs]),
+        scale * np.concatenate([w[g.layout.order] for w, g in zip(weights, graphs, strict=True)]),
+        np.concatenate([np.append(graph.densities, 0) for graph in graphs]).astype(np.uint32),
+    )
 
 
 class Segment(NamedTuple):
-    """A word and its frames. `places` has the grammar's nodes before and after it in each parse."""
+    """A word and its frames."""
 
     label: int
     start: int
     stop: int
-    places: frozenset[tuple[int, int]]
 
 
 class Path(NamedTuple):
@@ -52,152 +63,159 @@ class Path(NamedTuple):
     segments: list[Segment]
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class _History:
-    """A path's last word. Paths share their past, and what none holds on to is freed."""
-
-    segment: Segment
-    node: int = START
-    length: int = 0
-    heard: int = 0  # a hash of all the labels and times, which several parses may share
-    before: "_History | None" = field(default=None, repr=False)
-
-    def since(self, length: int) -> list[Segment]:
-        segments, history = [], self
-        while history.before and history.length > length:
-            segments.append(history.segment)
-            history = history.before
-        return segments[::-1]
-
-    def as_of(self, frame: float) -> "_History":
-        history = self
-        while history.before and history.segment.stop > frame:
-            history = history.before
-        return history
-
-
 class BeamSearch:
     """Finds the `top` best strings of words. The best does not depend on `top`.
 
-    States that fall `beam` below the best are dropped. So are those that differ from the best
-    about words that ended `patience` frames ago, or `lull` frames ago while the best is a whole
-    sentence. With none of the three, the search is exact.
+    States that fall `beam` below the best are dropped, and the beam narrows while over
+    `most_active` words and nodes are within it. So are states that differ from the best about
+    words that ended `patience` frames ago, or `lull` frames ago while the best is a whole sentence.
+    With none of the four, the search is exact.
     """
 
     def __init__(
         self,
-        network: WordNetwork,
+        network: Network,
         top: int = 1,
         *,
         beam: float = np.inf,
+        most_active: int | None = None,
         patience: float = np.inf,
         lull: float = np.inf,
     ) -> None:
-        self._network, self._beam, self._patience, self._lull = network, beam, patience, lull
-        grammar, first_slot = network.grammar, network.first_slot
-        self._tokens = np.zeros((first_slot[-1], top), kernels.TOKEN)
-        self._tokens["score"], self._tokens["word"] = -np.inf, kernels.PAUSING
-        self._tokens["score"][START, 0] = 0.0
-        self._active = np.zeros(len(grammar.words), bool)
-        rows = len(grammar.finals) + np.diff(first_slot).max() + 1
-        self._scratch = np.zeros((rows, top), kernels.TOKEN)
-        self._histories = [_History(Segment(-1, 0, 0, frozenset()))]
+        self._network, self._patience, self._lull = network, patience, lull
+        cells = np.arange(len(network.first_slot) - 1)
+        self._pruning = float(beam), most_active or len(cells)
+        # The kernel clears a cell when it first needs it, so a large network costs little memory.
+        self._tokens = np.zeros((2 * network.first_slot[-1], top), kernels.TOKEN)
+        self._tokens["score"][:2] = -np.inf
+        self._tokens["score"][0, 0] = 0.0
+        self._beam = kernels.Beam(self._tokens, cells == START, cells, np.zeros(len(cells)))
+        self._cutoff = -np.inf
+        self._records, self._used = np.zeros(1, kernels.RECORD), 1  # the first is of no word
         self._settled = 0  # words
         self.frames = 0
 
-    def advance(self, scores: np.ndarray) -> list[Segment]:
-        """Take in `scores` (frames, densities + 1), and give the words that are now certain.
+    def advance(self, scores: np.ndarray, filler: np.ndarray) -> list[Segment]:
+        """Take in `scores` (frames, densities), and give the words that are now certain.
 
-        The last column scores a pause. A word is certain once every state's best path has it.
+        `filler` (frames,) scores all that may come between words: a pause, noise or other talk.
+        A word is certain once every state's best path has it.
         """
-        network, grammar, used = self._network, self._network.grammar, len(self._histories)
-        most = len(scores) * len(grammar.finals) * self._tokens.shape[1]
-        records = np.empty(used + most, kernels.RECORD)
-        kernels.advance(
-            grammar.words,
-            grammar.links,
-            grammar.finals,
-            network.moves,
-            network.first_move,
-            network.first_slot,
-            np.ascontiguousarray(scores, np.float64),
-            self.frames,
-            float(self._beam),
-            self._tokens,
-            self._active,
-            self._scratch,
-            records,
-            used,
-        )
-        self.frames += len(scores)
-        self._collect(records)
+        while (done := self._pass(scores, filler, self._records, np.zeros((0, 0)))) < len(scores):
+            scores, filler = scores[done:], filler[done:]
+            self._collect_records()
         return self._settle()
 
-    def next_start(self, segment: Segment) -> int:
-        """Where the best path begins its next word after `segment`, or else the present."""
-        best = self._tokens[self._tokens["score"][:, 0].argmax(), 0]
-        start = self.frames if best["word"] == kernels.PAUSING else int(best["start"])
-        history = self._histories[best["history"]]
-        while history.before and history.segment.start >= segment.stop:
-            start, history = history.segment.start, history.before
-        return start
+    def node_scores(self, scores: np.ndarray, filler: np.ndarray) -> np.ndarray:
+        """(frames, nodes) best scores of resting at each node. Use it in place of `advance`."""
+        resting = np.full((len(scores), len(self._network.finals)), -np.inf)
+        self._pass(scores, filler, self._records[:0], resting)
+        return resting
 
-    def sentences(self) -> list[Path]:
-        """The best whole sentences so far, all different, best first."""
-        finals = self._network.grammar.finals
-        tokens = self._tokens[: len(finals)].ravel()
-        totals = (self._tokens["score"][: len(finals)] + finals[:, None]).ravel()
+    def next_start(self) -> int:
+        """Where the best path begins its first word that is not settled, or else the present."""
+        slots = self._live_slots()
+        if not len(slots):
+            return self.frames
+        slot = slots[self._tokens["score"][slots, 0].argmax()]
+        token = self._tokens[slot, 0]
+        if segments := self._words_of(token["record"], self._settled):
+            return segments[0].start
+        return self.frames if self._node(slot) < len(self._network.finals) else int(token["start"])
+
+    def sentences(self, *, unsettled: bool = False) -> list[Path]:
+        """Whole sentences so far, all different, best first. The first `top` are the true best.
+
+        With `unsettled`, they lack the words that `advance` gave. So they do if `top` is 1, for
+        then those are forgotten, and memory stays bounded on an endless stream.
+        """
+        slots, finals = self._live_slots(), self._network.finals
+        slots = slots[self._node(slots) < len(finals)]
+        tokens = self._tokens[slots]
+        totals = (tokens["score"] + finals[self._node(slots), None]).ravel()
+        first = self._settled if unsettled or tokens.shape[1] == 1 else 0
         paths: dict[int, Path] = {}
-        for index in np.argsort(-totals, kind="stable"):
-            if totals[index] == -np.inf or len(paths) == self._tokens.shape[1]:
-                break
-            if (key := tokens[index]["key"]) not in paths:
-                segments = self._histories[tokens[index]["history"]].since(0)
-                paths[key] = Path(float(totals[index]), segments)
+        for index in np.argsort(-totals, kind="stable")[: np.isfinite(totals).sum()]:
+            if (token := tokens.flat[index])["key"] not in paths:
+                segments = self._words_of(token["record"], first)
+                paths[token["key"]] = Path(float(totals[index]), segments)
         return list(paths.values())
 
-    def _collect(self, records: np.ndarray) -> None:
-        """Make histories of the `records` that live tokens lead to, and forget all others."""
-        words, known = self._network.grammar.words, dict(enumerate(self._histories))
-        live = self._tokens["score"] > -np.inf
-        wanted, self._tokens["history"][live] = np.unique(
-            self._tokens["history"][live], return_inverse=True
+    def _pass(
+        self, scores: np.ndarray, filler: np.ndarray, records: np.ndarray, resting: np.ndarray
+    ) -> int:
+        # The kernel does not check bounds.
+        if self._network.densities.max() >= scores.shape[1]:
+            raise InputError("the model names a density that it does not have")
+        done, self._cutoff, self._used = kernels.advance(
+            self._network,
+            self._beam,
+            np.ascontiguousarray(scores, np.float64),
+            np.ascontiguousarray(filler, np.float64).reshape(len(scores)),
+            self.frames,
+            *self._pruning,
+            self._cutoff,
+            records,
+            self._used,
+            resting,
         )
-        pending = wanted.tolist()
-        while pending:
-            index = pending.pop()
-            if index in known:
-                continue
-            earlier, arc, start, stop = records[index].item()
-            if (before := known.get(earlier)) is None:
-                pending += [index, earlier]
-                continue
-            _, target, label, _ = words[arc].item()
-            segment = Segment(label, start, stop, frozenset({(before.node, target)}))
-            heard = hash((before.heard, label, start, stop))
-            known[index] = _History(segment, target, before.length + 1, heard, before)
-        self._histories = [known[index] for index in wanted.tolist()]
+        self.frames += done
+        return done
+
+    def _live_slots(self) -> np.ndarray:
+        cells, first_slot = np.flatnonzero(self._beam.active), self._network.first_slot
+        sizes = first_slot[cells + 1] - first_slot[cells]
+        slots = np.arange(sizes.sum()) + np.repeat(first_slot[cells + 1] - sizes.cumsum(), sizes)
+        slots += self.frames % 2 * first_slot[-1]
+        return slots[self._tokens["score"][slots, 0] > -np.inf]
+
+    def _node(self, slots: np.ndarray) -> np.ndarray:
+        """The node of each slot; a number past the last node if it is in a word."""
+        return slots % self._network.first_slot[-1] // 2
+
+    def _words_of(self, index: int, first: int) -> list[Segment]:
+        """From word number `first` of a path to its record `index`."""
+        segments = []
+        while self._records[index]["length"] > first:
+            index, label, start, stop, _, _ = self._records[index].item()
+            segments.append(Segment(label, start, stop))
+        return segments[::-1]
+
+    def _collect_records(self) -> None:
+        """Keep the records that live tokens lead to, and make room for more."""
+        slots, records, top = self._live_slots(), self._records, self._tokens.shape[1]
+        tips = np.where(self._tokens["score"][slots] > -np.inf, self._tokens["record"][slots], 0)
+        if top == 1:
+            records["before"][: self._used] *= records["length"][: self._used] > self._settled
+        kept, found = np.zeros(self._used, bool), np.append(tips, 0)
+        while len(found := np.unique(found[~kept[found]])):
+            kept[found] = True
+            found = records["before"][found]
+        renumbered, used = kept.cumsum() - 1, int(kept.sum())
+        room = 2 * (used + len(self._network.words) * top) + _SPARE_RECORDS
+        self._records = np.zeros(room, kernels.RECORD)
+        self._records[:used] = records[: self._used][kept]
+        self._records["before"][:used] = renumbered[self._records["before"][:used]]
+        self._tokens["record"][slots], self._used = renumbered[tips], used
 
     def _settle(self) -> list[Segment]:
-        leaders = self._tokens[:, 0]
-        slots = np.flatnonzero(leaders["score"] > -np.inf)
-        indices = leaders["history"][slots]
-        histories = {index: self._histories[index] for index in np.unique(indices).tolist()}
-        best, finals = leaders["score"].argmax(), self._network.grammar.finals
-        whole = best < len(finals) and finals[best] > -np.inf
-        long_ago = self.frames - min(self._patience, self._lull if whole else np.inf)
-        agreed = histories[leaders["history"][best]].as_of(long_ago).heard
-        for index, history in list(histories.items()):
-            if history.as_of(long_ago).heard != agreed:
-                self._tokens["score"][slots[indices == index]] = -np.inf
-                del histories[index]
-        tips = set(histories.values())
-        while len({tip.heard for tip in tips}) > 1:
-            longest = max(tip.length for tip in tips)
-            tips = {tip.before if tip.before and tip.length == longest else tip for tip in tips}
-        segments = [
-            parses[0]._replace(places=frozenset().union(*(parse.places for parse in parses)))
-            for parses in zip(*(tip.since(self._settled) for tip in tips), strict=True)
-        ]
+        slots, records, finals = self._live_slots(), self._records, self._network.finals
+        if not len(slots):
+            return []
+        tips, best = self._tokens["record"][slots, 0], self._tokens["score"][slots, 0].argmax()
+        node = self._node(slots[best])
+        whole = node < len(finals) and finals[node] > -np.inf
+        long_ago = max(self.frames - min(self._patience, self._lull if whole else np.inf), 0)
+        past = tips.copy()
+        # Paths may be different parses of the same words and times, so keys are what must agree.
+        stops, lengths, keys = records["stop"], records["length"], records["key"]
+        while (recent := (stops[past] > long_ago) & (lengths[past] > self._settled)).any():
+            past[recent] = records["before"][past[recent]]
+        agreed = keys[past] == keys[past[best]]
+        self._tokens["score"][slots[~agreed]] = -np.inf
+        tips = np.unique(tips[agreed])
+        while (keys[tips] != keys[tips[0]]).any():
+            tips = np.where(lengths[tips] == lengths[tips].max(), records["before"][tips], tips)
+        segments = self._words_of(tips[0], self._settled)
         self._settled += len(segments)
         return segments

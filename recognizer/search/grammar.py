@@ -2,10 +2,10 @@
 
 import heapq
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import reduce
 from itertools import count, pairwise
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -19,12 +19,13 @@ from recognizer.search import jsgf
 from recognizer.search.jsgf import error_at
 
 FILE_BYTES = 2**20
-MOST_WORDS = 20_000  # with every reference to a rule written out
+MOST_WORDS = 50_000  # with every reference to a rule written out
 MOST_STEPS = 500_000  # of writing the rules out and of following what may be skipped
 
 START, _END = 0, 1
 WORD = np.dtype([("source", "i8"), ("target", "i8"), ("label", "i8"), ("weight", "f8")])
 LINK = np.dtype([("source", "i8"), ("target", "i8"), ("weight", "f8")])
+_Word = tuple[int, int, int, float]  # the fields of `WORD`
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +33,11 @@ class Grammar:
     """A sentence begins at node `START` and takes one of `links`, one of `words`, a link, ...
 
     It may end after a word, at a node whose entry of `finals` (nodes,) is finite. Weights are log
-    probabilities. Saying nothing at all is always allowed.
+    probabilities. Only a `chain` does not allow saying nothing at all.
     """
 
     labels: tuple[str, ...]
-    words: np.ndarray  # (arcs,) of `WORD`; "label" is an index into `labels`
+    words: np.ndarray  # (arcs,) of `WORD`, sorted by source; "label" is an index into `labels`
     links: np.ndarray  # of `LINK`, sorted by source
     finals: np.ndarray
 
@@ -48,6 +49,14 @@ class Grammar:
         return cls(tuple(labels), np.array(words, WORD), links, np.zeros(1))
 
     @classmethod
+    def chain(cls, labels: Sequence[str], said: Sequence[int]) -> Self:
+        """Exactly the words `said`, which are indices into `labels`."""
+        words = [(node, node + 1, label, 0.0) for node, label in enumerate(said)]
+        links = np.array([(node, node, 0.0) for node in range(len(said))], LINK)
+        finals = np.append(np.full(len(said), -np.inf), 0.0)
+        return cls(tuple(labels), np.array(words, WORD), links, finals)
+
+    @classmethod
     def parse(cls, text: str, labels: Sequence[str]) -> "Grammar":
         """The sentences of any public rule of the JSGF grammar `text`."""
         return _Compiler(jsgf.parse_rules(text), tuple(labels)).grammar()
@@ -57,19 +66,53 @@ class Grammar:
         with naming(path):
             return cls.parse(read_text(Path(path), limit=FILE_BYTES), labels)
 
-    def between(self, source: int, target: int) -> np.ndarray:
-        """The log weight of each label as the one word from node to node: (labels,)."""
-        links = self.links[slice(*np.searchsorted(self._link_sources, [source, source + 1]))]
-        reached = np.full(len(self.finals), -np.inf)
-        reached[links["target"]] = links["weight"]
-        words = self.words[self.words["target"] == target]
-        weights = np.full(len(self.labels), -np.inf)
-        np.maximum.at(weights, words["label"], reached[words["source"]] + words["weight"])
-        return weights
+    @property
+    def is_loop(self) -> bool:
+        return len(self.finals) == 1
 
-    @cached_property
-    def _link_sources(self) -> np.ndarray:
-        return np.ascontiguousarray(self.links["source"])
+    def with_backoff(self, cost: float) -> Self:
+        """Also any other string, at `cost` for each word outside the grammar and for ending early.
+
+        Such a word may come at any node, and leads back to `START`.
+        """
+        nodes, others = len(self.finals), self.loop(self.labels).words
+        others["source"] = nodes
+        ways_out = np.array([(node, nodes, -cost) for node in range(nodes)], LINK)
+        links = np.concatenate([self.links, ways_out])
+        links = links[links["source"].argsort(kind="stable")]
+        finals = np.append(np.where(self.finals > -np.inf, self.finals, -cost), -np.inf)
+        return type(self)(self.labels, np.concatenate([self.words, others]), links, finals)
+
+    def start(self) -> np.ndarray:
+        """The parses of no words: (nodes,) log weights of the nodes that they reach."""
+        return np.where(np.arange(len(self.finals)) == START, 0.0, -np.inf)
+
+    def following(self, parses: np.ndarray) -> np.ndarray:
+        """(labels,) the log weight of each label as the next word."""
+        return _best(len(self.labels), self.words["label"], self._entering(parses))
+
+    def after(self, parses: np.ndarray, label: int) -> np.ndarray:
+        """The parses with one more word. The best has weight 0, unless there is none."""
+        weights = np.where(self.words["label"] == label, self._entering(parses), -np.inf)
+        reached = _best(len(parses), self.words["target"], weights)
+        return reached - reached.max() if reached.max() > -np.inf else reached
+
+    def is_whole(self, parses: np.ndarray) -> bool:
+        return bool((parses + self.finals).max() > -np.inf)
+
+    def allows(self, labels: Iterable[int]) -> bool:
+        return self.is_whole(reduce(self.after, labels, self.start()))
+
+    def _entering(self, parses: np.ndarray) -> np.ndarray:
+        links, words = self.links, self.words
+        linked = _best(len(parses), links["target"], parses[links["source"]] + links["weight"])
+        return linked[words["source"]] + words["weight"]
+
+
+def _best(size: int, indices: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    best, possible = np.full(size, -np.inf), weights > -np.inf
+    np.maximum.at(best, indices[possible], weights[possible])
+    return best
 
 
 class _Part(NamedTuple):
@@ -104,7 +147,7 @@ class _Compiler:
                 while pending:
                     self._step()
                     pending += self._write(pending.pop())
-        words = self._completable(self._words())
+        words = self._sharing_prefixes(self._completable(self._words()))
         sources, resting = {word[0] for word in words}, {START, *(word[1] for word in words)}
         if sources.isdisjoint(self._closure(START)):
             raise error_at(self._line, "no sentence with a word in it can ever be completed")
@@ -162,7 +205,7 @@ class _Compiler:
             raise error_at(reference.line, f"rules are nested more than {NESTING} deep")
         return (*part.unfinished, reference)
 
-    def _words(self) -> list[tuple[int, int, int, float]]:
+    def _words(self) -> list[_Word]:
         """An arc for each run of tokens that spells a label, as `zoom (in | out)` does twice."""
         spelled: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for index, label in enumerate(self._labels):
@@ -199,9 +242,7 @@ class _Compiler:
         more = ", ..." if (alike or self._labels)[10:] else ""
         return error_at(token.line, f"the model has no word {token.text!r}; it has {listed}{more}")
 
-    def _completable(
-        self, words: list[tuple[int, int, int, float]]
-    ) -> list[tuple[int, int, int, float]]:
+    def _completable(self, words: list[_Word]) -> list[_Word]:
         """Without the words that lead only to <VOID>, which would lure the search to a dead end."""
         before = defaultdict(list)
         for source, target, _, _ in words:
@@ -215,6 +256,43 @@ class _Compiler:
             live |= found
             pending += found
         return [word for word in words if word[1] in live]
+
+    def _sharing_prefixes(self, words: list[_Word]) -> list[_Word]:
+        """`words` with one arc for each label that leaves a node, so that sentences form a tree.
+
+        A node takes over the arcs of those that only its skips lead to. That never adds an arc,
+        where full determinisation can add exponentially many, or not end at all.
+        """
+        leaving = defaultdict(list)
+        for source, *arc in words:
+            leaving[source].append(arc)
+        skips, shared = self._skips, []
+        arrivals = Counter([START, _END, *(word[1] for word in words)])
+        arrivals.update(target for arcs in skips.values() for target, _ in arcs)
+        pending, seen = [START], {START}
+        while pending:
+            node = pending.pop()
+            own, by_label = [(node, 0.0)], defaultdict(list)
+            while own:
+                part, offset = own.pop()
+                for target, label, weight in leaving.pop(part, ()):
+                    by_label[label].append((target, offset + weight))
+                for target, weight in skips.pop(part, ()):
+                    private = arrivals[target] == 1
+                    (own if private else skips[node]).append((target, offset + weight))
+            targets = [target for target, _ in skips[node]]
+            for label, arcs in by_label.items():
+                target, total = arcs[0]
+                if len(arcs) > 1:
+                    # The word takes the weight of all that follow, so that the beam sees it early.
+                    target, total = self._new_node(), np.logaddexp.reduce([w for _, w in arcs])
+                    skips[target] = [(after, weight - total) for after, weight in arcs]
+                shared.append((node, target, label, total))
+                targets.append(target)
+            pending += sorted(set(targets) - seen)
+            seen.update(targets)
+        self._closures.clear()
+        return sorted(shared)
 
     def _closure(self, start: int) -> dict[int, float]:
         """The best weight of each node that can be reached from `start` with no word."""

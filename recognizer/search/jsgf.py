@@ -78,7 +78,7 @@ def error_at(line: int, cause: str) -> InputError:
 
 def parse_rules(text: str) -> dict[str, Rule]:
     """The rules by name. Every reference in them is to one of these."""
-    return _Parser(unicodedata.normalize("NFC", text)).rules()
+    return _Parser(unicodedata.normalize("NFC", text.removeprefix("\ufeff"))).rules()
 
 
 def _lexemes(text: str) -> Iterator[_Lexeme]:

@@ -1,13 +1,12 @@
-"""The network search: the best path of every spelled class at once, and so the true N best.
+"""The best path of every spelled class at once, and so the N best.
 
 Each spelling is cut in two. The beginnings form a tree that is searched forward in time, and the
 endings another that is searched backward. A class's score is the best sum of its two halves over
-the frame at which they meet. Nothing is pruned, yet the work grows with the number of different
-halves and not with the number of classes.
+the frame at which they meet. The work grows with the number of different halves, and not with the
+number of classes.
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,87 +14,60 @@ import numpy as np
 from recognizer.core.sequences import Sequences
 from recognizer.errors import InputError
 from recognizer.hmm.compose import optional
-from recognizer.hmm.graph import Graph
+from recognizer.hmm.graph import OUTSIDE, Graph
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.spellings import NO_UNIT, Spellings
 from recognizer.hmm.transitions import Transitions
+from recognizer.search.beam import BeamSearch, build_network
+from recognizer.search.grammar import LINK, START, WORD, Grammar
 from recognizer_features.base.compiled import kernel
 from recognizer_features.base.stored import stored
 
+# So wide that it drops only halves that have no chance, which are still about half of them.
+_BEAM = 250.0
 
-class _Tree(NamedTuple):
-    """Node 0 is the root. Node `n + 1` is unit `units[n]` after node `parents[n]`."""
 
-    parents: np.ndarray  # (nodes - 1,)
-    units: np.ndarray  # (nodes - 1,)
-    leaves: np.ndarray  # (rows,) the node at which each row ends
+class _PrefixTree:
+    """`rows` (rows, length) of units that share their beginnings. Word `n` ends at node `n + 1`."""
 
-    @classmethod
-    def of(cls, rows: np.ndarray) -> Self:
-        """The tree in which `rows` (rows, length) of units share their beginnings."""
-        parents, units = np.zeros(0, np.int64), np.zeros(0, np.int64)
-        leaves = np.zeros(len(rows), np.int64)
+    def __init__(self, rows: np.ndarray) -> None:
+        self.parents, self.units = np.zeros((2, 0), np.int64)
+        self.leaves = np.full(len(rows), START)  # the node at which each row ends
         for column in rows.T:
             going, base = column != NO_UNIT, int(column.max()) + 2
-            pairs, which = np.unique(leaves[going] * base + column[going], return_inverse=True)
-            leaves[going] = len(units) + 1 + which
-            parents, units = np.r_[parents, pairs // base], np.r_[units, pairs % base]
-        return cls(parents, units, leaves)
+            pairs, which = np.unique(self.leaves[going] * base + column[going], return_inverse=True)
+            self.leaves[going] = len(self.units) + 1 + which
+            self.parents = np.r_[self.parents, pairs // base]
+            self.units = np.r_[self.units, pairs % base]
 
 
-class _Units(NamedTuple):
-    """The units' layouts end to end. Each has one node more than it has states."""
+class _Half:
+    """A tree whose words are the units `graphs`, some of which may take no frames."""
 
-    first_node: np.ndarray  # (units + 1,)
-    first_arc: np.ndarray  # (nodes + 1,)
-    sources: np.ndarray  # (arcs,) counted from the unit's first node
-    weights: np.ndarray  # (arcs,)
-    densities: np.ndarray  # (nodes,)
+    def __init__(self, tree: _PrefixTree, graphs: list[Graph], transitions: Transitions) -> None:
+        skips = [
+            g.weights(transitions)[(g.sources == OUTSIDE) & (g.targets == OUTSIDE)] for g in graphs
+        ]
+        words, reaching = [], [[(START, 0.0)]]
+        for node, (parent, unit) in enumerate(zip(tree.parents, tree.units, strict=True), 1):
+            words.append((parent, node, unit, 0.0))
+            skipping = [(n, w + skips[unit].max()) for n, w in reaching[parent] if skips[unit].size]
+            reaching.append([(node, 0.0), *skipping])
+        links = [(n, node, w) for node, sources in enumerate(reaching) for n, w in sources]
+        self._skips = [link for link in links if link[0] != link[1]]
+        arcs = np.array(sorted(words), WORD), np.array(sorted(links), LINK)
+        grammar = Grammar((), *arcs, np.zeros(len(reaching)))
+        self._network, self.leaves = build_network(grammar, graphs, transitions), tree.leaves
 
-    @classmethod
-    def of(cls, graphs: list[Graph], transitions: Transitions) -> Self:
-        arcs_into = np.concatenate([np.diff(graph.layout.first_arc) for graph in graphs])
-        return cls(
-            np.cumsum([0, *(len(graph) + 1 for graph in graphs)]).astype(np.uint32),
-            np.r_[0, np.cumsum(arcs_into)].astype(np.uint32),
-            np.concatenate([graph.layout.sources for graph in graphs]),
-            np.concatenate([graph.weights(transitions)[graph.layout.order] for graph in graphs]),
-            np.concatenate([np.append(graph.densities, 0) for graph in graphs]),
-        )
-
-
-@kernel
-def _search_tree(
-    parents: np.ndarray,
-    units: np.ndarray,
-    first_node: np.ndarray,
-    first_arc: np.ndarray,
-    sources: np.ndarray,
-    weights: np.ndarray,
-    densities: np.ndarray,
-    scores: np.ndarray,
-) -> np.ndarray:
-    """(nodes, frames + 1): the best score of having left each node after so many frames."""
-    frames = scores.shape[1]
-    left = np.full((len(units) + 1, frames + 1), -np.inf)
-    left[0, 0] = 0.0
-    level, next_level = np.empty(len(densities)), np.empty(len(densities))
-    for node in range(len(units)):
-        first = first_node[units[node]]
-        outside = np.uint64(first_node[units[node] + 1] - first - 1)
-        level[:outside] = -np.inf
-        for frame in range(np.uint64(frames + 1)):
-            level[outside] = left[parents[node], frame]
-            for state in range(np.uint64(0 if frame < frames else outside), outside + np.uint64(1)):
-                best = -np.inf
-                for arc in range(first_arc[first + state], first_arc[first + state + np.uint64(1)]):
-                    best = max(best, level[sources[arc]] + weights[arc])
-                if state == outside:
-                    left[node + 1, frame] = best
-                else:
-                    next_level[state] = best + scores[np.uint64(densities[first + state]), frame]
-            level, next_level = next_level, level
-    return left
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        """(nodes, frames + 1): the best score of having reached each node after so many frames."""
+        search = BeamSearch(self._network, beam=_BEAM)
+        resting = search.node_scores(values, np.full(len(values), -np.inf))
+        reached = np.full((resting.shape[1], len(values) + 1), -np.inf)
+        reached[START, 0], reached[:, 1:] = 0.0, resting.T
+        for source, target, weight in self._skips:
+            reached[target] = np.maximum(reached[target], reached[source] + weight)
+        return reached
 
 
 @kernel
@@ -112,7 +84,7 @@ def _meet(
     return totals
 
 
-class Network:
+class SpelledClasses:
     """All the classes of a set of spelled models, ready to be searched."""
 
     def __init__(self, hmms: HmmSet) -> None:
@@ -120,37 +92,31 @@ class Network:
         if not isinstance(spellings, Spellings):
             raise InputError("only classes that are spelled in units can be searched as a network")
         graphs, table = spellings.unit_graphs, spellings.table
+        if not NO_UNIT <= table.min() <= table.max() < len(graphs):
+            raise InputError("the model names a unit that it does not have")
         if hmms.graphs.silence is not None:
             pauses = np.full((len(table), 1), len(graphs))
-            graphs, table = (
-                [*graphs, optional(hmms.graphs.silence)],
-                np.hstack([pauses, table, pauses]),
-            )
+            graphs = [*graphs, optional(hmms.graphs.silence)]
+            table = np.hstack([pauses, table, pauses])
         sizes = np.array([len(graph) for graph in graphs])
         cuts = (
-            (_Tree.of(table[:, :cut]), _Tree.of(table[:, cut:][:, ::-1]))
+            (_PrefixTree(table[:, :cut]), _PrefixTree(table[:, cut:][:, ::-1]))
             for cut in range(table.shape[1] + 1)
         )
-        self._heads, self._tails = min(cuts, key=lambda two: sum(sizes[t.units].sum() for t in two))
-        self._forward = _Units.of(graphs, hmms.transitions)
+        heads, tails = min(cuts, key=lambda two: sum(sizes[tree.units].sum() for tree in two))
         reverse = [replace(each, sources=each.targets, targets=each.sources) for each in graphs]
-        self._backward = _Units.of(reverse, hmms.transitions)
+        self._heads = _Half(heads, graphs, hmms.transitions)
+        self._tails = _Half(tails, reverse, hmms.transitions)
         self._emissions = hmms.emissions
-        # The kernel does not check bounds.
-        densities = self._forward.densities
-        if densities.min() < 0 or densities.max() >= len(hmms.emissions) or table.min() < NO_UNIT:
-            raise InputError("the model names a density or a unit that it does not have")
 
     def scores(self, sequence: Sequences) -> np.ndarray:
-        """(classes,) log scores of one sequence's best paths; -inf where it is too short."""
-        values = self._emissions.score(sequence, np.arange(len(self._emissions))).values
-        heads, tails = self._heads, self._tails
-        forward = _search_tree(heads.parents, heads.units, *self._forward, values)
-        backward = _search_tree(tails.parents, tails.units, *self._backward, values[:, ::-1].copy())
-        return _meet(forward, backward[:, ::-1].copy(), heads.leaves, tails.leaves)
+        """(classes,) log scores of one sequence's best paths; -inf where none is left."""
+        values = self._emissions.score(sequence, np.arange(len(self._emissions))).values.T
+        forward, backward = self._heads.scores(values), self._tails.scores(values[::-1])
+        return _meet(forward, backward[:, ::-1].copy(), self._heads.leaves, self._tails.leaves)
 
 
-_networks: WeakKeyDictionary[HmmSet, Network] = WeakKeyDictionary()
+_built: WeakKeyDictionary[HmmSet, SpelledClasses] = WeakKeyDictionary()
 
 
 @stored("network-search")
@@ -162,7 +128,7 @@ class NetworkSearch:
 
     def candidates(self, hmms: HmmSet, sequences: Sequences) -> np.ndarray:
         """(sequences, best) classes, the likeliest first."""
-        if hmms not in _networks:
-            _networks[hmms] = Network(hmms)
-        scores = (_networks[hmms].scores(sequences.part(i, i + 1)) for i in range(len(sequences)))
+        if hmms not in _built:
+            _built[hmms] = SpelledClasses(hmms)
+        scores = (_built[hmms].scores(sequences.part(i, i + 1)) for i in range(len(sequences)))
         return np.stack([np.argsort(-each, kind="stable")[: self.best].copy() for each in scores])

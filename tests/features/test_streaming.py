@@ -28,25 +28,25 @@ def streamed(stream, whole, cuts=()):
 
 @pytest.fixture(params=["mfcc", "lpc", "autocorrelation", "raw"])
 def case(request):
-    """A front end, and two seconds of its input."""
+    """A front end, two seconds of its input, and the rate of that."""
     if request.param == "raw":
-        return RawFrontEnd(3), np.random.default_rng(0).normal(size=(200, 3))
-    return AudioFrontEnd.build(16_000, request.param), beep()
+        return RawFrontEnd(3), np.random.default_rng(0).normal(size=(200, 3)), None
+    return AudioFrontEnd.build(16_000, request.param), beep(), RATE
 
 
 def test_frames_come_at_the_frame_rate_and_do_not_depend_on_the_chunks(case):
-    frontend, whole = case
+    frontend, whole, rate = case
     assert isinstance(frontend, StreamingFrontEnd)
-    frames = streamed(frontend.stream(RATE), whole)
+    frames = streamed(frontend.stream(rate), whole)
     assert len(frames) == pytest.approx(2 * frontend.frame_rate, abs=2)
     for count in (3, 300):
         cuts = np.sort(np.random.default_rng(count).integers(len(whole), size=count))
-        np.testing.assert_array_equal(streamed(frontend.stream(RATE), whole, cuts), frames)
+        np.testing.assert_array_equal(streamed(frontend.stream(rate), whole, cuts), frames)
 
 
 def test_a_stream_with_no_input_gives_no_frames(case):
-    frontend, whole = case
-    assert not len(streamed(frontend.stream(RATE), whole[:0]))
+    frontend, whole, rate = case
+    assert not len(streamed(frontend.stream(rate), whole[:0]))
 
 
 def test_ink_does_not_stream():

@@ -9,7 +9,7 @@ from recognizer.hangul.synthesis import synthetic_syllables
 from recognizer.hmm.inference import log_likelihoods
 from recognizer.model import Model
 from recognizer.recipe import Recipe
-from recognizer.search.nbest import Network
+from recognizer.search.nbest import SpelledClasses
 from recognizer_features.samples import Ink
 
 # Typed from the printed shapes, so they owe nothing to the synthesiser.
@@ -73,7 +73,7 @@ def test_the_search_scores_syllables_as_their_own_graphs_do(model):
     hmms, encoder = model.classifier.hmms, model.encoder
     sequence = Sequences.pack([encoder.finish(encoder.frontend.extract(Ink(PRINTED["난"])))])
     scores = hmms.emissions.score(sequence, np.arange(len(hmms.emissions)))
-    found = Network(hmms).scores(sequence)
+    found = SpelledClasses(hmms).scores(sequence)
     for target in [*np.argsort(-found)[:20], *range(0, len(found), 97)]:
         graph = hmms.graphs[target]
         alone = log_likelihoods(graph, hmms.transitions, scores, best_path=True, stretch=False)

@@ -74,7 +74,26 @@ def test_a_grammar_allows_what_the_same_regular_expression_matches(forms):
     expansion, regex = forms
     strings = (said for n in range(1, 5) for said in itertools.product("abc", repeat=n))
     expected = {"/".join(said) for said in strings if re.fullmatch(f"{regex}a", "".join(said))}
-    assert sentences(f"public <s> = {expansion} a; <t> = c | b <t>;", 4) == expected
+    text = f"public <s> = {expansion} a; <t> = c | b <t>;"
+    assert sentences(text, 4) == expected
+    grammar = Grammar.parse(text, LABELS)
+    for said in itertools.product("abc", repeat=3):
+        assert grammar.allows(map(LABELS.index, said)) == ("/".join(said) in expected)
+
+
+@pytest.mark.parametrize("joint", [" | ", "; public <s{}> = "])
+def test_sentences_share_their_prefixes_and_keep_their_weights(joint):
+    said = [tuple(row) for row in np.random.default_rng(0).choice(list("abc"), (40, 4)).tolist()]
+    said = list(dict.fromkeys(said))
+    rest = "".join(joint.format(n) + " ".join(words) for n, words in enumerate(said[1:]))
+    grammar = Grammar.parse(f"public <s> = {' '.join(said[0])}{rest};", LABELS)
+    assert len(grammar.words) == len({words[:n] for words in said for n in range(1, 5)})
+    weight = -np.log(len(said)) if "|" in joint else 0.0
+    assert language(grammar, 4) == pytest.approx(dict.fromkeys(said, weight))
+
+
+def test_text_may_begin_with_a_byte_order_mark():
+    assert sentences("\ufeff#JSGF V1.0;\npublic <s> = a;") == {"a"}
 
 
 @pytest.mark.parametrize(

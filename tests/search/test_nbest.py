@@ -15,7 +15,7 @@ from recognizer.hmm.inference import log_likelihoods
 from recognizer.hmm.spellings import Spellings
 from recognizer.hmm.topology import ergodic, left_right
 from recognizer.hmm.transitions import TransitionBuilder
-from recognizer.search.nbest import Network, NetworkSearch
+from recognizer.search.nbest import NetworkSearch, SpelledClasses
 
 DENSITIES, ALPHABET = 7, 4
 seeds = st.integers(0, 2**32 - 1)
@@ -78,7 +78,7 @@ def best_of_all_paths(hmms, units, symbols, state=OUTSIDE):
 def test_every_class_gets_the_score_that_it_gets_alone(seed, frames, silence):
     rng = np.random.default_rng(seed)
     hmms, sequence = random_models(rng, silence), random_sequence(rng, frames)
-    np.testing.assert_allclose(Network(hmms).scores(sequence), one_by_one(hmms, sequence))
+    np.testing.assert_allclose(SpelledClasses(hmms).scores(sequence), one_by_one(hmms, sequence))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -88,7 +88,7 @@ def test_scores_agree_with_enumerating_every_path(seed):
     words, symbols = hmms.graphs.words, sequence.frames.ravel().tolist()
     spelled = ([words.units[unit] for unit in words.spelling(c)] for c in range(len(words)))
     expected = [best_of_all_paths(hmms, units, symbols) for units in spelled]
-    np.testing.assert_allclose(Network(hmms).scores(sequence), expected, rtol=1e-5)
+    np.testing.assert_allclose(SpelledClasses(hmms).scores(sequence), expected, rtol=1e-5)
 
 
 @given(seeds, st.integers(1, 30))
@@ -105,5 +105,6 @@ def test_the_candidates_are_the_true_n_best_in_order(seed, best):
 
 def test_a_density_that_the_model_lacks_is_refused_before_the_kernel_runs():
     hmms = random_models(np.random.default_rng(0))
+    damaged = SpelledClasses(replace(hmms, emissions=hmms.emissions.select(np.arange(1))))
     with pytest.raises(InputError, match="density"):
-        Network(replace(hmms, emissions=hmms.emissions.select(np.arange(1))))
+        damaged.scores(random_sequence(np.random.default_rng(0), 5))

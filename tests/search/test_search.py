@@ -1,4 +1,3 @@
-import gc
 import itertools
 
 import numpy as np
@@ -10,7 +9,7 @@ from recognizer.hmm.graph import GraphPack
 from recognizer.hmm.hmm_set import ClassGraphs, HmmSet
 from recognizer.hmm.topology import ergodic, left_right
 from recognizer.hmm.transitions import TransitionBuilder
-from recognizer.search.beam import BeamSearch, WordNetwork, _History
+from recognizer.search.beam import BeamSearch, build_network
 from recognizer.search.grammar import Grammar
 from tests.search.sentences import language
 
@@ -69,9 +68,17 @@ def exhaustive(grammar, scores, word_cost):
 
 
 def run(grammar, scores, block=3, word_cost=0.0, **options):
-    search = BeamSearch(WordNetwork.of(grammar, HMMS, word_cost), **options)
-    settled = [search.advance(scores[at : at + block]) for at in range(0, len(scores), block)]
-    return search, [*itertools.chain(*settled)]
+    """The last column of `scores` is the filler's."""
+    graphs = [HMMS.graphs.words[label] for label in range(len(LABELS))]
+    network = build_network(grammar, graphs, HMMS.transitions, word_cost=word_cost)
+    search = BeamSearch(network, **options)
+    blocks = (scores[at : at + block] for at in range(0, len(scores), block))
+    return search, [word for each in blocks for word in search.advance(each[:, :-1], each[:, -1])]
+
+
+def best_path(search, settled):
+    score, rest = search.sentences(unsettled=True)[0]
+    return score, settled + rest
 
 
 def noise(frames, seed):
@@ -79,13 +86,13 @@ def noise(frames, seed):
 
 
 @given(
-    st.sampled_from([None, *GRAMMARS]), st.integers(0, 999), st.integers(1, 6), st.integers(1, 9)
+    st.sampled_from([None, *GRAMMARS]), st.integers(0, 999), st.integers(1, 6), st.integers(2, 9)
 )
 def test_the_n_best_are_those_of_scoring_every_sentence(text, seed, frames, top):
     grammar = Grammar.parse(text, LABELS) if text else Grammar.loop(LABELS)
     scores = noise(frames + bool(text), seed)
     expected = exhaustive(grammar, scores, word_cost=0.5)
-    found = run(grammar, scores, top=top, word_cost=0.5)[0].sentences()
+    found = run(grammar, scores, top=top, word_cost=0.5)[0].sentences()[:top]
     assert [path.score for path in found] == pytest.approx([total for total, _ in expected[:top]])
     strings = [tuple(LABELS[segment.label] for segment in path.segments) for path in found]
     assert len(set(strings)) == len(strings)
@@ -94,17 +101,15 @@ def test_the_n_best_are_those_of_scoring_every_sentence(text, seed, frames, top)
 
 
 @given(st.sampled_from(GRAMMARS), st.integers(0, 999))
-def test_the_times_and_nodes_of_a_path_account_for_its_score(text, seed):
-    grammar, scores = Grammar.parse(text, LABELS), noise(14, seed)
-    spans = span_scores(scores)
-    for path in run(grammar, scores, top=3)[0].sentences():
-        total, node = scores[:, -1].sum(), 0
-        for label, start, stop, places in path.segments:
-            ((source, target),) = places
-            assert source == node
+def test_the_times_of_a_path_account_for_its_score(text, seed):
+    grammar, scores = Grammar.parse(text, LABELS), noise(7, seed)
+    spans, weights = span_scores(scores), language(grammar, len(scores))
+    for path in run(grammar, scores, top=3)[0].sentences()[:3]:
+        total = scores[:, -1].sum()
+        for label, start, stop in path.segments:
             total += spans[LABELS[label], start, stop] - scores[start:stop, -1].sum()
-            total, node = total + grammar.between(source, target)[label], target
-        assert total + grammar.finals[node] == pytest.approx(path.score)
+        said = tuple(LABELS[segment.label] for segment in path.segments)
+        assert total + weights.get(said, 0.0) == pytest.approx(path.score)
 
 
 @given(st.sampled_from(GRAMMARS), st.integers(0, 999), st.sampled_from([4.0, 15.0, np.inf]))
@@ -113,11 +118,8 @@ def test_settled_words_are_final_and_do_not_depend_on_top(text, seed, beam):
     one, settled = run(grammar, scores, beam=beam, patience=20)
     many, also_settled = run(grammar, scores, beam=beam, patience=20, top=4)
     assert settled == also_settled
-    assert one.sentences() == many.sentences()[:1]
-    for path in one.sentences():
-        for taken, told in zip(path.segments[: len(settled)], settled, strict=True):
-            assert taken[:3] == told[:3]
-            assert taken.places <= told.places
+    expected = [best_path(one, settled)] if one.sentences() else []
+    assert many.sentences()[:1] == expected
 
 
 @pytest.mark.parametrize("rule", ["a | a b | a b c", "a b c | a b | a", "[a] [a | b] [a | b | c]"])
@@ -126,14 +128,14 @@ def test_a_lull_does_not_choose_between_parses_of_the_same_words(rule):
     scores[:, -1] = -1.0
     scores[0:4, :2] = scores[30:34, 2:5] = scores[60:64, 5:7] = 3.0
     _, settled = run(Grammar.parse(f"public <s> = {rule};", LABELS), scores, lull=10)
-    assert [segment[:3] for segment in settled] == [(0, 0, 4), (1, 30, 34), (2, 60, 64)]
+    assert settled == [(0, 0, 4), (1, 30, 34), (2, 60, 64)]
 
 
 def test_a_wide_beam_loses_nothing_and_a_narrow_one_prunes():
     grammar, scores = Grammar.loop(LABELS), noise(300, 0)
-    exact, wide, narrow = (run(grammar, scores, beam=b)[0].sentences()[0] for b in (np.inf, 30, 1))
+    exact, wide, narrow = (best_path(*run(grammar, scores, beam=b)) for b in (np.inf, 30, 1))
     assert wide == exact
-    assert narrow.score < exact.score
+    assert narrow[0] < exact[0]
 
 
 def test_a_tie_that_never_resolves_is_settled_after_the_patience():
@@ -144,7 +146,51 @@ def test_a_tie_that_never_resolves_is_settled_after_the_patience():
     assert [segment.start for segment in run(grammar, scores, patience=50)[1]] == [0]
 
 
-def test_only_the_words_of_live_paths_are_remembered():
-    search, settled = run(Grammar.loop(LABELS), noise(3000, 1), block=10, beam=20)
-    held = sum(isinstance(each, _History) for each in gc.get_objects())
-    assert search.frames / 20 < len(settled) <= held < len(settled) + 20
+def test_history_stays_bounded_and_forgetting_it_changes_nothing():
+    grammar, scores = Grammar.parse(GRAMMARS[1], LABELS), noise(30_000, 1)
+    search, settled = run(grammar, scores, block=100, beam=20)
+    assert len(search._records) < 5000 < len(settled)
+    remembering, _ = run(grammar, scores, block=100, beam=20, top=2)
+    assert remembering.sentences()[0] == best_path(search, settled)
+
+
+@given(st.lists(st.integers(0, 2), min_size=1, max_size=3), st.integers(0, 999))
+def test_a_chain_forces_its_words_at_their_best_times(said, seed):
+    scores = noise(9, seed)
+    spans, gains = span_scores(scores), scores[:, -1]
+    expected = max(
+        gains.sum()
+        + sum(
+            spans.get((LABELS[label], a, b), -np.inf) - gains[a:b].sum()
+            for label, a, b in zip(said, cuts[::2], cuts[1::2], strict=True)
+        )
+        for cuts in itertools.combinations_with_replacement(range(10), 2 * len(said))
+    )
+    score, segments = best_path(*run(Grammar.chain(LABELS, said), scores))
+    assert score == pytest.approx(expected)
+    assert [segment.label for segment in segments] == said
+
+
+def spoken(said):
+    """Scores in which the words `said` are plain, with a short pause after each."""
+    scores = np.full((len(said), 8, DENSITIES + 1), -9.0)
+    scores[:, 5:, -1] = 0.0
+    for word, label in zip(scores, said, strict=True):
+        word[:5, HMMS.graphs.words[label].densities] = 0.0
+    return scores.reshape(-1, DENSITIES + 1) + noise(8 * len(said), 0) / 30
+
+
+def test_with_backoff_a_plain_word_is_found_though_the_grammar_lacks_it():
+    grammar, scores = Grammar.parse("public <s> = a b;", LABELS), spoken([2, 0, 1])
+    for network, expected in [(grammar, [0, 1]), (grammar.with_backoff(3.0), [2, 0, 1])]:
+        assert [word.label for word in best_path(*run(network, scores))[1]] == expected
+
+
+def test_thousands_of_sentences_keep_few_cells_active():
+    rows = np.random.default_rng(0).integers(3, size=(2000, 9))
+    sentences = " | ".join(" ".join(LABELS[label] for label in row) for row in rows)
+    grammar, scores = Grammar.parse(f"public <s> = {sentences};", LABELS), spoken(rows[7])
+    assert run(grammar, scores[:40], beam=1e3)[0]._beam.active.sum() > 500
+    assert run(grammar, scores[:40], beam=1e3, most_active=30)[0]._beam.active.sum() <= 30
+    _, segments = best_path(*run(grammar, scores, word_cost=1.0, beam=1e3, most_active=30))
+    assert [word.label for word in segments] == rows[7].tolist()

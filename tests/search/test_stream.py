@@ -115,13 +115,44 @@ def test_a_recording_that_breaks_off_keeps_its_whole_words(model):
     assert [word.label for word in heard(model, cut).words] == ["mesa", "lumi"]
 
 
-def test_a_grammar_is_obeyed_even_against_the_sound(model):
+def test_a_grammar_accepts_only_its_own_sentences(model):
     samples = say("mesa lumi sine")[0]
     assert heard(model, samples, "mesa (lumi | nofu)+ [asi] sine").label == "mesa lumi sine"
     found = heard(model, samples, "mesa (falo | nofu) sine")
-    assert [word.label for word in found.words][::2] == ["mesa", "sine"]
-    assert found.words[1].label in ("falo", "nofu")
+    assert (found.label, found.words) == (None, ())
+    assert found.alternatives[0] == ("mesa lumi sine", 0.0)
+
+
+@pytest.mark.parametrize("text", ["asi mesa lumi", "mesa asi lumi", "mesa lumi asi", "mesa"])
+@pytest.mark.parametrize("grammar", ["mesa lumi | (asi | sine)+ falo", "(mesa lumi)+"])
+def test_no_clear_word_is_dropped_or_made_up_to_force_a_sentence(model, grammar, text):
+    found = heard(model, say(text)[0], grammar)
+    assert (found.label, found.words, found.alternatives[0].label) == (None, (), text)
+
+
+def test_other_talk_is_skipped_and_gives_nothing_by_itself(model):
+    talk, sentence = say("sine falo nofu", pause=0.05)[0][::-1], say("mesa lumi")[0]
+    for grammar in (None, "mesa lumi", "((mesa | sine) (lumi | falo))+"):
+        assert heard(model, talk, grammar).words == ()
+        found = heard(model, np.concatenate([talk, sentence, talk]), grammar)
+        assert found.label == "mesa lumi"
+
+
+def test_sentences_are_given_out_again_after_words_that_are_none(model):
+    parts = [say(text)[0] for text in ("mesa lumi", "lumi asi", "", "", "mesa lumi")]
+    found = heard(model, np.concatenate(parts), "mesa lumi")
+    assert [word.label for word in found.words] == ["mesa", "lumi"] * 2
     assert found.label is None
+
+
+@pytest.mark.parametrize("grammar", [None, "mesa lumi sine", "(mesa | lumi | sine)+"])
+def test_no_word_is_below_the_threshold(model, grammar):
+    samples = say("mesa lumi sine", noise=0.02)[0]
+    weakest, second, _ = sorted(word.confidence for word in heard(model, samples, grammar).words)
+    threshold = (weakest + second) / 2
+    words = heard(model, samples, grammar, threshold=threshold).words
+    assert len(words) == (0 if grammar == "mesa lumi sine" else 2)
+    assert all(word.confidence >= threshold for word in words)
 
 
 def test_alternatives_are_different_strings_and_leave_the_words_alone(model):
@@ -134,14 +165,14 @@ def test_alternatives_are_different_strings_and_leave_the_words_alone(model):
     assert found.words == heard(model, samples).words
 
 
-def test_the_audio_that_is_kept_stops_growing(model):
+def test_the_frames_that_are_kept_stop_growing(model):
     stream, (samples, _) = WordStream(model, RATE), say(TEXT)
     words, kept = [], []
     for _ in range(14):
         words += stream.feed(samples)
-        kept.append(len(stream._listener.excerpt(0, 10**9)))
+        kept.append(len(stream._decoder.scorer._frames))
     assert [word.label for word in words + stream.finish()] == TEXT.split() * 14
-    assert max(kept[7:]) < 22 * RATE < 7 * len(samples)
+    assert max(kept[7:]) < 100 * 25 < 100 * 8 * len(samples) / RATE
 
 
 def test_misuse_is_explained(model):
@@ -166,6 +197,8 @@ def test_misuse_is_explained(model):
         WordStream(model, RATE, Grammar.loop(["a"]))
     with pytest.raises(UsageError, match="model of audio"):
         WordStream(train([[1, 2], [2, 1]], "ab"), RATE)
+    with pytest.raises(UsageError, match="sample rate"):
+        WordStream(model)
 
 
 @pytest.fixture

@@ -1,0 +1,107 @@
+"""Finding the words of endless input: a search places them, and the classifier weighs each."""
+
+import math
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recognizer.corpus import Clip, stream_audio
+from recognizer.corpus.kinds import KINDS, load_as
+from recognizer.decoding.batch import Batch
+from recognizer.decoding.classifier import Classifier, Evidence
+from recognizer.model.online_scorer import OnlineScorer
+from recognizer.search.beam import BeamSearch, Segment, build_network
+from recognizer.search.grammar import Grammar
+from recognizer_features.pipeline import Encoder
+
+# Frames are far from independent, so their scores count for less than the grammar's weights.
+_ACOUSTIC_SCALE = 10.0  # for a second of them
+_WORD_COST = 3.0
+_BACKOFF_COST = 3.0
+_BEAM = 100.0
+_MOST_ACTIVE = 64  # words and nodes, and two more for each label
+# In seconds.
+_PATIENCE, _LULL = 10.0, 0.5
+_MARGIN = 0.1  # of pause on each side of a word, for a classifier that has silence states
+
+
+class OnlineDecoder:
+    """Follows `grammar` through input of `rate` hertz.
+
+    Unless it is `forced`, a word that fits far better than the grammar's own is found in their
+    place. The caller can then tell that no sentence was said.
+    """
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        classifier: Classifier,
+        grammar: Grammar,
+        rate: int | None,
+        *,
+        top: int = 1,
+        forced: bool = False,
+    ) -> None:
+        hmms, self._encoder, self._classifier = classifier.hmms, encoder, classifier
+        self.scorer = OnlineScorer(encoder, hmms, rate)
+        frame_rate = self.scorer.frontend.frame_rate
+        self._scale = _ACOUSTIC_SCALE / frame_rate
+        self._margin = 0 if hmms.graphs.silence is None else round(_MARGIN * frame_rate)
+        if not (forced or grammar.is_loop):
+            grammar = grammar.with_backoff(_BACKOFF_COST)
+        graphs = [hmms.graphs.words[label] for label in range(len(grammar.labels))]
+        network = build_network(
+            grammar, graphs, hmms.transitions, word_cost=_WORD_COST, scale=self._scale
+        )
+        self.search = BeamSearch(
+            network,
+            top,
+            beam=_BEAM,
+            most_active=_MOST_ACTIVE + 2 * len(graphs),
+            patience=_PATIENCE * frame_rate,
+            lull=math.inf if forced else _LULL * frame_rate,
+        )
+
+    def push(self, chunk: np.ndarray) -> Iterator[tuple[Segment | None, int]]:
+        """Each word that is settled, with the frame at which the next seems to begin.
+
+        A block of frames that settles no word gives None.
+        """
+        return self._settled(self.scorer.push(chunk))
+
+    def finish(self) -> Iterator[tuple[Segment | None, int]]:
+        """Like `push`, for the rest of the best whole sentence."""
+        yield from self._settled(self.scorer.finish())
+        for path in self.search.sentences(unsettled=True)[:1]:
+            yield from _with_next_starts(path.segments, self.search.frames)
+
+    def weigh(self, segment: Segment, earliest: int, latest: int) -> Evidence:
+        """The classifier's view of `segment` alone, with any margin kept within these frames."""
+        start, stop = segment.start - self._margin, segment.stop + self._margin
+        frames = self.scorer.isolated(max(start, earliest), min(stop, latest))
+        return self._classifier.weigh(Batch.of([frames], [None], self._encoder))
+
+    def _settled(
+        self, blocks: Iterator[tuple[np.ndarray, np.ndarray]]
+    ) -> Iterator[tuple[Segment | None, int]]:
+        for scores, filler in blocks:
+            segments = self.search.advance(self._scale * scores, self._scale * filler)
+            yield from _with_next_starts(segments or [None], self.search.next_start())
+
+
+def _with_next_starts(segments: list[Any], last: int) -> Iterator[tuple[Segment | None, int]]:
+    return zip(segments, [*(segment.start for segment in segments[1:]), last], strict=False)
+
+
+def read_chunks(kind: str, sample: Any) -> tuple[int | None, Iterator[np.ndarray]]:
+    """A sample's rate, if it has one, and its content. A file of sound is read block by block."""
+    if isinstance(sample, Clip) and sample.start is None and sample.end is None:
+        sample = sample.path
+    if KINDS[kind].sampled and isinstance(sample, str | Path):
+        first = next(blocks := stream_audio(sample))
+        return first.rate, (block.samples for block in chain([first], blocks))
+    loaded = load_as(kind, sample)
+    return (loaded.rate, iter([loaded.samples])) if KINDS[kind].sampled else (None, iter([loaded]))
