@@ -1,9 +1,10 @@
-"""Helper processes change nothing but the speed."""
+"""Worker processes change nothing but the speed."""
 
 import logging
 import os
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import CancelledError
 from contextlib import closing, suppress
@@ -17,7 +18,7 @@ from recognizer.demo import synthetic_ink, synthetic_speech, write_speech
 from recognizer.modalities.ink import prototypes as shapes
 from recognizer.model.extraction import in_tasks
 from recognizer.runtime import workers
-from recognizer.runtime.process_pool import Helpers
+from recognizer.runtime.process_pool import ProcessPool
 
 
 @pytest.fixture
@@ -29,9 +30,11 @@ def words(tmp_path, monkeypatch):
 
 @pytest.fixture
 def answered(monkeypatch):
-    """What helpers really returned. Threads take over silently, and give the same model."""
-    values, ask = [], Helpers._ask
-    monkeypatch.setattr(Helpers, "_ask", lambda *call: values.append(value := ask(*call)) or value)
+    """What the processes really returned. Threads take over silently, and give the same model."""
+    values, ask = [], ProcessPool._ask
+    monkeypatch.setattr(
+        ProcessPool, "_ask", lambda *call: values.append(value := ask(*call)) or value
+    )
     return values
 
 
@@ -39,11 +42,11 @@ def process_of(_item):
     return os.getpid()
 
 
-def test_long_work_goes_to_a_process_a_job_and_none_is_left():
+def test_long_work_goes_to_other_processes_and_none_is_left():
     with workers.working(2) as two:
         assert set(two.delegate(process_of, range(3))) == {os.getpid()}
-        helpers = set(two.delegate(process_of, range(50)))
-    assert len(helpers) == 2 and not any(map(psutil.pid_exists, helpers))
+        others = set(two.delegate(process_of, range(50)))
+    assert len(others) <= 2 and not any(map(psutil.pid_exists, others))
     with workers.working(1) as one:
         assert set(one.delegate(process_of, range(50))) == {os.getpid()}
 
@@ -63,7 +66,7 @@ def test_an_interrupt_ends_long_work_at_once(tmp_path):
         result()
 
 
-def test_a_judge_from_a_helper_is_the_same(tmp_path, monkeypatch, answered):
+def test_prototypes_from_a_process_are_the_same(tmp_path, monkeypatch, answered):
     monkeypatch.setattr(shapes, "_MANY_DRAWINGS", 1)
     corpus = synthetic_ink(2, 1)
     for jobs in (1, 2):
@@ -72,7 +75,7 @@ def test_a_judge_from_a_helper_is_the_same(tmp_path, monkeypatch, answered):
     assert answered
 
 
-def test_helpers_give_the_same_model(words, monkeypatch, answered):
+def test_processes_give_the_same_model(words, monkeypatch, answered):
     monkeypatch.chdir(words.parent)
     corpus = load_corpus(words.name)
     for jobs in (1, 2):
@@ -81,7 +84,7 @@ def test_helpers_give_the_same_model(words, monkeypatch, answered):
     assert len(answered) == 2 * len(in_tasks(corpus.samples))  # checked, then extracted
 
 
-def test_helpers_give_the_same_answers_and_the_same_errors(words):
+def test_processes_give_the_same_answers_and_the_same_errors(words):
     corpus = load_corpus(words)
     model = train(corpus.samples, corpus.labels, "classic", jobs=1)
     for odd in (words / "missing.wav", lambda: "not even a sample"):
@@ -99,7 +102,7 @@ def test_a_file_that_only_the_caller_has_open_is_read(words):
     assert results[-1].label == results[0].label and not results[-1].error
 
 
-def test_a_bad_file_is_named_from_a_helper(words):
+def test_a_bad_file_is_named_from_a_worker(words):
     corpus = load_corpus(words)
     corpus.samples[3].path.write_bytes(b"RIFF")
     with pytest.raises(InputError, match=corpus.samples[3].path.name):
@@ -110,18 +113,18 @@ def die_unless_in(process):
     return process if os.getpid() == process else os._exit(1)
 
 
-def test_whatever_fails_in_a_helper_is_done_here(monkeypatch):
+def test_whatever_fails_in_a_worker_is_done_here(monkeypatch):
     here = os.getpid()
-    for call in [(die_unless_in, here), (process_of, lambda: "cannot be pickled")]:
-        with closing(Helpers(1)) as helpers:
-            assert helpers.call(os.getpid) != here
-            assert helpers.call(*call) == helpers.call(os.getpid) == here
-    with closing(Helpers(1)) as helpers, pytest.raises(ZeroDivisionError):
-        helpers.call(divmod, 1, 0)
+    for call in [(die_unless_in, here), (process_of, threading.Lock())]:
+        with closing(ProcessPool(1)) as pool:
+            assert pool.call(os.getpid) != here
+            assert pool.call(*call) == pool.call(os.getpid) == here
+    with closing(ProcessPool(1)) as pool, pytest.raises(ZeroDivisionError):
+        pool.call(divmod, 1, 0)
     for executable in (None, "/missing/python", "/an/application"):
         monkeypatch.setattr(sys, "executable", executable)
-        with closing(Helpers(1)) as helpers:
-            assert helpers.call(os.getpid) == here
+        with closing(ProcessPool(1)) as pool:
+            assert pool.call(os.getpid) == here
 
 
 def noisy():
@@ -130,39 +133,43 @@ def noisy():
     return os.getpid()
 
 
-def test_a_helper_may_print_and_its_warnings_arrive(tmp_path, monkeypatch, caplog):
+def test_a_worker_may_print_and_its_warnings_arrive(tmp_path, monkeypatch, caplog):
     (tmp_path / "sitecustomize.py").write_text("print('Banner', end='', flush=True)")
     monkeypatch.syspath_prepend(tmp_path)
-    with closing(Helpers(1)) as helpers:
-        assert helpers.call(noisy) == helpers.call(noisy) != os.getpid()
+    with closing(ProcessPool(1)) as pool:
+        assert pool.call(noisy) == pool.call(noisy) != os.getpid()
     assert caplog.record_tuples == [("recognizer.some", logging.WARNING, "about 3 things")] * 2
 
 
 def test_a_script_with_no_guard_and_its_own_classes_runs_once(tmp_path):
     (tmp_path / "corpus").mkdir()
-    (tmp_path / "corpus" / "pickle.py").write_text("raise SystemExit('imported')")
+    for module in ("pickle", "signal", "loky"):
+        (tmp_path / "corpus" / f"{module}.py").write_text("raise SystemExit('imported')")
     (tmp_path / "script.py").write_text(
         "import os, recognizer.runtime.process_pool\n"
         "class Name(str): pass\n"
-        "helpers = recognizer.runtime.process_pool.Helpers(1)\n"
-        "print(helpers.call(os.getpid) != os.getpid(), helpers.call(len, Name('abc')))\n"
+        "pool = recognizer.runtime.process_pool.ProcessPool(1)\n"
+        "print(pool.call(os.getpid) != os.getpid(), pool.call(len, Name('abc')))\n"
     )
     command = [sys.executable, tmp_path / "script.py"]
     done = subprocess.run(command, cwd=tmp_path / "corpus", capture_output=True, timeout=60)
     assert (done.stdout.split(), done.stderr) == ([b"True", b"3"], b"")
 
 
-def test_a_busy_helper_ends_when_its_caller_is_killed(tmp_path):
-    work = "import pathlib, time; pathlib.Path('begun').touch(); time.sleep(600)"
-    script = f"import recognizer.runtime.process_pool as h; h.Helpers(1).call(exec, {work!r})"
+def test_a_busy_worker_ends_when_its_caller_is_killed(tmp_path):
+    work = (
+        "import os, pathlib, time; pathlib.Path('pid').write_text(str(os.getpid()));"
+        "os.rename('pid', 'begun'); time.sleep(600)"
+    )
+    script = f"import recognizer.runtime.process_pool as h; h.ProcessPool(1).call(exec, {work!r})"
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as caller:
         while not (tmp_path / "begun").exists() and caller.poll() is None:
             time.sleep(0.01)
-        (helper,) = psutil.Process(caller.pid).children()
+        worker = psutil.Process(int((tmp_path / "begun").read_text()))
         caller.kill()
     with suppress(psutil.NoSuchProcess):
         for _ in range(6000):
-            if helper.status() == psutil.STATUS_ZOMBIE:
+            if worker.status() == psutil.STATUS_ZOMBIE:
                 return
             time.sleep(0.01)
-        pytest.fail("the helper is still at work")
+        pytest.fail("the worker is still at work")

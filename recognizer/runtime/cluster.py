@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from recognizer.errors import InputError, UsageError
-from recognizer.runtime.workers import Workers
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -63,9 +62,10 @@ def _parcels(items: Iterable[Any]) -> Iterator[_Parcel]:
         yield _Parcel(contents)
 
 
-class Cluster(Workers):
-    def __init__(self, client: "Client", jobs: int) -> None:
-        super().__init__(jobs)
+class Cluster:
+    """What `Workers` hold and spread goes here, if they have one."""
+
+    def __init__(self, client: "Client") -> None:
         self._client = client
 
     def hold(self, items: Sequence[Any]) -> Sequence[Any]:
@@ -83,14 +83,12 @@ class Cluster(Workers):
         while queue:
             yield from queue.popleft().result().contents
 
-    delegate = spread
-
     def _send(self, parcel: _Parcel) -> "Future":
         return self._client.submit(_keep, parcel, pure=False)
 
 
 @contextmanager
-def connect(address: str) -> Iterator["Client"]:
+def connect(address: str) -> Iterator[Cluster]:
     try:
         from distributed import Client
     except ImportError:
@@ -106,4 +104,4 @@ def connect(address: str) -> Iterator["Client"]:
             client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
         except TimeoutError:
             raise InputError(f"{address}: the scheduler has no workers") from None
-        yield client
+        yield Cluster(client)

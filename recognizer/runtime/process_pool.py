@@ -1,55 +1,54 @@
-"""Helper processes, for work that threads could do only in turn.
+"""Worker processes, for work that threads could do only in turn.
 
-Python's own process pools will not do: they run the user's script again in each process, import
-from the current folder, and cannot be started from within another pool.
+The pool is loky's, since Python's own would run the user's script again in each process.
 """
 
 import logging
 import os
-import pickle
-import subprocess
+import signal
 import sys
-from collections.abc import Callable
-from concurrent.futures import CancelledError
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager, suppress
 from logging.handlers import QueueHandler
+from multiprocessing import Pipe
 from pathlib import Path
-from queue import LifoQueue, SimpleQueue
+from queue import SimpleQueue
 from threading import Lock, Thread
-from typing import Any, BinaryIO, TypeVar, cast
+from typing import Any, TypeVar
 
 logger = logging.getLogger(__name__)
 
 R = TypeVar("R")
 
 _THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-_READY = b"the helper is ready\n"
+_submitting = Lock()
+_logged: SimpleQueue[logging.LogRecord] = SimpleQueue()  # in a worker, during one call
 
 
-class Helpers:
-    """Up to `count` processes, each started when it is first needed. They end with this one.
+class ProcessPool:
+    """`count` processes, started when they are first needed. They end with this one.
 
     They only save time. A call that fails in one, for any reason, is made here, as are all later.
     """
 
     def __init__(self, count: int) -> None:
-        self._started: list[subprocess.Popen[bytes]] = []
-        self._idle: LifoQueue[subprocess.Popen[bytes] | None] = LifoQueue()
-        for _ in range(count):
-            self._idle.put(None)
-        self._owner, self._closed, self._starting = os.getpid(), False, Lock()
+        self._count, self._owner, self._closed = count, os.getpid(), False
+        self._executor: Any = None
+        self._running: set[Future[Any]] = set()
         # Where Python is frozen or embedded, the executable is some other program.
-        self._usable = Path(sys.executable or "").name.lower().startswith("python")
+        program = Path(sys.executable or "")
+        self._usable = program.name.lower().startswith("python") and program.is_file()
 
     def call(self, function: Callable[..., R], *arguments: Any) -> R:
         """`function(*arguments)`, in the next free process. It must be safe to call twice."""
         if self._usable:
             try:
-                return cast(R, self._ask(pickle.dumps((function, arguments))))
+                return self._ask(function, arguments)
             except Exception as error:
                 if self._closed:
                     raise CancelledError from None
-                logger.debug("going on without helper processes: %r", error)
+                logger.debug("going on without worker processes: %r", error)
                 self._usable = False
         return function(*arguments)
 
@@ -57,74 +56,56 @@ class Helpers:
         """End the processes, even in the middle of a call."""
         if os.getpid() != self._owner:  # a fork has only copies of the pipes
             return
-        with self._starting:
+        with _submitting:
             self._closed = True
-        for process in self._started:
-            with suppress(OSError), process:
-                process.kill()
+        if self._executor:
+            self._executor.shutdown(kill_workers=bool(self._running))
 
-    def _ask(self, request: bytes) -> Any:
-        process = self._idle.get()
-        try:
-            process = process or self._start()
-            assert process.stdin and process.stdout
-            process.stdin.write(request)
-            process.stdin.flush()
-            value, records = pickle.load(process.stdout)
-        finally:
-            self._idle.put(process)
+    def _ask(self, function: Callable[..., R], arguments: tuple[Any, ...]) -> R:
+        with _submitting, _safe_path():
+            if self._closed:
+                raise CancelledError
+            self._executor = self._executor or self._start()
+            self._running.add(future := self._executor.submit(_answer, function, arguments))
+        future.add_done_callback(self._running.discard)
+        value, records = future.result()
         for record in records:
             if (source := logging.getLogger(record.name)).isEnabledFor(record.levelno):
                 source.handle(record)
         return value
 
-    def _start(self) -> subprocess.Popen[bytes]:
-        variables = dict.fromkeys(_THREAD_LIMITS, "1")
-        variables["PYTHONPATH"] = os.pathsep.join(map(str, sys.path))
-        with self._starting:
-            if self._closed:
-                raise CancelledError
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=os.environ | variables,
-                start_new_session=True,  # Ctrl-C is for the caller to handle
-            )
-            self._started.append(process)
-        # A site's own start-up code may print first.
-        if not any(line.endswith(_READY) for line in process.stdout or ()):
-            raise EOFError
-        return process
+    def _start(self) -> Any:
+        from loky import ProcessPoolExecutor
+
+        theirs, self._lifeline = Pipe(duplex=False)
+        variables = dict.fromkeys(_THREAD_LIMITS, "1") | {"PYTHONSAFEPATH": "1"}
+        return ProcessPoolExecutor(
+            self._count, initializer=_prepare, initargs=(theirs,), env=variables
+        )
 
 
-def _answer(requests: SimpleQueue[Any], replies: BinaryIO) -> None:
-    logged: SimpleQueue[logging.LogRecord] = SimpleQueue()
-    logging.basicConfig(handlers=[QueueHandler(logged)], level=logging.INFO, format="%(message)s")
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """Loky's own resource trackers would import from the current folder, which may be a corpus."""
+    unset = "PYTHONSAFEPATH" not in os.environ
+    os.environ.setdefault("PYTHONSAFEPATH", "1")
     try:
-        replies.write(_READY)
-        while True:
-            replies.flush()
-            function, arguments = requests.get()
-            value = function(*arguments)
-            pickle.dump((value, [logged.get() for _ in range(logged.qsize())]), replies)
+        yield
     finally:
+        if unset:
+            del os.environ["PYTHONSAFEPATH"]
+
+
+def _prepare(lifeline: Any) -> None:
+    def end_with_the_caller() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
         os._exit(0)
 
-
-def _serve() -> None:
-    """Listen while another thread answers, so as to end the moment that the caller does."""
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    requests: SimpleQueue[Any] = SimpleQueue()
-    Thread(target=_answer, args=(requests, replies)).start()
-    try:
-        while True:
-            requests.put(pickle.load(sys.stdin.buffer))
-    finally:
-        os._exit(0)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the caller to handle
+    logging.basicConfig(handlers=[QueueHandler(_logged)], level=logging.INFO, format="%(message)s")
+    Thread(target=end_with_the_caller, daemon=True).start()
 
 
-if __name__ == "__main__":
-    _serve()
+def _answer(function: Callable[..., R], arguments: tuple[Any, ...]) -> tuple[R, list[Any]]:
+    return function(*arguments), [_logged.get() for _ in range(_logged.qsize())]

@@ -11,33 +11,34 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from recognizer.errors import UsageError
-from recognizer.runtime.process_pool import Helpers
+from recognizer.runtime.cluster import Cluster, connect
+from recognizer.runtime.process_pool import ProcessPool
 
 R = TypeVar("R")
 
-# A helper takes about as long to start as this many tasks take to do.
+# A process takes about as long to start as this many tasks take to do.
 _FEWEST_TO_DELEGATE = 24
 # More would wait for the one thread that takes their results.
-_MOST_HELPERS = 8
+_MOST_PROCESSES = 8
 
 
 class Workers:
-    """The threads of this machine. `Cluster` sends what it can to other machines."""
+    """The threads and processes of this machine, and perhaps a `cluster` of others."""
 
-    def __init__(self, jobs: int = 1) -> None:
-        self.jobs = jobs
-        self._pool = ThreadPoolExecutor(jobs) if jobs > 1 else None
-        self._helpers = Helpers(min(jobs, _MOST_HELPERS)) if jobs > 1 else None
+    def __init__(self, jobs: int = 1, cluster: Cluster | None = None) -> None:
+        self.jobs, self._cluster = jobs, cluster
+        self._threads = ThreadPoolExecutor(jobs) if jobs > 1 else None
+        self._processes = ProcessPool(min(jobs, _MOST_PROCESSES)) if jobs > 1 else None
 
     def map(self, function: Callable[..., R], items: Iterable[Any], *shared: Any) -> Iterator[R]:
         """`function(item, *shared)` for each item, on this machine. Calls may not be nested."""
-        if self._pool is None:
+        if self._threads is None:
             yield from (function(item, *shared) for item in items)
             return
         # A short queue keeps every thread busy without piling up results.
         queue: deque[Future[R]] = deque()
         for item in items:
-            queue.append(self._pool.submit(function, item, *shared))
+            queue.append(self._threads.submit(function, item, *shared))
             if len(queue) > 4 * self.jobs:
                 yield queue.popleft().result()
         while queue:
@@ -46,38 +47,38 @@ class Workers:
     def start(self, function: Callable[..., R], *arguments: Any, long: bool) -> Callable[[], R]:
         """Give one of the jobs to `function(*arguments)`. Call the result to wait for its value.
 
-        `long` work is worth a helper process, which also lets an interrupt end it at once.
+        `long` work is worth a worker process, which also lets an interrupt end it at once.
         """
         work = partial(function, *arguments)
-        if long and self._helpers:
-            work = partial(self._helpers.call, work)
-        return work if self._pool is None else self._pool.submit(work).result
+        if long and self._processes:
+            work = partial(self._processes.call, work)
+        return work if self._threads is None else self._threads.submit(work).result
 
     def hold(self, items: Sequence[Any]) -> Sequence[Any]:
         """Put `items` where `spread` runs, and return what to pass to it in their place."""
-        return items
+        return self._cluster.hold(items) if self._cluster else items
 
     def spread(self, function: Callable[..., R], items: Iterable[Any], *shared: Any) -> Iterator[R]:
         """Like `map`, for a module-level `function` that may run on another machine."""
-        return self.map(function, items, *shared)
+        return (self._cluster.spread if self._cluster else self.map)(function, items, *shared)
 
     def delegate(
         self, function: Callable[..., R], items: Sequence[Any], *shared: Any
     ) -> Iterator[R]:
         """Like `spread`, for many short calls, in which threads would only hinder each other.
 
-        Each thread hands its item to a helper process, and waits.
+        Each thread hands its item to a worker process, and waits.
         """
-        if self._helpers and len(items) >= _FEWEST_TO_DELEGATE:
-            function = partial(self._helpers.call, function)
-        return self.map(function, items, *shared)
+        if self._processes and not self._cluster and len(items) >= _FEWEST_TO_DELEGATE:
+            function = partial(self._processes.call, function)
+        return self.spread(function, items, *shared)
 
     def close(self) -> None:
         """Drop all the work that can be dropped, and wait for the rest."""
-        if self._helpers:
-            self._helpers.close()
-        if self._pool is not None:
-            self._pool.shutdown(cancel_futures=True)
+        if self._processes:
+            self._processes.close()
+        if self._threads is not None:
+            self._threads.shutdown(cancel_futures=True)
 
 
 def available_cores() -> int:
@@ -94,10 +95,5 @@ def working(jobs: int | None = None, scheduler: str | None = None) -> Iterator[W
     with ExitStack() as stack:
         # Threads inside the matrix library would fight ours, and change the order of its sums.
         stack.enter_context(threadpool_limits(1))
-        if scheduler is None:
-            workers = Workers(jobs)
-        else:
-            from recognizer.runtime.cluster import Cluster, connect
-
-            workers = Cluster(stack.enter_context(connect(scheduler)), jobs)
-        yield stack.enter_context(closing(workers))
+        cluster = None if scheduler is None else stack.enter_context(connect(scheduler))
+        yield stack.enter_context(closing(Workers(jobs, cluster)))
