@@ -1,9 +1,12 @@
 """What recognition returns."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+
+from recognizer.errors import UsageError
 
 
 class Alternative(NamedTuple):
@@ -27,7 +30,7 @@ class Recognition:
 
 @dataclass(frozen=True)
 class Word:
-    """One word of a longer recording; `start` and `end` are in seconds."""
+    """One word of a longer recording; `start` and `end` are seconds, or frame numbers."""
 
     label: str
     start: float
@@ -44,3 +47,21 @@ class Aligned:
     positions: np.ndarray  # (frames,) seconds or frame numbers, or (frames, 2) points on the ink
     states: np.ndarray  # (frames,) numbered from 0 within the class; -1 in silence
     units: tuple[tuple[str, int, int], ...]  # name, first frame and stop of each unit, if spelled
+    edges: np.ndarray | None = None  # (frames + 1,) where frames begin and end; ink has none
+
+    def runs(self, tier: str) -> list[tuple[str, int, int]]:
+        """Name, first frame and stop of the `"words"` (one), the `"units"` or the `"states"`."""
+        spoken = np.flatnonzero(self.states >= 0).tolist()
+        stays = ((state, [*run]) for state, run in groupby(spoken, self.states.__getitem__))
+        return {
+            "words": [(self.label, spoken[0], spoken[-1] + 1)],
+            "units": [*self.units],
+            "states": [(f"{self.label}/{state}", run[0], run[-1] + 1) for state, run in stays],
+        }[tier]
+
+    def timed(self, tier: str = "words") -> list[Word]:
+        """The `runs` by their times, each with the word's confidence."""
+        if self.edges is None:
+            raise UsageError("ink has no times; use runs and positions")
+        edges = self.edges.tolist()
+        return [Word(name, edges[a], edges[b], self.confidence) for name, a, b in self.runs(tier)]

@@ -8,6 +8,7 @@ import typer
 
 from recognizer.cli import (
     adapt,
+    align,
     check,
     compare,
     crossval,
@@ -35,6 +36,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(train.train)
 app.command()(recognize.recognize)
+app.command()(align.align)
 app.command()(evaluate.evaluate)
 app.command()(crossval.crossval)
 app.command()(compare.compare)

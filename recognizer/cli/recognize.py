@@ -128,28 +128,37 @@ def _connected(
     jobs: int | None,
 ) -> Iterator[dict[str, Any]]:
     from recognizer.api.transcription import as_grammar, transcribe
+    from recognizer.corpus import Reading, read_each
     from recognizer.corpus.annotations import write_annotations
     from recognizer.runtime.workers import working
 
     grammar = as_grammar(grammar_file, model)
 
-    def answer(path: Path) -> dict[str, Any]:
+    if audacity is not None and not model.reads.sampled:
+        raise UsageError("--audacity is for recordings; use --json for other samples")
+    reading = Reading(raw=model.reads.raw)
+    found = [each for path in files for each in read_each(path, reading)]
+
+    def answer(named: tuple[str, Any]) -> dict[str, Any]:
+        source, sample = named
         try:
-            transcript = transcribe(model, path, grammar, threshold=threshold, top=top)
+            if isinstance(sample, InputError):
+                raise sample
+            transcript = transcribe(model, sample, grammar, threshold=threshold, top=top)
         except InputError as error:
-            return {"source": str(path), "error": str(error)}
+            return {"source": source, "error": str(error)}
         if audacity is not None:
-            write_annotations(audacity, path, {"words": transcript.words}, force=force)
+            write_annotations(audacity, files[0], {"words": transcript.words}, force=force)
         return {
-            "source": str(path),
+            "source": source,
             "label": transcript.label,
             "confidence": transcript.confidence,
             "alternatives": [alternative._asdict() for alternative in transcript.alternatives],
             "words": [asdict(word) for word in transcript.words],
         }
 
-    with working(jobs if len(files) > 1 else 1) as workers:
-        yield from workers.map(answer, files)
+    with working(jobs if len(found) > 1 else 1) as workers:
+        yield from workers.map(answer, found)
 
 
 def _check_labels_file(path: Path, files: list[Path], others: list[Path]) -> None:

@@ -1,6 +1,7 @@
 """Word error rate, for samples whose labels are strings of words."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -18,6 +19,8 @@ from recognizer.progress import track
 from recognizer.results import Recognition
 from recognizer.runtime.workers import working
 from recognizer.search.grammar import Grammar
+from recognizer.search.vocabulary import Vocabulary
+from recognizer_features.frontend import StreamingFrontEnd
 
 
 class WordErrors(NamedTuple):
@@ -70,19 +73,14 @@ class StringEvaluation(Evaluation):
 
 
 def holds_strings(model: Model, labels: Iterable[str]) -> bool:
-    """Whether any of `labels` is no class of a model of audio, but several of them in a row."""
-    classes = {tuple(label.split()) for label in model.labels}
-    sizes = {len(each) for each in classes}
-
-    def is_string(words: tuple[str, ...]) -> bool:
-        ends = {0}
-        for start in range(len(words)):
-            if start in ends:
-                ends |= {start + size for size in sizes if words[start : start + size] in classes}
-        return len(words) in ends
-
-    strangers = {tuple(label.split()) for label in labels} - classes
-    return model.reads.sampled and any(map(is_string, strangers))
+    """Whether any of `labels` is no class of a model that finds strings, but several in a row."""
+    if isinstance(model.encoder.frontend, StreamingFrontEnd):
+        vocabulary = Vocabulary(model.labels)
+        for label in set(labels):
+            with suppress(InputError):
+                if len(vocabulary.split(label)) > 1:
+                    return True
+    return False
 
 
 def evaluate_strings(

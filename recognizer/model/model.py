@@ -10,19 +10,20 @@ import numpy as np
 
 import recognizer.storage.types  # noqa: F401
 from recognizer import starters
-from recognizer.corpus.kinds import KINDS, Kind, load_as
+from recognizer.corpus.kinds import KINDS, Kind
 from recognizer.corpus.samples import with_y_axes
 from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier
 from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError, UsageError
-from recognizer.hmm.inference import align
+from recognizer.model.alignment import Aligner
 from recognizer.model.extraction import Prepared, in_tasks, prepare, sharing
 from recognizer.model.history import Stage
 from recognizer.progress import track
 from recognizer.recipe import Recipe
 from recognizer.results import Aligned, Alternative, Recognition
 from recognizer.runtime.workers import working
+from recognizer.search.vocabulary import Vocabulary
 from recognizer.storage.model_file import read_model, write_model
 from recognizer_features.base.stored import stored
 from recognizer_features.pipeline import Encoder
@@ -116,21 +117,16 @@ class Model:
             rankings = chain.from_iterable(workers.map(self._rank, prepared))
             yield from track(rankings, "Recognising", len(samples))
 
-    def align(self, sample: Any, top: int = 2) -> list[Aligned]:
-        """The best path of `sample` through each of its `top` classes."""
-        sample = load_as(self.kind, with_y_axes(sample, self.y_axes))
-        hmms, frontend = self.classifier.hmms, self.encoder.frontend
-        batch = Batch.of([frontend.extract(sample)], [sample], self.encoder)
-        (ranking,) = self._ranked(batch)
-        places, paths = frontend.locate(sample), []
-        for target, confidence in zip(ranking.classes[:top], ranking.confidences, strict=False):
-            graph = hmms.graphs[target]
-            scores = hmms.emissions.score(batch.sequences, graph.used_densities)
-            states = align(graph, hmms.transitions, scores, best_path=True).states
-            steps, units = hmms.graphs.describe(target, states)
-            label = self.labels[target]
-            paths.append(Aligned(label, float(confidence), places, steps, units))
-        return paths
+    def align(self, sample: Any, top: int = 2, *, label: str | None = None) -> list[Aligned]:
+        """The best path of `sample` through each of its `top` classes.
+
+        Given its `label`, or several with spaces between, the path through each of those in turn.
+        """
+        aligner = Aligner(self.labels, self.kind, self.encoder, self.classifier, self.rejection)
+        if label is None:
+            return aligner.whole(sample, slice(top))
+        said = Vocabulary(self.labels).split(str(label))
+        return aligner.whole(sample, said) if len(said) == 1 else aligner.string(sample, said)
 
     def _rank(self, outcomes: Sequence[Prepared | InputError]) -> list[Ranking | InputError]:
         usable = [outcome for outcome in outcomes if not isinstance(outcome, InputError)]

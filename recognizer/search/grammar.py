@@ -17,6 +17,7 @@ from recognizer.corpus.records import naming
 from recognizer.corpus.text import read_text
 from recognizer.search import jsgf
 from recognizer.search.jsgf import error_at
+from recognizer.search.vocabulary import Vocabulary
 
 FILE_BYTES = 2**20
 MOST_WORDS = 50_000  # with every reference to a rule written out
@@ -230,17 +231,11 @@ class _Compiler:
                         self._step()
                         runs.append((start, (*tokens, token), after, weight + skipped + last))
         if unused:
-            raise self._unknown(min(unused, key=lambda token: (token.line, token.text)))
+            first = min(unused, key=lambda token: (token.line, token.text))
+            raise error_at(first.line, Vocabulary(self._labels).lacking(first.text))
         self._written = len(words)
         self._step()
         return [(*arc, weight) for arc, weight in sorted(words.items())]
-
-    def _unknown(self, token: jsgf.Token) -> Exception:
-        text = token.text.casefold()
-        alike = [label for label in self._labels if text in label.casefold().split()]
-        listed = ", ".join(map(repr, (alike or self._labels)[:10]))
-        more = ", ..." if (alike or self._labels)[10:] else ""
-        return error_at(token.line, f"the model has no word {token.text!r}; it has {listed}{more}")
 
     def _completable(self, words: list[_Word]) -> list[_Word]:
         """Without the words that lead only to <VOID>, which would lure the search to a dead end."""
