@@ -90,7 +90,7 @@ class Recipe:
     copies: int = _expert("Varied copies of each sample to train on.", int, 0, 200)
     silence: int = _expert("Silence and noise states around each word.", int, 0, 32)
     styles: int = _expert("The most parallel paths in a class.", int, 1, 64)
-    shapes: bool = _expert("Also judge ink by its shape, whatever the stroke order.", bool)
+    shapes: bool = _expert("Also score ink by its shape, whatever the stroke order.", bool)
     streams: bool = _expert("One codebook each for static, delta and delta-delta.", bool)
     rate: int = _expert("The model's sample rate in hertz.", int, 4000, 48000)
     mean_removal: float = _expert("Share of the mean cepstrum to subtract.", float)

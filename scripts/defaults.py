@@ -44,13 +44,13 @@ def new_speakers(corpora: Path) -> dict[str, list[Split]]:
     return {"Speech Commands": by_people(commands, 4)[:2], "Arabic": [(taught, tried)]}
 
 
-def hearings(corpora: Path) -> Iterator[str]:
+def passes(corpora: Path) -> Iterator[str]:
     """The shortest training whose doubling gains under half a point on every corpus."""
     digits = load_corpus(corpora / "fsdd/train.csv")
     early = takes_in_names(digits) < 15
     noisy = where(digits, ~early), in_noise(where(digits, early), 10)
     splits = new_speakers(corpora) | {"FSDD in noise": [noisy]}
-    yield "| Errors, by hearings of each sample | 15 | 30 | 60 |\n|---|---|---|---|"
+    yield "| Errors, by passes over each sample | 15 | 30 | 60 |\n|---|---|---|---|"
     for name, folds in splits.items():
         cells = []
         for count in (15, 30, 60):
@@ -130,7 +130,7 @@ def own_class(corpora: Path) -> Iterator[str]:
         yield f"| {name} | {errors(result)} | {doubts} |"
 
 
-SECTIONS = {each.__name__: each for each in (hearings, threshold, few_takes, squaring, own_class)}
+SECTIONS = {each.__name__: each for each in (passes, threshold, few_takes, squaring, own_class)}
 
 
 def main() -> None:

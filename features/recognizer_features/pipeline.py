@@ -12,7 +12,7 @@ from recognizer_features.scaling import Scaler
 
 @stored("encoder")
 @dataclass(frozen=True, eq=False)
-class Encoder:
+class FeaturePipeline:
     frontend: FrontEnd
     scaler: Scaler | None = None
     quantiser: Quantiser | None = None

@@ -27,7 +27,7 @@ from recognizer.training.job import Job
 from recognizer.training.plan import whole_words
 from recognizer.training.stages import fit_likelihood
 from recognizer_features.frontend import FrontEnd
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 from recognizer_features.raw import RawFrontEnd
 
 # One model is a tool for statistics, so its estimates stay close to plain maximum likelihood.
@@ -107,10 +107,10 @@ class HMM:
         recipe, frontend = complete(self.recipe, survey)
         if FAMILIES[recipe.emission].reads == "symbols" and not frontend.alphabet:
             raise UsageError("a discrete model reads symbols; make them with a Quantiser")
-        encoder = Encoder(frontend)
-        examples = encoded(Examples.whole(Sequences.pack(map(frontend.extract, samples))), encoder)
+        pipeline = FeaturePipeline(frontend)
+        examples = encoded(Examples.whole(Sequences.pack(map(frontend.extract, samples))), pipeline)
         with working(jobs) as workers:
-            job = Job(recipe, ("model",), encoder, workers, self.seed)
+            job = Job(recipe, ("model",), pipeline, workers, self.seed)
             trained = fit_likelihood(job, examples, whole_words(job, examples))
         self.hmms, self.history, self._frontend = trained.hmms, trained.history, frontend
         return self

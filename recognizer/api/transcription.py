@@ -61,7 +61,9 @@ class WordStream:
         self._model, self._rate, self._top = model, rate, top
         self._threshold = min(_THRESHOLD, model.threshold) if threshold is None else threshold
         self._grammar = as_grammar(grammar, model)
-        self._decoder = OnlineDecoder(model.encoder, model.classifier, self._grammar, rate, top=top)
+        self._decoder = OnlineDecoder(
+            model.pipeline, model.classifier, self._grammar, rate, top=top
+        )
         self._frontend = self._decoder.scorer.frontend
         self._sentences = SentenceFinder[Word](self._grammar, self._frontend.frame_rate)
         self._clear: list[int] = []  # the labels of all words that reached the threshold
@@ -156,7 +158,7 @@ class WordStream:
 
 def as_grammar(grammar: Grammar | str | Path | None, model: Model) -> Grammar:
     """What a stream of `model` follows. Streams can share it, so that a file is read once."""
-    streaming_frontend(model.encoder)
+    streaming_frontend(model.pipeline)
     if grammar is None:
         return Grammar.loop(model.labels)
     if not isinstance(grammar, Grammar):

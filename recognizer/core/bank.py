@@ -14,14 +14,14 @@ class Scores:
 
     Rows follow the sorted indices `densities`; `offsets` (sequences + 1,) divide the columns.
     `detail` is whatever the bank that scored them wants back when it collects statistics.
-    `heard`, shaped like `values`, holds the log posteriors of a network that had a say in them.
+    `log_posteriors`, shaped like `values`, are those of any networks that had a say in them.
     """
 
     values: np.ndarray
     densities: np.ndarray
     offsets: np.ndarray
     detail: Any = None
-    heard: np.ndarray | None = None
+    log_posteriors: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from recognizer.core.sequences import Sequences
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,11 +17,13 @@ class Batch:
     samples: Sequence[Any]  # only a prototype classifier looks at these
 
     @classmethod
-    def of(cls, frames: Sequence[np.ndarray], samples: Sequence[Any], encoder: Encoder) -> Self:
+    def of(
+        cls, frames: Sequence[np.ndarray], samples: Sequence[Any], pipeline: FeaturePipeline
+    ) -> Self:
         """From the front end's `frames` of at least one sample."""
-        spans = np.array([encoder.frontend.span(each) for each in frames])
+        spans = np.array([pipeline.frontend.span(each) for each in frames])
         packed = Sequences.pack(frames)
-        return cls(Sequences(encoder.finish(packed.frames), packed.offsets), spans, samples)
+        return cls(Sequences(pipeline.finish(packed.frames), packed.offsets), spans, samples)
 
     def __len__(self) -> int:
         return len(self.sequences)

@@ -26,7 +26,7 @@ def confidence_features(
 
     `occupancy` holds the best paths. `logits` and `likeness` are (sequences, candidates).
     """
-    values, starts = scores.values, scores.offsets[:-1]
+    values, posteriors, starts = scores.values, scores.log_posteriors, scores.offsets[:-1]
 
     def per_sequence(array: np.ndarray) -> np.ndarray:
         return np.add.reduceat(array, starts, axis=-1)
@@ -45,7 +45,7 @@ def confidence_features(
     by_state = per_sequence(gaps * spoken) / stays.clip(1e-6) / unit
     state_misfit = np.sqrt(np.square(by_state).sum(axis=0) / visited.sum(axis=0))
     # A network moves in steps of several frames, which blurs the durations of states.
-    timing = np.arcsinh(-durations.score(spoken, scores)) * (scores.heard is None)
+    timing = np.arcsinh(-durations.score(spoken, scores)) * (posteriors is None)
     rate = -np.log(stays.sum(axis=0) / visited.sum(axis=0))
     # The share of the word that is usually spent in states that got the least time possible.
     usual = np.exp(durations.means[scores.densities, None]) * visited
@@ -61,8 +61,8 @@ def confidence_features(
     unlikeness = np.zeros(len(starts))
     if likeness is not None:
         unlikeness = -np.arcsinh(likeness[np.arange(len(likeness)), logits.argmax(axis=1)])
-    elif scores.heard is not None:
-        unlikeness = -per_sequence((scores.heard * spoken).sum(axis=0)) / stays.sum(axis=0)
+    elif posteriors is not None:
+        unlikeness = -per_sequence((posteriors * spoken).sum(axis=0)) / stays.sum(axis=0)
     # Roots shorten the long tails, so that a straight line can divide good fits from bad.
     features = [
         np.sqrt(misfit),

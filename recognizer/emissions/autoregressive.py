@@ -9,7 +9,7 @@ from recognizer.emissions.exponential import ExponentialMixtures
 from recognizer.recipe import Recipe
 from recognizer_features.audio.prediction import autocorrelation, lag_filters, levinson
 from recognizer_features.base.stored import stored
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 
 # Frames overlap and speech is no stationary process, so a frame counts as far fewer samples than
 # it has. At its true length the transitions would have no say.
@@ -37,7 +37,7 @@ class AutoregressiveMixtures(ExponentialMixtures):
 
     @classmethod
     def start(
-        cls, frames: np.ndarray, count: int, recipe: Recipe, encoder: Encoder, seed: int
+        cls, frames: np.ndarray, count: int, recipe: Recipe, pipeline: FeaturePipeline, seed: int
     ) -> Self:
         return cls.flat(frames, count, shrinkage=recipe.shrinkage)
 

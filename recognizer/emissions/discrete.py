@@ -15,7 +15,7 @@ from recognizer.errors import InputError
 from recognizer.recipe import Recipe
 from recognizer_features.base.compiled import kernel
 from recognizer_features.base.stored import stored
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 
 # Keeps scores finite whatever the counts are, even the negative ones of discriminative training.
 _FLOOR = 1e-30
@@ -52,9 +52,9 @@ class Categoricals(Family):
 
     @classmethod
     def start(
-        cls, frames: np.ndarray, count: int, recipe: Recipe, encoder: Encoder, seed: int
+        cls, frames: np.ndarray, count: int, recipe: Recipe, pipeline: FeaturePipeline, seed: int
     ) -> Self:
-        return cls.flat(frames, count, alphabet=encoder.alphabet, shrinkage=recipe.shrinkage)
+        return cls.flat(frames, count, alphabet=pipeline.alphabet, shrinkage=recipe.shrinkage)
 
     @classmethod
     def flat(cls, symbols: np.ndarray, count: int, *, alphabet: int, shrinkage: float) -> Self:

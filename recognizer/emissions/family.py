@@ -9,7 +9,7 @@ from recognizer.core.bank import Counts, Emissions
 from recognizer.emissions.conjugate import ConjugatePrior
 from recognizer.emissions.extended_baum_welch import mixture_step, table_step
 from recognizer.recipe import Recipe
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 
 
 class Family(Emissions):
@@ -36,7 +36,7 @@ class Family(Emissions):
     @classmethod
     @abstractmethod
     def start(
-        cls, frames: np.ndarray, count: int, recipe: Recipe, encoder: Encoder, seed: int
+        cls, frames: np.ndarray, count: int, recipe: Recipe, pipeline: FeaturePipeline, seed: int
     ) -> Emissions:
         """`count` identical densities that fit the corpus's `frames` (frames, modelled columns)."""
 

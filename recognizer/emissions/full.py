@@ -11,7 +11,7 @@ from recognizer.errors import UsageError
 from recognizer.recipe import Recipe
 from recognizer_features import scaling
 from recognizer_features.base.stored import stored
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 
 MOST_DIMS = 128
 # How far the halves of a split component move along its longest axis, in standard deviations.
@@ -36,7 +36,7 @@ class FullGaussianMixtures(ExponentialMixtures):
 
     @classmethod
     def start(
-        cls, frames: np.ndarray, count: int, recipe: Recipe, encoder: Encoder, seed: int
+        cls, frames: np.ndarray, count: int, recipe: Recipe, pipeline: FeaturePipeline, seed: int
     ) -> Self:
         return cls.flat(frames, count, shrinkage=recipe.shrinkage, floor=recipe.variance_floor)
 

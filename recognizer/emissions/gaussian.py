@@ -14,7 +14,7 @@ from recognizer.emissions.family import Family
 from recognizer.recipe import Recipe
 from recognizer_features.base.compiled import kernel
 from recognizer_features.base.stored import stored
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 from recognizer_features.scaling import moments
 
 # How far the two halves of a split component move apart, in standard deviations.
@@ -60,7 +60,7 @@ class GaussianMixtures(Family):
 
     @classmethod
     def start(
-        cls, frames: np.ndarray, count: int, recipe: Recipe, encoder: Encoder, seed: int
+        cls, frames: np.ndarray, count: int, recipe: Recipe, pipeline: FeaturePipeline, seed: int
     ) -> Self:
         return cls.flat(frames, count, shrinkage=recipe.shrinkage, floor=recipe.variance_floor)
 

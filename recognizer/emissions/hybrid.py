@@ -12,7 +12,7 @@ from recognizer.emissions.gaussian import GaussianMixtures
 from recognizer.emissions.network import Network, log_softmax, positions
 from recognizer.recipe import Recipe
 from recognizer_features.base.stored import stored
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 
 
 @stored("hybrid")
@@ -38,10 +38,10 @@ class Hybrid(Family):
 
     @classmethod
     def start(
-        cls, frames: np.ndarray, count: int, recipe: Recipe, encoder: Encoder, seed: int
+        cls, frames: np.ndarray, count: int, recipe: Recipe, pipeline: FeaturePipeline, seed: int
     ) -> Emissions:
         """The mixtures alone, whose alignments the networks will learn from."""
-        return GaussianMixtures.start(frames, count, recipe, encoder, seed)
+        return GaussianMixtures.start(frames, count, recipe, pipeline, seed)
 
     @property
     def generative(self) -> Emissions:
@@ -56,7 +56,7 @@ class Hybrid(Family):
         return 2 * self.networks[0].stride
 
     def log_posteriors(self, sequences: Sequences, densities: np.ndarray) -> np.ndarray:
-        """The networks' opinion alone: (densities, frames)."""
+        """The networks' scores alone: (densities, frames)."""
         inputs = np.ascontiguousarray(sequences.frames[:, self.first_input :])
         lengths, stride = sequences.lengths, self.networks[0].stride
         logits = np.mean([network.logits(inputs, lengths) for network in self.networks], axis=0)
@@ -67,9 +67,9 @@ class Hybrid(Family):
 
     def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
         scores = self.mixtures.score(sequences, densities)
-        heard = self.log_posteriors(sequences, densities)
-        values = self.weight * heard + (1 - self.weight) * scores.values
-        return replace(scores, values=values, heard=heard)
+        posteriors = self.log_posteriors(sequences, densities)
+        values = self.weight * posteriors + (1 - self.weight) * scores.values
+        return replace(scores, values=values, log_posteriors=posteriors)
 
     def collect(self, scores: Scores, occupancy: np.ndarray) -> Counts:
         return self.mixtures.collect(scores, occupancy)

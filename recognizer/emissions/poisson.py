@@ -11,7 +11,7 @@ from recognizer.emissions.conjugate import ConjugatePrior
 from recognizer.emissions.exponential import ExponentialMixtures
 from recognizer.recipe import Recipe
 from recognizer_features.base.stored import stored
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 
 # Keeps a count possible in a column where a state saw only zeros.
 _LOWEST_RATE = 1e-6
@@ -36,7 +36,7 @@ class PoissonMixtures(ExponentialMixtures):
 
     @classmethod
     def start(
-        cls, frames: np.ndarray, count: int, recipe: Recipe, encoder: Encoder, seed: int
+        cls, frames: np.ndarray, count: int, recipe: Recipe, pipeline: FeaturePipeline, seed: int
     ) -> Self:
         return cls.flat(frames, count, shrinkage=recipe.shrinkage)
 

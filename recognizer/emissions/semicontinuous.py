@@ -15,7 +15,7 @@ from recognizer.emissions.gaussian import GaussianMixtures
 from recognizer.recipe import Recipe
 from recognizer_features import scaling
 from recognizer_features.base.stored import stored
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 from recognizer_features.quantiser import Quantiser
 
 # Products of these two stay normal in float32, so no mixture sums to zero and none is slow.
@@ -41,9 +41,9 @@ class SemiContinuous(Family):
 
     @classmethod
     def start(
-        cls, frames: np.ndarray, count: int, recipe: Recipe, encoder: Encoder, seed: int
+        cls, frames: np.ndarray, count: int, recipe: Recipe, pipeline: FeaturePipeline, seed: int
     ) -> Self:
-        widths = encoder.frontend.streams if recipe.streams else None
+        widths = pipeline.frontend.streams if recipe.streams else None
         quantiser = Quantiser.fit(frames, recipe.codebook, widths, seed)
         shrinkage, floor = recipe.shrinkage, recipe.variance_floor
         return cls.flat(frames, count, quantiser, shrinkage=shrinkage, floor=floor)

@@ -74,7 +74,7 @@ class StringEvaluation(Evaluation):
 
 def holds_strings(model: Model, labels: Iterable[str]) -> bool:
     """Whether any of `labels` is no class of a model that finds strings, but several in a row."""
-    if isinstance(model.encoder.frontend, StreamingFrontEnd):
+    if isinstance(model.pipeline.frontend, StreamingFrontEnd):
         vocabulary = Vocabulary(model.labels)
         for label in set(labels):
             with suppress(InputError):

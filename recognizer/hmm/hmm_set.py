@@ -8,9 +8,11 @@ from typing import Protocol
 
 import numpy as np
 
-from recognizer.core.bank import Emissions
+from recognizer.core.bank import Emissions, Scores
+from recognizer.core.sequences import Sequences
 from recognizer.hmm.compose import chain, optional
 from recognizer.hmm.graph import Graph
+from recognizer.hmm.inference import Alignment, align
 from recognizer.hmm.transitions import Transitions
 from recognizer_features.base.stored import stored
 
@@ -83,3 +85,9 @@ class HmmSet:
     graphs: ClassGraphs
     transitions: Transitions
     emissions: Emissions
+
+    def align(self, target: int, sequences: Sequences, best_path: bool) -> tuple[Scores, Alignment]:
+        """`sequences` scored on the densities of the class `target`, and aligned with its graph."""
+        graph = self.graphs[target]
+        scores = self.emissions.score(sequences, graph.used_densities)
+        return scores, align(graph, self.transitions, scores, best_path=best_path)

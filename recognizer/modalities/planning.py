@@ -66,7 +66,7 @@ def plan_training(recipe: Recipe, survey: Survey) -> Plan:
 
 
 def plan_adaptation(model: Model) -> Plan:
-    return _planner(model.recipe, model.kind).plan(model.recipe, model.encoder.frontend)
+    return _planner(model.recipe, model.kind).plan(model.recipe, model.pipeline.frontend)
 
 
 def _planner(recipe: Recipe, kind: str) -> Planner:

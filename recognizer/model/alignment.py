@@ -17,7 +17,7 @@ from recognizer.model.online_decoder import OnlineDecoder, read_chunks
 from recognizer.results import Aligned
 from recognizer.search.grammar import Grammar
 from recognizer_features.frontend import StreamingFrontEnd
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,14 @@ class Aligner:
 
     labels: tuple[str, ...]
     kind: str
-    encoder: Encoder
+    pipeline: FeaturePipeline
     classifier: Classifier
     rejection: Rejection
 
     def whole(self, sample: Any, targets: Sequence[int] | slice) -> list[Aligned]:
         """All of `sample` through each of the classes `targets`, or of a slice of the best."""
-        sample, frontend = load_as(self.kind, sample), self.encoder.frontend
-        batch = Batch.of([frontend.extract(sample)], [sample], self.encoder)
+        sample, frontend = load_as(self.kind, sample), self.pipeline.frontend
+        batch = Batch.of([frontend.extract(sample)], [sample], self.pipeline)
         evidence, positions = self.classifier.weigh(batch), frontend.locate(sample)
         if isinstance(targets, slice):
             ranked = evidence.candidates[0, np.argsort(-evidence.logits[0], kind="stable")]
@@ -44,7 +44,7 @@ class Aligner:
         """Each of the words `said`. The search places them, in bounded memory at any length."""
         rate, chunks = read_chunks(self.kind, sample)
         grammar = Grammar.chain(self.labels, said)
-        decoder = OnlineDecoder(self.encoder, self.classifier, grammar, rate, forced=True)
+        decoder = OnlineDecoder(self.pipeline, self.classifier, grammar, rate, forced=True)
         paths = list(self._words(decoder, chunks))
         if len(paths) < len(said):
             raise InputError(f"it is too short for these {len(said)} words, or far from them")
@@ -60,14 +60,14 @@ class Aligner:
             if segment.start < scorer.oldest:
                 raise InputError(f"{self.labels[segment.label]!r} lasts too long for one word")
             evidence, stop = decoder.weigh(segment, stop, next_start), segment.stop
-            batch = Batch.of([scorer.frames(segment.start, stop)], [None], self.encoder)
+            batch = Batch.of([scorer.frames(segment.start, stop)], [None], self.pipeline)
             positions = np.array([*map(scorer.frontend.boundary, range(segment.start, stop))])
             yield self._path(segment.label, batch, evidence, positions)
 
     def _path(
         self, target: int, batch: Batch, evidence: Evidence, positions: np.ndarray
     ) -> Aligned:
-        hmms, frontend = self.classifier.hmms, self.encoder.frontend
+        hmms, frontend = self.classifier.hmms, self.pipeline.frontend
         graph = hmms.graphs[target]
         scores = hmms.emissions.score(batch.sequences, graph.used_densities)
         best = align(graph, hmms.transitions, scores, best_path=True).states

@@ -26,7 +26,7 @@ from recognizer.runtime.workers import working
 from recognizer.search.vocabulary import Vocabulary
 from recognizer.storage.model_file import read_model, write_model
 from recognizer_features.base.stored import stored
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 
 
 class Ranking(NamedTuple):
@@ -37,13 +37,13 @@ class Ranking(NamedTuple):
     confidences: np.ndarray  # allowing that it may be none
 
 
-@stored("model")
+@stored("model", pipeline="encoder")
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
     labels: tuple[str, ...]
     kind: str  # "audio", "ink" or "frames"
     recipe: Recipe
-    encoder: Encoder
+    pipeline: FeaturePipeline
     classifier: Classifier
     rejection: Rejection
     counts: np.ndarray  # (classes,) training samples
@@ -113,7 +113,7 @@ class Model:
         tasks = in_tasks([with_y_axes(sample, self.y_axes) for sample in samples])
         with working(jobs if len(tasks) > 1 else 1) as workers:
             run = sharing(workers, self.kind, samples)
-            prepared = run(prepare, tasks, self.kind, self.encoder.frontend, cache)
+            prepared = run(prepare, tasks, self.kind, self.pipeline.frontend, cache)
             rankings = chain.from_iterable(workers.map(self._rank, prepared))
             yield from track(rankings, "Recognising", len(samples))
 
@@ -122,7 +122,7 @@ class Model:
 
         Given its `label`, or several with spaces between, the path through each of those in turn.
         """
-        aligner = Aligner(self.labels, self.kind, self.encoder, self.classifier, self.rejection)
+        aligner = Aligner(self.labels, self.kind, self.pipeline, self.classifier, self.rejection)
         if label is None:
             return aligner.whole(sample, slice(top))
         said = Vocabulary(self.labels).split(str(label))
@@ -133,7 +133,7 @@ class Model:
         rankings: Iterator[Ranking] = iter(())
         if usable:
             frames, samples = zip(*usable, strict=True)
-            rankings = iter(self._ranked(Batch.of(frames, samples, self.encoder)))
+            rankings = iter(self._ranked(Batch.of(frames, samples, self.pipeline)))
         return [each if isinstance(each, InputError) else next(rankings) for each in outcomes]
 
     def _ranked(self, batch: Batch) -> list[Ranking]:

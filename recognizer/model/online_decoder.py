@@ -15,7 +15,7 @@ from recognizer.decoding.classifier import Classifier, Evidence
 from recognizer.model.online_scorer import OnlineScorer
 from recognizer.search.beam import BeamSearch, Segment, build_network
 from recognizer.search.grammar import Grammar
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 
 # Frames are far from independent, so their scores count for less than the grammar's weights.
 _ACOUSTIC_SCALE = 10.0  # for a second of them
@@ -37,7 +37,7 @@ class OnlineDecoder:
 
     def __init__(
         self,
-        encoder: Encoder,
+        pipeline: FeaturePipeline,
         classifier: Classifier,
         grammar: Grammar,
         rate: int | None,
@@ -45,8 +45,8 @@ class OnlineDecoder:
         top: int = 1,
         forced: bool = False,
     ) -> None:
-        hmms, self._encoder, self._classifier = classifier.hmms, encoder, classifier
-        self.scorer = OnlineScorer(encoder, hmms, rate)
+        hmms, self._pipeline, self._classifier = classifier.hmms, pipeline, classifier
+        self.scorer = OnlineScorer(pipeline, hmms, rate)
         frame_rate = self.scorer.frontend.frame_rate
         self._scale = _ACOUSTIC_SCALE / frame_rate
         self._margin = 0 if hmms.graphs.silence is None else round(_MARGIN * frame_rate)
@@ -82,7 +82,7 @@ class OnlineDecoder:
         """The classifier's view of `segment` alone, with any margin kept within these frames."""
         start, stop = segment.start - self._margin, segment.stop + self._margin
         frames = self.scorer.isolated(max(start, earliest), min(stop, latest))
-        return self._classifier.weigh(Batch.of([frames], [None], self._encoder))
+        return self._classifier.weigh(Batch.of([frames], [None], self._pipeline))
 
     def _settled(
         self, blocks: Iterator[tuple[np.ndarray, np.ndarray]]

@@ -8,7 +8,7 @@ from recognizer.core.sequences import Sequences
 from recognizer.errors import UsageError
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer_features.frontend import MEMORY_SECONDS, StreamingFrontEnd
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 
 _BLOCK_SECONDS = 0.1
 # The filler may also score as the frame's best density less a cost, which shrinks near the noise
@@ -16,18 +16,18 @@ _BLOCK_SECONDS = 0.1
 _FILLER_DECIBELS, _FILLER_COSTS = (3.0, 12.0), (1.0, 18.0)
 
 
-def streaming_frontend(encoder: Encoder) -> StreamingFrontEnd:
-    if not isinstance(encoder.frontend, StreamingFrontEnd):
+def streaming_frontend(pipeline: FeaturePipeline) -> StreamingFrontEnd:
+    if not isinstance(pipeline.frontend, StreamingFrontEnd):
         raise UsageError("strings of words need a model of audio or of your own frames")
-    return encoder.frontend
+    return pipeline.frontend
 
 
 class OnlineScorer:
     """Scores input of `rate` hertz as it comes, and remembers its last `MEMORY_SECONDS`."""
 
-    def __init__(self, encoder: Encoder, hmms: HmmSet, rate: int | None) -> None:
-        self.frontend = streaming_frontend(encoder)
-        self._stream, self._encoder = self.frontend.stream(rate), encoder
+    def __init__(self, pipeline: FeaturePipeline, hmms: HmmSet, rate: int | None) -> None:
+        self.frontend = streaming_frontend(pipeline)
+        self._stream, self._pipeline = self.frontend.stream(rate), pipeline
         self._emissions, self._densities = hmms.emissions, np.arange(len(hmms.emissions))
         self._silent = hmms.graphs.is_silence(self._densities)
         self._block = max(round(_BLOCK_SECONDS * self.frontend.frame_rate), 1)
@@ -64,7 +64,7 @@ class OnlineScorer:
         while self._scored + ahead <= (known := self._first + len(self._frames)):
             start, self._scored = self._scored, min(self._scored + self._block, known)
             first = max(start - context, 0)
-            around = self._encoder.finish(self.frames(first, self._scored + context))
+            around = self._pipeline.finish(self.frames(first, self._scored + context))
             scores = self._emissions.score(Sequences.pack([around]), self._densities).values
             scores = scores[:, start - first : self._scored - first]
             yield scores.T, self._filler(scores, self._stream.levels(start, self._scored))

@@ -9,9 +9,9 @@ def describe_recipe(model: Model) -> list[str]:
     """The choices that matter for this model, one a line."""
     recipe, classifier = model.recipe, model.classifier
     emission, family = recipe.emission, FAMILIES[recipe.emission]
-    if model.encoder.quantiser:
-        emission += f", codebooks of {', '.join(map(str, model.encoder.quantiser.sizes))}"
-    elif "codebook" in family.options and not model.encoder.alphabet:
+    if model.pipeline.quantiser:
+        emission += f", codebooks of {', '.join(map(str, model.pipeline.quantiser.sizes))}"
+    elif "codebook" in family.options and not model.pipeline.alphabet:
         emission += f", a codebook of up to {recipe.codebook}"
     elif "mixtures" in family.options:
         emission += f", up to {recipe.mixtures} components"

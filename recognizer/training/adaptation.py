@@ -57,11 +57,11 @@ def adapt_model(
         init="segments",
         states=old.states if isinstance(old.states, int) else "auto",
     )
-    job, ordered = Job(recipe, classes, model.encoder, workers, seed), [sources[i] for i in order]
+    job, ordered = Job(recipe, classes, model.pipeline, workers, seed), [sources[i] for i in order]
     examples = extract_examples(
         ordered, targets[order], model.kind, plan.frontend, recipe, workers, seed
     )
-    examples = encoded(examples, model.encoder)
+    examples = encoded(examples, model.pipeline)
     if plan.find_words:
         examples = plan.find_words(job, examples)
     classifier, history = _adapted(plan, job, model.classifier, examples, strength)

@@ -4,7 +4,6 @@ import numpy as np
 
 from recognizer.decoding.durations import DurationModel, log_shares, word_path
 from recognizer.hmm.hmm_set import HmmSet
-from recognizer.hmm.inference import align
 from recognizer.training.examples import Examples, Shard
 from recognizer.training.job import Job
 
@@ -15,9 +14,7 @@ _PRIOR_VISITS = 5.0
 
 def _visits(shard: Shard, hmms: HmmSet) -> tuple[np.ndarray, np.ndarray]:
     """The shard's densities, and for each the count, sum and sum of squares of its log shares."""
-    graph = hmms.graphs[shard.target]
-    scores = hmms.emissions.score(shard.sequences, graph.used_densities)
-    alignment = align(graph, hmms.transitions, scores, best_path=True)
+    scores, alignment = hmms.align(*shard, best_path=True)
     spoken = word_path(hmms, scores, alignment.occupancy)
     shares, visited = log_shares(spoken, scores.offsets)
     moments = [visited.sum(axis=1), shares.sum(axis=1), np.square(shares).sum(axis=1)]

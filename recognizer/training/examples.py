@@ -16,7 +16,7 @@ from recognizer.progress import track
 from recognizer.recipe import Recipe
 from recognizer.runtime.workers import Workers
 from recognizer_features.frontend import FrontEnd
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 from recognizer_features.quantiser import Quantiser
 from recognizer_features.scaling import Scaler
 
@@ -117,10 +117,10 @@ def extract_examples(
     return Examples(frames, frames, targets.repeat(variants), np.array(spans), sources, variants)
 
 
-def fit_encoder(
+def fit_pipeline(
     examples: Examples, frontend: FrontEnd, recipe: Recipe, seed: int
-) -> tuple[Examples, Encoder]:
-    """`examples` encoded, by an encoder that is fitted to them and suits the recipe's density."""
+) -> tuple[Examples, FeaturePipeline]:
+    """`examples` encoded, by a pipeline that is fitted to them and suits the recipe's density."""
     reads, frames = FAMILIES[recipe.emission].reads, examples.sequences.frames
     scaler = quantiser = None
     if not frontend.alphabet and reads in ("numbers", "symbols"):
@@ -129,18 +129,18 @@ def fit_encoder(
         if reads == "symbols":
             streams = frontend.streams if recipe.streams else (sum(frontend.streams),)
             quantiser = Quantiser.fit(frames, recipe.codebook, streams, seed)
-    encoder = Encoder(frontend, scaler, quantiser)
-    return encoded(examples, replace(encoder, scaler=None)), encoder
+    pipeline = FeaturePipeline(frontend, scaler, quantiser)
+    return encoded(examples, replace(pipeline, scaler=None)), pipeline
 
 
-def encoded(examples: Examples, encoder: Encoder) -> Examples:
+def encoded(examples: Examples, pipeline: FeaturePipeline) -> Examples:
     """`examples` as the densities see them. Their frames are scaled in place, to save memory."""
-    sequences, frontend = examples.sequences, encoder.frontend
-    if encoder.scaler:
-        encoder.scaler.apply(sequences.frames, out=sequences.frames)
+    sequences, frontend = examples.sequences, pipeline.frontend
+    if pipeline.scaler:
+        pipeline.scaler.apply(sequences.frames, out=sequences.frames)
     features = comparable(sequences, sum(frontend.streams), frontend.alphabet)
-    if encoder.quantiser:
-        sequences = Sequences(encoder.quantiser.encode(sequences.frames), sequences.offsets)
+    if pipeline.quantiser:
+        sequences = Sequences(pipeline.quantiser.encode(sequences.frames), sequences.offsets)
     return replace(examples, sequences=sequences, features=features)
 
 

@@ -9,14 +9,14 @@ from recognizer.hmm.hmm_set import HmmSet
 from recognizer.model.history import Stage
 from recognizer.recipe import Recipe
 from recognizer.runtime.workers import Workers
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
     recipe: Recipe
     labels: tuple[str, ...]
-    encoder: Encoder
+    pipeline: FeaturePipeline
     workers: Workers
     seed: int
     # The user's own cuts, as shares (cuts,) of the word, by the sample's fingerprint.

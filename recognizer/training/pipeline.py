@@ -14,7 +14,7 @@ from recognizer.model.extraction import Source
 from recognizer.recipe import Recipe
 from recognizer.runtime.workers import Workers
 from recognizer.training.calibration.weights import fit_weights, weigh_all
-from recognizer.training.examples import Examples, extract_examples, fit_encoder
+from recognizer.training.examples import Examples, extract_examples, fit_pipeline
 from recognizer.training.holdout import hold_out
 from recognizer.training.job import Job
 from recognizer.training.plan import Plan
@@ -41,8 +41,8 @@ def fit_model(plan: Plan, data: TrainingSet, workers: Workers, seed: int) -> Mod
     examples = extract_examples(
         sources, targets[order], data.kind, plan.frontend, recipe, workers, seed
     )
-    examples, encoder = fit_encoder(examples, plan.frontend, recipe, seed)
-    job = Job(recipe, classes, encoder, workers, seed, data.boundaries)
+    examples, pipeline = fit_pipeline(examples, plan.frontend, recipe, seed)
+    job = Job(recipe, classes, pipeline, workers, seed, data.boundaries)
     if plan.find_words:
         examples = plan.find_words(job, examples)
     fitted, rejection = _fit(plan, job, examples, int(held.sum()), data.rejects)
@@ -51,7 +51,7 @@ def fit_model(plan: Plan, data: TrainingSet, workers: Workers, seed: int) -> Mod
         kind=data.kind,
         # A lexicon's spellings are in the model; where it was on this machine is nobody's business.
         recipe=replace(recipe, units=Path(recipe.units).name),
-        encoder=encoder,
+        pipeline=pipeline,
         classifier=fitted.classifier,
         rejection=rejection,
         counts=np.bincount(targets, minlength=len(classes)),

@@ -18,7 +18,7 @@ from recognizer.modalities import speech
 from recognizer.modalities.defaults import DEFAULTS
 from recognizer.model.extraction import Source
 from recognizer.runtime.workers import Workers, working
-from recognizer.training.examples import Examples, extract_examples, fit_encoder
+from recognizer.training.examples import Examples, extract_examples, fit_pipeline
 from recognizer.training.job import Job
 from recognizer.training.reestimation.likelihood import gather, maximise
 from recognizer.training.stages import fit_classifier
@@ -57,8 +57,8 @@ class Digits:
         order, one = np.argsort(targets, kind="stable"), Workers()
         sources = [Source(self.clips[index], "", index) for index in order.tolist()]
         examples = extract_examples(sources, targets[order], "audio", self.frontend, recipe, one, 0)
-        examples, encoder = fit_encoder(examples, self.frontend, recipe, 0)
-        job = Job(recipe, tuple(labels), encoder, one, 0)
+        examples, pipeline = fit_pipeline(examples, self.frontend, recipe, 0)
+        job = Job(recipe, tuple(labels), pipeline, one, 0)
         fitted = fit_classifier(speech.plan(recipe, self.frontend), job, examples)
         return Trained(job, examples, fitted.classifier)
 
@@ -81,7 +81,7 @@ def measure(setting: Setting) -> Iterator[str]:
         name = f"Iteration, {MIXTURES} mixtures (ours Baum-Welch, theirs Viterbi)"
         yield race(name, mixtures.iterate, "Kaldi", kaldi, rounds)
 
-        batch = Batch.of([frontend.extract(c) for c in unseen], unseen, mixtures.job.encoder)
+        batch = Batch.of([frontend.extract(c) for c in unseen], unseen, mixtures.job.pipeline)
         peer = hmmlearn_peer.classification(mixtures.hmms, batch.sequences)
         name = f"Classify {len(batch)} clips, {MIXTURES} mixtures"
         yield race(name, lambda: mixtures.classifier.weigh(batch), "hmmlearn", peer, rounds)

@@ -57,7 +57,7 @@ def test_a_corpus_of_npy_files_and_tables_with_columns_in_any_order(tmp_path):
     train(corpus.samples, corpus.labels).save(tmp_path / "model.hmm")
     model = Model.load(tmp_path / "model.hmm")
     samples = [*corpus.samples, *pickle.loads(pickle.dumps(corpus.samples))]
-    frames = [model.encoder.frontend.extract(load_sample(sample)).tolist() for sample in samples]
+    frames = [model.pipeline.frontend.extract(load_sample(sample)).tolist() for sample in samples]
     assert frames == [FRAMES] * 6
     write(tmp_path / "other.csv", "q,r\n1.5,-2\n3,4.25\n")
     (answer,) = model.recognize([read_samples(tmp_path / "other.csv", raw=True)[0][1]])

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recognizer.evaluation.word_errors import holds_strings, word_errors
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 from recognizer_features.raw import RawFrontEnd
 
 
@@ -47,10 +47,14 @@ def test_the_counts_are_the_least_of_all_alignments(truth, heard):
     [("zoom in", False), ("zoom out", False), ("maybe", False), ("yes zoom in", True)],
 )
 def test_a_label_with_a_space_need_not_be_a_string(label, expected):
-    model = SimpleNamespace(encoder=Encoder(RawFrontEnd(1)), labels=("yes", "no", "zoom in"))
+    model = SimpleNamespace(
+        pipeline=FeaturePipeline(RawFrontEnd(1)), labels=("yes", "no", "zoom in")
+    )
     assert holds_strings(model, ["yes", label]) == expected
 
 
 def test_a_missing_class_made_of_parts_of_others_is_no_string():
-    model = SimpleNamespace(encoder=Encoder(RawFrontEnd(1)), labels=("turn on", "switch off"))
+    model = SimpleNamespace(
+        pipeline=FeaturePipeline(RawFrontEnd(1)), labels=("turn on", "switch off")
+    )
     assert not holds_strings(model, ["turn on", "turn off"])

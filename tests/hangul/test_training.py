@@ -63,15 +63,15 @@ def test_synthetic_ink_alone_reads_real_handwriting(model, shared):
 def test_the_path_is_cut_where_the_jamo_meet(model):
     best = model.align(Ink(PRINTED["난"]))[0]
     assert [name for name, _, _ in best.units] == ["ㄴ", "ligature", "ㅏ", "ligature", "ㄴ"]
-    points = model.encoder.frontend.locate(Ink(PRINTED["난"]))
+    points = model.pipeline.frontend.locate(Ink(PRINTED["난"]))
     initial, vowel, final = (points[start:stop] for _, start, stop in best.units[::2])
     assert initial[:, 0].max() <= 5 and vowel[:, 0].min() >= 6.9
     assert vowel[:, 1].max() <= 6 and final[:, 1].min() >= 7
 
 
 def test_the_search_scores_syllables_as_their_own_graphs_do(model):
-    hmms, encoder = model.classifier.hmms, model.encoder
-    sequence = Sequences.pack([encoder.finish(encoder.frontend.extract(Ink(PRINTED["난"])))])
+    hmms, pipeline = model.classifier.hmms, model.pipeline
+    sequence = Sequences.pack([pipeline.finish(pipeline.frontend.extract(Ink(PRINTED["난"])))])
     scores = hmms.emissions.score(sequence, np.arange(len(hmms.emissions)))
     found = SpelledClasses(hmms).scores(sequence)
     for target in [*np.argsort(-found)[:20], *range(0, len(found), 97)]:

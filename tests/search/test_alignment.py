@@ -163,6 +163,6 @@ def test_a_drawing_is_aligned_to_one_label(command, tmp_path):
     ]
     digits = Model.load("pen-digits")
     points = [point for state in answer["states"] for point in state["points"]]
-    np.testing.assert_allclose(points, digits.encoder.frontend.locate(ink))
+    np.testing.assert_allclose(points, digits.pipeline.frontend.locate(ink))
     with pytest.raises(UsageError, match="strings of words"):
         digits.align(ink, label="7 7")

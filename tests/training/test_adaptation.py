@@ -16,7 +16,7 @@ def test_a_mean_moves_by_the_conjugate_formula():
     own = level(rng, 3, 2)
     adapted = adapt(model, own, ["a", "a"], strength=30)
     before, after = (m.classifier.hmms.emissions.means[:, 0, 0] for m in (model, adapted))
-    seen = model.encoder.finish(np.concatenate(own).astype(np.float32))
+    seen = model.pipeline.finish(np.concatenate(own).astype(np.float32))
     assert after[0] == pytest.approx((30 * before[0] + seen.sum()) / (30 + 20), abs=1e-5)
     assert after[1] == pytest.approx(before[1])
 

@@ -6,7 +6,7 @@ import pytest
 from recognizer.emissions.network import Context, Network
 from recognizer.training.networks.backprop import Learner, orthogonalisers
 from recognizer.training.networks.minibatches import NO_WORD, AlignedExamples
-from recognizer.training.networks.trainer import Course, cross_entropy
+from recognizer.training.networks.trainer import Trainer, cross_entropy
 
 
 def two_orders(rng, count=24):
@@ -102,8 +102,8 @@ def test_the_stored_network_computes_what_was_trained():
 
 def test_a_network_learns_states_that_only_context_tells_apart():
     rng = np.random.default_rng(0)
-    course = Course(Network.random(1, 12, 16, 5, rng), two_orders(rng), 80, 0.02, rng)
-    course.take(range(80))
+    trainer = Trainer(Network.random(1, 12, 16, 5, rng), two_orders(rng), 80, 0.02, rng)
+    trainer.take(range(80))
     unseen = two_orders(rng)
-    logits = course.learner.network().logits(unseen.inputs.astype(np.float32), unseen.lengths)
+    logits = trainer.learner.network().logits(unseen.inputs.astype(np.float32), unseen.lengths)
     assert (logits.argmax(axis=1) == unseen.targets).mean() > 0.9

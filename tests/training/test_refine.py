@@ -14,8 +14,13 @@ from recognizer.api.training import train
 from recognizer.demo import synthetic_speech
 from recognizer.recipe import Recipe
 from recognizer.training import stages
-from recognizer.training.discriminative import competitors as contests
-from recognizer.training.discriminative.competitors import Force, compete, make_contests, tally
+from recognizer.training.discriminative import competitors
+from recognizer.training.discriminative.competitors import (
+    Accumulator,
+    accumulate,
+    find_competitors,
+    sum_gradients,
+)
 from recognizer.training.discriminative.criteria import (
     CRITERIA,
     classification_error,
@@ -104,19 +109,21 @@ def test_losses_stay_finite_however_far_apart_the_classes_are(name):
 @each_criterion
 @pytest.mark.parametrize("parameter", ["means", "variances", "weights", "symbols", "transitions"])
 def test_statistics_are_the_gradient_of_the_loss(name, parameter, monkeypatch):
-    monkeypatch.setattr(contests, "_NEGLIGIBLE_WEIGHT", 0)
+    monkeypatch.setattr(competitors, "_NEGLIGIBLE_WEIGHT", 0)
     job, classifier, examples = with_bank("discrete" if parameter == "symbols" else "gmm")
     hmms, bank, scale = classifier.hmms, classifier.hmms.emissions, 3.0
-    matches = make_contests(classifier, examples, 2, job.workers)
+    matches = find_competitors(classifier, examples, 2, job.workers)
 
     def slope_at(hmms):
-        return tally((compete(each, hmms, CRITERIA[name], scale) for each in matches), hmms)
+        return sum_gradients(
+            (accumulate(each, hmms, CRITERIA[name], scale) for each in matches), hmms
+        )
 
     slope = slope_at(hmms)
-    net = slope.push.emissions - slope.pull.emissions
+    net = slope.denominator.emissions - slope.numerator.emissions
     # The log-likelihood's derivative by each mean, or by the logarithm of any other parameter.
     if parameter == "transitions":
-        gradient = slope.push.transitions - slope.pull.transitions
+        gradient = slope.denominator.transitions - slope.numerator.transitions
     elif parameter == "symbols":
         gradient = net
     else:
@@ -162,12 +169,12 @@ def test_every_bank_descends_within_the_stochastic_constraints(name, emission):
 
 
 @pytest.mark.parametrize("emission", BANKS)
-def test_an_overwhelming_push_moves_no_density_far(emission):
+def test_an_overwhelming_denominator_moves_no_density_far(emission):
     job, classifier, examples = with_bank(emission)
-    hmms, matches = classifier.hmms, make_contests(classifier, examples, 2, job.workers)
-    slope = tally((compete(each, hmms, CRITERIA["mmi"], 0.1) for each in matches), hmms)
-    push = Force(*(1e6 * part for part in slope.push))
-    moved = update(hmms, slope.pull, push, hmms, frames=8, caution=1)
+    hmms, matches = classifier.hmms, find_competitors(classifier, examples, 2, job.workers)
+    slope = sum_gradients((accumulate(each, hmms, CRITERIA["mmi"], 0.1) for each in matches), hmms)
+    denominator = Accumulator(*(1e6 * part for part in slope.denominator))
+    moved = update(hmms, slope.numerator, denominator, hmms, frames=8, damping=1)
     assert 0 < divergences(hmms.emissions, moved.emissions).max() <= 0.5
     assert (moved.transitions.probabilities > 0).all()
 
@@ -192,8 +199,8 @@ def test_among_many_classes_the_rivals_are_the_neighbours():
     samples = [rng.normal(target, 0.3, (8, 1)) for target in range(12) for _ in range(4)]
     labels = [f"{target:02}" for target in range(12) for _ in range(4)]
     job, classifier, examples = before_refinement(samples, labels, emission="gmm", states=1)
-    for contest in make_contests(classifier, examples, 2, job.workers)[1:-1]:
-        offsets = contest.classes - contest.classes[:, :1]
+    for batch in find_competitors(classifier, examples, 2, job.workers)[1:-1]:
+        offsets = batch.classes - batch.classes[:, :1]
         assert (np.sort(offsets, axis=1) == [-1, 0, 1]).all()
 
 

@@ -27,7 +27,7 @@ class AlignedJamo(NamedTuple):
 def aligned_jamo(job: Job, network: SyllableNetwork) -> AlignedJamo:
     # A stream of its own, or a corpus from `synthetic_syllables` would be these drawings again.
     rng = np.random.default_rng([job.seed, 1])
-    frontend, pieces = job.encoder.frontend, []
+    frontend, pieces = job.pipeline.frontend, []
     for syllable in track(random_syllables(SYLLABLES_DRAWN, rng), "Drawing jamo", SYLLABLES_DRAWN):
         drawing = draw(syllable, rng, all_ways=network.all_ways)
         if without_specks(drawing.ink) is not drawing.ink:
@@ -39,5 +39,5 @@ def aligned_jamo(job: Job, network: SyllableNetwork) -> AlignedJamo:
         pieces += [(units[a], frames[a:b], owners[a:b]) for a, b in pairwise(edges)]
     units, frames, owners = zip(*sorted(pieces, key=lambda piece: piece[0]), strict=True)
 
-    examples = encoded(Examples.whole(Sequences.pack(frames), ~np.array(units)), job.encoder)
+    examples = encoded(Examples.whole(Sequences.pack(frames), ~np.array(units)), job.pipeline)
     return AlignedJamo(examples, np.concatenate(owners))

@@ -76,9 +76,9 @@ def fit_detectors(
         batch = examples.batch(examples.originals[chosen])
         negatives.append(_without_own_class(job, classifier, batch, targets[chosen]))
 
-    variants = [job.encoder.frontend.variant(sample, rng) for sample in samples]
+    variants = [job.pipeline.frontend.variant(sample, rng) for sample in samples]
     copies = _fair(
-        weigh_all(classifier, Batch.of(variants, samples, job.encoder), job.workers).features
+        weigh_all(classifier, Batch.of(variants, samples, job.pipeline), job.workers).features
     )
     if held is None:
         gap = np.median(negatives[-1], axis=0) - np.median(copies, axis=0)
@@ -145,11 +145,11 @@ def _features(job: Job, classifier: Classifier, samples: Sequence[Sample]) -> np
     for sample in samples:
         # What the front end refuses needs no detector.
         with suppress(InputError):
-            frames.append(job.encoder.frontend.extract(sample))
+            frames.append(job.pipeline.frontend.extract(sample))
             usable.append(sample)
     if not usable:
         return np.zeros((0, len(FEATURES)))
-    return weigh_all(classifier, Batch.of(frames, usable, job.encoder), job.workers).features
+    return weigh_all(classifier, Batch.of(frames, usable, job.pipeline), job.workers).features
 
 
 def _without_own_class(

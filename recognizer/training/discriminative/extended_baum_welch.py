@@ -8,7 +8,7 @@ from recognizer.core.bank import Emissions
 from recognizer.core.sequences import Sequences
 from recognizer.emissions.extended_baum_welch import TINY
 from recognizer.hmm.hmm_set import HmmSet
-from recognizer.training.discriminative.competitors import Force
+from recognizer.training.discriminative.competitors import Accumulator
 
 # The inertia of a component, for each frame in its numerator or denominator.
 _INERTIA = 2.5
@@ -22,27 +22,34 @@ _DENSITIES_A_BLOCK = 32
 
 
 def update(
-    hmms: HmmSet, pull: Force, push: Force, anchor: HmmSet, frames: float, caution: float
+    hmms: HmmSet,
+    numerator: Accumulator,
+    denominator: Accumulator,
+    anchor: HmmSet,
+    frames: float,
+    damping: float,
 ) -> HmmSet:
-    """One step from `hmms`, held toward `anchor`. `caution`, 1 or more, shortens it.
+    """One step from `hmms`, held toward `anchor`. `damping`, 1 or more, shortens it.
 
     The statistics count samples, each of about `frames` frames.
     """
-    bank, hold = hmms.emissions, _ANCHOR_FRAMES / frames
+    bank, smoothing = hmms.emissions, _ANCHOR_FRAMES / frames
     anchored = anchor.emissions.expected_counts().rows
-    inertia = np.full(len(bank), _INERTIA * caution)
+    inertia = np.full(len(bank), _INERTIA * damping)
     for _ in range(_MOST_RETREATS):
-        moved = bank.extended_baum_welch(pull.emissions, push.emissions, anchored, hold, inertia)
-        too_far = divergences(bank, moved) > _TRUSTED_DIVERGENCE / caution**2
+        moved = bank.extended_baum_welch(
+            numerator.emissions, denominator.emissions, anchored, smoothing, inertia
+        )
+        too_far = divergences(bank, moved) > _TRUSTED_DIVERGENCE / damping**2
         if not too_far.any():
             break
         inertia[too_far] *= 2
 
     table = hmms.transitions
-    pushed = np.bincount(table.groups, push.transitions)[table.groups]
-    rest = (_INERTIA * caution * pushed + hold) * table.probabilities
-    gains = pull.transitions + hold * anchor.transitions.probabilities + rest
-    losses = push.transitions + hold * table.probabilities + rest
+    opposed = np.bincount(table.groups, denominator.transitions)[table.groups]
+    rest = (_INERTIA * damping * opposed + smoothing) * table.probabilities
+    gains = numerator.transitions + smoothing * anchor.transitions.probabilities + rest
+    losses = denominator.transitions + smoothing * table.probabilities + rest
     transitions = table.normalise(table.probabilities * gains / losses.clip(TINY))
     return replace(hmms, emissions=moved, transitions=transitions)
 

@@ -12,11 +12,11 @@ from recognizer.hmm.hmm_set import HmmSet
 from recognizer.model.history import Stage
 from recognizer.progress import track
 from recognizer.training.discriminative.competitors import (
-    Slope,
-    compete,
-    make_contests,
+    Gradient,
+    accumulate,
+    find_competitors,
     mean_scores,
-    tally,
+    sum_gradients,
 )
 from recognizer.training.discriminative.criteria import CRITERIA
 from recognizer.training.discriminative.extended_baum_welch import update
@@ -25,12 +25,12 @@ from recognizer.training.job import Job
 
 logger = logging.getLogger(__name__)
 
-_RIVALS = 4
+_COMPETITORS = 4
 # Held-out samples meet more rivals, so that a confusion that refinement itself creates shows.
-_HELD_OUT_RIVALS = 12
+_HELD_OUT_COMPETITORS = 12
 _PATIENCE = 4
 # A step this many times shorter that still raises the loss means that it has converged.
-_MOST_CAUTION = 16
+_MOST_DAMPING = 16
 # The scales at which held-out scores are tried, as typical leads of the true class.
 _LEADS = np.geomspace(0.5, 32, 37)
 # Without this, one wrong label would outweigh all the right ones.
@@ -44,7 +44,7 @@ class Refined(NamedTuple):
     iterations: int = 0
 
 
-class Verdict(NamedTuple):
+class Validation(NamedTuple):
     cross_entropy: float
     errors: int
 
@@ -76,58 +76,60 @@ def descend(
     """The models after each update. `objective` gets the first mean loss, and each lower one."""
     criterion, anchor = CRITERIA[job.recipe.refine], classifier.hmms
     criterion = criterion._replace(best_path=criterion.best_path or classifier.best_path)
-    contests = job.workers.hold(make_contests(classifier, examples, _RIVALS, job.workers))
-    scale = criterion.lead / _typical_lead(_scores(job, contests, anchor, criterion.best_path))
+    batches = job.workers.hold(find_competitors(classifier, examples, _COMPETITORS, job.workers))
+    scale = criterion.lead / _typical_lead(_scores(job, batches, anchor, criterion.best_path))
     frames = float(np.diff(examples.spans).mean())
 
-    def assess(hmms: HmmSet) -> Slope:
-        return tally(job.workers.spread(compete, contests, hmms, criterion, scale), hmms)
+    def assess(hmms: HmmSet) -> Gradient:
+        return sum_gradients(job.workers.spread(accumulate, batches, hmms, criterion, scale), hmms)
 
-    hmms, slope, caution = anchor, assess(anchor), 1.0
-    objective.append(slope.loss)
-    heading = slope
-    while caution <= _MOST_CAUTION:
-        moved = update(hmms, heading.pull, heading.push, anchor, frames, caution)
+    hmms, gradient, damping = anchor, assess(anchor), 1.0
+    objective.append(gradient.loss)
+    heading = gradient
+    while damping <= _MOST_DAMPING:
+        moved = update(hmms, heading.numerator, heading.denominator, anchor, frames, damping)
         reached = assess(moved)
-        if reached.loss < slope.loss:
-            # Two classes tend to trade the lead at each step; the mean of two slopes does not.
-            heading = Slope(
-                reached.loss, slope.pull.mean(reached.pull), slope.push.mean(reached.push)
+        if reached.loss < gradient.loss:
+            # Two classes tend to trade the lead at each step; the mean of two gradients does not.
+            heading = Gradient(
+                reached.loss,
+                gradient.numerator.mean(reached.numerator),
+                gradient.denominator.mean(reached.denominator),
             )
-            hmms, slope = moved, reached
-            objective.append(slope.loss)
+            hmms, gradient = moved, reached
+            objective.append(gradient.loss)
             yield hmms
         else:
-            heading, caution = slope, 2 * caution
+            heading, damping = gradient, 2 * damping
 
 
 def _until_no_gain(job: Job, classifier: Classifier, examples: Examples, held: Examples) -> Refined:
     name, most = job.recipe.refine, job.recipe.refine_iterations
-    contests = make_contests(classifier, held, _HELD_OUT_RIVALS, job.workers)
-    log_priors = np.concatenate([contest.log_priors for contest in contests])
-    placed = job.workers.hold(contests)
+    batches = find_competitors(classifier, held, _HELD_OUT_COMPETITORS, job.workers)
+    log_priors = np.concatenate([batch.log_priors for batch in batches])
+    placed = job.workers.hold(batches)
 
-    def judge(hmms: HmmSet) -> Verdict:
-        return _verdict(_scores(job, placed, hmms, classifier.best_path), log_priors)
+    def validate(hmms: HmmSet) -> Validation:
+        return _validate(_scores(job, placed, hmms, classifier.best_path), log_priors)
 
-    verdicts, objective = [judge(classifier.hmms)], list[float]()
+    validations, objective = [validate(classifier.hmms)], list[float]()
     best, chosen = classifier.hmms, 0
     steps = islice(descend(job, classifier, examples, objective), most)
     for done, hmms in enumerate(track(steps, f"Training: {name}", most), 1):
-        verdicts.append(verdict := judge(hmms))
-        gains = verdict.cross_entropy < verdicts[chosen].cross_entropy
-        if gains and verdict.errors <= verdicts[0].errors:
+        validations.append(validation := validate(hmms))
+        gains = validation.cross_entropy < validations[chosen].cross_entropy
+        if gains and validation.errors <= validations[0].errors:
             best, chosen = hmms, done
-        if done - verdicts.index(min(verdicts)) >= _PATIENCE:
+        if done - validations.index(min(validations)) >= _PATIENCE:
             break
-    figures = tuple(verdict.cross_entropy for verdict in verdicts)
+    figures = tuple(validation.cross_entropy for validation in validations)
     if not chosen:
         logger.warning("%s did no better on held-out samples: %s", name, _UNREFINED)
     return Refined(best, (Stage(name, tuple(objective), len(figures) <= most, figures),), chosen)
 
 
-def _scores(job: Job, contests: Sequence[Any], hmms: HmmSet, best_path: bool) -> np.ndarray:
-    return np.concatenate(list(job.workers.spread(mean_scores, contests, hmms, best_path)))
+def _scores(job: Job, batches: Sequence[Any], hmms: HmmSet, best_path: bool) -> np.ndarray:
+    return np.concatenate(list(job.workers.spread(mean_scores, batches, hmms, best_path)))
 
 
 def _typical_lead(scores: np.ndarray) -> float:
@@ -135,11 +137,13 @@ def _typical_lead(scores: np.ndarray) -> float:
     return float(np.median(np.abs(scores[:, 0] - scores[:, 1:].max(axis=1)))) or 1.0
 
 
-def _verdict(scores: np.ndarray, log_priors: np.ndarray) -> Verdict:
+def _validate(scores: np.ndarray, log_priors: np.ndarray) -> Validation:
     """At the scale that suits `scores` best, so that merely wider margins earn nothing."""
-    verdicts = []
+    validations = []
     for scale in _LEADS / _typical_lead(scores):
         posteriors = softmax(scale * scores + log_priors)
         surprise = -np.log((posteriors[:, 0] + _LABEL_NOISE) / (1 + _LABEL_NOISE))
-        verdicts.append(Verdict(float(surprise.mean()), int((posteriors.argmax(axis=1) > 0).sum())))
-    return min(verdicts)
+        validations.append(
+            Validation(float(surprise.mean()), int((posteriors.argmax(axis=1) > 0).sum()))
+        )
+    return min(validations)

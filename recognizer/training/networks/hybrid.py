@@ -14,15 +14,15 @@ from recognizer.progress import track
 from recognizer.training.examples import Examples
 from recognizer.training.job import Job, Trained
 from recognizer.training.networks.alignments import (
-    aligned_lessons,
+    forced_alignments,
     mean_frames,
-    noise_lessons,
+    noise_alignments,
     output_targets,
     pack,
     rehearsals,
 )
 from recognizer.training.networks.minibatches import AlignedExamples
-from recognizer.training.networks.trainer import BATCH, Course
+from recognizer.training.networks.trainer import BATCH, Trainer
 
 # Several small networks err less than one of their joint cost, and train on a thread each.
 _NETWORKS = 4
@@ -49,13 +49,13 @@ def add_network(
             f"--emission hybrid takes at most {_MOST_TARGETS} states in all, and these classes"
             f" have {len(hmms.emissions)}; use --emission gmm"
         )
-    frontend, rng = job.encoder.frontend, np.random.default_rng([job.seed, bool(trial)])
-    lessons = aligned_lessons(hmms, examples, job.workers)
-    templates = mean_frames(lessons, len(hmms.emissions))
-    lessons += noise_lessons(hmms, job.encoder, len(lessons), rng)
+    frontend, rng = job.pipeline.frontend, np.random.default_rng([job.seed, bool(trial)])
+    alignments = forced_alignments(hmms, examples, job.workers)
+    templates = mean_frames(alignments, len(hmms.emissions))
+    alignments += noise_alignments(hmms, job.pipeline, len(alignments), rng)
     # The networks read the columns that the densities leave, if there are any.
     first_input = sum(frontend.streams) if templates.shape[1] > sum(frontend.streams) else 0
-    aligned = pack(hmms, lessons, first_input)
+    aligned = pack(hmms, alignments, first_input)
 
     if trial and isinstance(trial.emissions, Hybrid):
         networks, share = trial.emissions.networks, _SECOND_SHARE
@@ -89,14 +89,14 @@ def adapt_network(job: Job, trained: Trained, examples: Examples) -> Trained:
         replace(n, weights=n.weights[:, lenders], bias=n.bias[lenders]) for n in old.networks
     ]
 
-    lessons = aligned_lessons(replace(hmms, emissions=old.mixtures), examples, job.workers)
+    alignments = forced_alignments(replace(hmms, emissions=old.mixtures), examples, job.workers)
     is_new = ~hmms.graphs.is_silence(np.arange(len(targets)))
     is_new[np.unique(old.targets, return_index=True)[1]] = False
-    templates = np.where(is_new[:, None], mean_frames(lessons, len(targets)), old.templates)
-    lessons += list(rehearsals(hmms, lessons, templates, rng))
-    lessons += noise_lessons(hmms, job.encoder, len(lessons), rng)
-    steps = min(_ADAPTATION_EPOCHS * len(lessons) // BATCH, _MOST_ADAPTATION_STEPS)
-    aligned = pack(hmms, lessons, old.first_input)
+    templates = np.where(is_new[:, None], mean_frames(alignments, len(targets)), old.templates)
+    alignments += list(rehearsals(hmms, alignments, templates, rng))
+    alignments += noise_alignments(hmms, job.pipeline, len(alignments), rng)
+    steps = min(_ADAPTATION_EPOCHS * len(alignments) // BATCH, _MOST_ADAPTATION_STEPS)
+    aligned = pack(hmms, alignments, old.first_input)
     name = "adapting the networks"
     tuned, stage = _fit(job, name, networks, aligned, steps, _ADAPTATION_RATE, rng)
     hybrid = replace(old, networks=tuned, targets=targets, templates=templates)
@@ -114,12 +114,12 @@ def _fit(
 ) -> tuple[tuple[Network, ...], Stage]:
     steps = max(steps, _FEWEST_STEPS)
     pairs = zip(networks, rng.spawn(len(networks)), strict=True)
-    courses = [Course(network, aligned, steps, rate, own_rng) for network, own_rng in pairs]
+    trainers = [Trainer(network, aligned, steps, rate, own_rng) for network, own_rng in pairs]
     rounds = [range(steps)[at : at + _STEPS_A_ROUND] for at in range(0, steps, _STEPS_A_ROUND)]
     objective = [
-        -sum(job.workers.map(Course.take, courses, part)) / len(courses)
+        -sum(job.workers.map(Trainer.take, trainers, part)) / len(trainers)
         for part in track(rounds, f"Training: {name}", len(rounds))
     ]
     # The rate has fallen to nothing, so the networks have settled.
     stage = Stage(name, tuple(objective), converged=True)
-    return tuple(course.learner.network() for course in courses), stage
+    return tuple(trainer.learner.network() for trainer in trainers), stage

@@ -41,7 +41,7 @@ def cross_entropy(
     return float(loss), errors
 
 
-class Course:
+class Trainer:
     """A network's `steps` minibatches, at a rate that climbs to `rate` and falls back to 0."""
 
     def __init__(

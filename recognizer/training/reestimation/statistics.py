@@ -8,7 +8,6 @@ import numpy as np
 
 from recognizer.emissions import Counts
 from recognizer.hmm.hmm_set import HmmSet
-from recognizer.hmm.inference import align
 from recognizer.training.examples import Shard
 
 
@@ -33,15 +32,13 @@ class Statistics:
 
 def expect(shard: Shard, hmms: HmmSet, best_path: bool) -> Share:
     """Align a shard with its own class."""
-    graph = hmms.graphs[shard.target]
-    scores = hmms.emissions.score(shard.sequences, graph.used_densities)
-    alignment = align(graph, hmms.transitions, scores, best_path=best_path)
+    scores, alignment = hmms.align(*shard, best_path)
     return Share(
         float(alignment.log_likelihoods.sum()),
         len(shard.sequences.frames),
         scores.densities,
         hmms.emissions.collect(scores, alignment.occupancy),
-        graph.ties,
+        hmms.graphs[shard.target].ties,
         alignment.arc_counts,
     )
 

@@ -101,8 +101,8 @@ class Draft:
     def finish(self, graphs: ClassGraphs) -> HmmSet:
         """Start each density from the frames that it owns. One that owns none stays as it is."""
         job, frames = self.job, self.examples.sequences.frames
-        modelled = frames[:, : sum(job.encoder.frontend.streams)]
-        emissions = job.family.start(modelled, self.densities, job.recipe, job.encoder, job.seed)
+        modelled = frames[:, : sum(job.pipeline.frontend.streams)]
+        emissions = job.family.start(modelled, self.densities, job.recipe, job.pipeline, job.seed)
         hmms = HmmSet(graphs, self.table.build(), emissions)
         if (self.owners == UNOWNED).all():
             return hmms

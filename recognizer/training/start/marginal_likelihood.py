@@ -12,7 +12,6 @@ import numpy as np
 from recognizer.core.sequences import Sequences
 from recognizer.emissions.conjugate import DIRICHLET, ConjugatePrior, dirichlets
 from recognizer.hmm.hmm_set import HmmSet
-from recognizer.hmm.inference import align
 
 
 def log_mixture(
@@ -29,8 +28,7 @@ def log_mixture(
         0.0,
     )
     for batch in sequences.batches():
-        scores = bank.score(sequences.part(*batch), graph.used_densities)
-        paths = align(graph, table, scores)
+        scores, paths = hmms.align(0, sequences.part(*batch), best_path=False)
         rows += bank.collect(scores, paths.occupancy).rows
         moves += paths.arc_counts
         entropy += paths.log_likelihoods.sum() - (paths.occupancy * scores.values).sum(dtype=float)

@@ -43,15 +43,15 @@ def choose_states(job: Job, words: Sequences) -> int:
     def cost(states: int) -> float:
         hmms, log_likelihood = _fit(job, examples, states)
         if held is not None:
-            judged = gather(job, hmms, job.workers.hold(_examples(job, held).shards()))
-            return _NATS_OF_A_TIE * states - judged.log_likelihood
+            scored = gather(job, hmms, job.workers.hold(_examples(job, held).shards()))
+            return _NATS_OF_A_TIE * states - scored.log_likelihood
         if method not in ("penalized-ml", "mixture"):
             size = states * (_free_moves(states, topology) + _free_parameters(hmms, words))
             return 0.5 * size * math.log(frames) - log_likelihood
         family = _conjugate_prior(hmms, words)
         if method == "mixture":
-            evidence = log_mixture(hmms, words, family, topology == "ergodic")
-            return mixture_penalty(frames, states, family, topology) - evidence
+            marginal = log_mixture(hmms, words, family, topology == "ergodic")
+            return mixture_penalty(frames, states, family, topology) - marginal
         return likelihood_penalty(frames, states, family, topology) - log_likelihood
 
     # No bound is given in advance, but every state needs a frame.
@@ -155,7 +155,7 @@ def _fit(job: Job, examples: Examples, states: int) -> tuple[HmmSet, float]:
 
 
 def _examples(job: Job, words: Sequences) -> Examples:
-    features = comparable(words, sum(job.encoder.frontend.streams), job.encoder.alphabet)
+    features = comparable(words, sum(job.pipeline.frontend.streams), job.pipeline.alphabet)
     return replace(Examples.whole(words), features=features)
 
 
