@@ -24,7 +24,7 @@ def unify_names(found: list[Found], classes: Sequence[str] = ()) -> list[Found]:
     people = Counter(entry.speaker for entry in entries if entry.speaker)
     speaker_for = {
         name: _commonest(group, people)
-        for group in _groups(people, str.casefold)
+        for group in _groups(people, _person)
         for name in group
         if len(name) > 1
     }
@@ -112,6 +112,10 @@ def _groups(names: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:
     for name in sorted(names):
         groups[key(name)].append(name)
     return [group for group in groups.values() if len(group) > 1]
+
+
+def _person(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def _letters(name: str) -> int:

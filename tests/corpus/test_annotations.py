@@ -56,6 +56,9 @@ LABELLERS = {
     "audacity on a german windows": lambda at: write(
         at / "Talk.TXT", AUDACITY.replace(".", ",").replace("\n", "\r\n").encode("utf-16")
     ),
+    "through a spreadsheet": lambda at: write(
+        at / "talk.txt", '"Start";"End";"Label"\n"0,5";"1";"yes"\n"1,25";"2";"ŋà ""o"""\n'
+    ),
     "typed": lambda at: write(at / "talk.wav.txt", 'Take 1\n\n0.5 1.0 yes \n1.25 0:02 ŋà "o"'),
     "long textgrid": lambda at: save_textgrid(at / "talk.TextGrid"),
     "short textgrid": lambda at: save_textgrid(at / "talk.textgrid", "short_textgrid"),
@@ -128,6 +131,18 @@ def test_what_is_missing_or_past_the_end_is_named(talk):
 def test_a_textgrid_that_lost_its_end_is_refused(talk, form):
     resave(save_textgrid(talk.with_suffix(".TextGrid"), form), lambda t: t[: t.rindex("1.25")])
     with pytest.raises(InputError, match=r"cut short|damaged"):
+        load_corpus(talk.parent)
+
+
+def test_a_first_label_with_a_bad_time_is_not_taken_for_a_title(talk):
+    write(talk.with_suffix(".txt"), "O.2\t0.4\tno\n" + AUDACITY)
+    with pytest.raises(InputError, match="line 1 is not"):
+        load_corpus(talk.parent)
+
+
+def test_an_elan_file_is_about_the_recording_that_it_links(talk):
+    save_elan(write(talk.with_name("other.wav"), SOUND).with_suffix(".eaf"))
+    with pytest.raises(InputError, match=r"other\.wav: no label file"):
         load_corpus(talk.parent)
 
 

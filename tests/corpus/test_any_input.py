@@ -2,6 +2,7 @@
 
 import io
 import json
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -9,9 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recognizer.corpus import load_corpus, load_sample, read_samples
+from recognizer.corpus.annotations import write_annotations
 from recognizer.errors import InputError
 from recognizer_features.samples import Audio, Ink
 from tests.corpus.making import points, tone, wav_bytes, write
+from tests.corpus.test_annotations import HITS, LABELLERS, SOUND
 from tests.corpus.test_corpora import CLEAN
 from tests.corpus.test_ink import ONE_DRAWING
 
@@ -43,6 +46,13 @@ def folder(tmp_path_factory):
     return root
 
 
+def damaged(content, edits):
+    for place, length, scrap in edits:
+        place %= len(content) + 1
+        content = content[:place] + scrap + content[place + length :]
+    return content
+
+
 def read_or_refuse(path, raw=False):
     for read in (
         lambda: load_corpus(path, raw=raw).samples,
@@ -60,11 +70,21 @@ def read_or_refuse(path, raw=False):
 @settings(max_examples=60)
 @given(edits=edits)
 def test_a_damaged_file(folder, name, edits):
-    content = SEEDS[name]
-    for place, length, scrap in edits:
-        place %= len(content) + 1
-        content = content[:place] + scrap + content[place + length :]
-    read_or_refuse(write(folder / "file", content), raw=name == "frames")
+    read_or_refuse(write(folder / "file", damaged(SEEDS[name], edits)), raw=name == "frames")
+
+
+@pytest.mark.parametrize("how", ["audacity", "long textgrid", "short textgrid", "elan", "htk"])
+@settings(max_examples=30)
+@given(edits=edits, shift=st.integers(0, 2000))
+def test_a_damaged_label_file(tmp_path_factory, how, edits, shift):
+    talk = write(tmp_path_factory.mktemp("talk") / "talk.wav", SOUND)
+    path = LABELLERS[how](talk.parent)
+    write(path, damaged(path.read_bytes(), [(at + shift, *rest) for at, *rest in edits]))
+    with suppress(InputError):
+        assert all(0 <= clip.start < clip.end <= 4.5 for clip in load_corpus(talk.parent).samples)
+    format = {".eaf": "eaf", ".textgrid": "textgrid"}.get(path.suffix.lower(), "csv")
+    with suppress(InputError):
+        write_annotations(talk.parent / "out" / path.name, talk, {"words": HITS}, format)
 
 
 @given(

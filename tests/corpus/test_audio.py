@@ -9,7 +9,15 @@ import numpy as np
 import pytest
 import soxr
 
-from recognizer.corpus import Clip, fingerprint, limits, load_sample, stream_audio
+from recognizer.corpus import (
+    Clip,
+    fingerprint,
+    limits,
+    load_sample,
+    recording_seconds,
+    stream_audio,
+)
+from recognizer.corpus.audio import truncation
 from recognizer.corpus.audio.containers import Track
 from recognizer.errors import InputError
 from tests.corpus.making import tone, wav_bytes, write
@@ -156,6 +164,29 @@ def test_a_stream_is_decoded_as_it_arrives(tmp_path, form):
     samples = np.concatenate([block.samples for block in (first, *blocks)])
     assert first.rate == 48000
     np.testing.assert_allclose(samples, sound, atol=1e-4)
+
+
+def test_a_stream_may_stop_within_a_sample_and_ctrl_c_is_not_its_end():
+    assert sum(block.seconds for block in stream_audio(Trickle(bytes(32001)), rate=16000)) == 1
+
+    class Interrupted(Trickle):
+        def read(self, size):
+            if data := super().read(size):
+                return data
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        list(stream_audio(Interrupted(bytes(32000)), rate=16000))
+
+
+def test_a_wav_file_that_outgrew_its_header_is_read_to_its_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(truncation, "PLACEHOLDER_BYTES", 1000)
+    header, samples = wav_bytes(tone(seconds=1))[:44], wav_bytes(tone(441.3, 3))[44:]
+    path = write(tmp_path / "a.wav", header + samples)
+    assert recording_seconds(path) == 3
+    np.testing.assert_allclose(
+        load_sample(Clip(path, 2.5)).samples, tone(441.3, 3)[40000:], atol=1e-4
+    )
 
 
 def test_a_dash_is_standard_input(monkeypatch):

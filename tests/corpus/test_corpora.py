@@ -201,6 +201,7 @@ def test_boundaries_come_from_manifests_and_json(tmp_path):
         ("offset,len", "0,0.5", "0.5,0.25"),
         ("end,duration", "0.5,0.5", "0.75,0.25"),
         ("from,to", "0:00,0:00.5", "0:00.50,0:00.75"),
+        ("in,out", "0,5e-1", "５E-1,0.75"),
         ("start,end", "0 s,0.5s", "500 ms,0.75"),
         *[(pair, "0,0.5", "0.5,0.75") for pair in ("In,Out", "t0,t1", "t1,t2", "xmin,xmax")],
     ],

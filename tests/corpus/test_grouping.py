@@ -43,6 +43,7 @@ def test_numbering_under_another_name_is_refused(tmp_path, raw, title):
         ("t,stroke,x,y\n0,0,1,1\n9,0,2,2\n0,1,3,3\n9,1,4,4\n", [2, 2]),
         ("t,x,y\n0,1,1\n10,2,2\n30,3,3\n20,4,4\n", [4]),
         ("label,x,y\né,1,1\né,2,2\ne\u0301,3,3\ne\u0301,4,4\n", [4]),
+        ("T,x,y\n0,1,1\n9,2,2\n5,3,3\n1,4,4\n0,5,5\n", [5]),
         ("pressure,x,y\n1,1,1\n1,2,2\n2,3,3\n2,4,4\n", [4]),
     ],
 )

@@ -89,3 +89,8 @@ def test_a_sample_of_too_many_rows_is_refused_before_the_rest_is_parsed(tmp_path
     text = "x,y\n" + "1,2\n" * 20_000 + "z" * 200_000
     with pytest.raises(InputError, match="from line 2 is over the limit of 5 rows"):
         read_samples(write(tmp_path / "a", text), raw=raw)
+
+
+def test_a_column_with_spaces_between_thousands_is_not_taken_for_notes(tmp_path):
+    path = write(tmp_path / "a.csv", "p;q\n1\xa0200,5;1\n1\u202f300,5;2\n")
+    assert load_sample(path, raw=True).tolist() == [[1200.5, 1], [1300.5, 2]]

@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,13 @@ class Link(NamedTuple):
 
 def read_links(path: Path) -> list[Link]:
     """The linked media, with sound before video. Nothing but a local file is ever opened."""
+    status = path.stat()
+    return _links(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=4096)
+def _links(path: Path, version: tuple[int, ...]) -> list[Link]:
+    """Each recording of a folder looks for its file among all of them, which are parsed once."""
     media = parse_xml(path).iter("MEDIA_DESCRIPTOR")
     ordered = sorted(media, key=lambda each: not each.get("MIME_TYPE", "").startswith("audio"))
     return [_link(descriptor, path.parent) for descriptor in ordered]
@@ -40,7 +48,8 @@ def _link(descriptor: Element, folder: Path) -> Link:
     names = [_local_path(form) for url in urls if url for form in (url, unquote(url))]
     relative = [name for name in names if not name.is_absolute()]
     # A folder that was copied elsewhere still names the place that it came from, so that is last.
-    places = [folder / name for name in (*relative, *(name.name for name in names), *names)]
+    beside = [Path(name.name) for name in names]
+    places = [folder / name for name in (*relative, *beside, *names)]
     try:
         return Link(places, int(descriptor.get("TIME_ORIGIN") or 0) / 1000)
     except ValueError:
@@ -90,8 +99,8 @@ def _tier(eaf: Eaf, name: str, origin: float) -> Tier:
         if text.strip() and (start is None or end is None):
             untimed.append(text)
         elif text.strip():
-            times = (round(time / 1000 + origin, 3) for time in (start, end))
-            intervals.append(Interval(text, *times, speaker))
+            start, end = (round(time / 1000 + origin, 3) for time in (start, end))
+            intervals.append(Interval(text, start, end, speaker))
     intervals.sort(key=lambda interval: interval.start)
     return Tier(name, intervals, plain=not referring, untimed=untimed)
 
@@ -156,10 +165,10 @@ def _link_media(root: Element, recording: Path, folder: Path, original: Path | N
             linked.append(file.resolve())
     header = root.findall("HEADER")[0]
     if recording.resolve() not in linked:
-        if (descriptor := header.find("MEDIA_DESCRIPTOR")) is None or linked:
-            header.insert(0, descriptor := Element("MEDIA_DESCRIPTOR"))
+        if (own := header.find("MEDIA_DESCRIPTOR")) is None or linked:
+            header.insert(0, own := Element("MEDIA_DESCRIPTOR"))
         mime = mimetypes.guess_type(recording.name)[0] or "audio/*"
-        descriptor.attrib |= _urls(recording, folder) | {"MIME_TYPE": mime}
+        own.attrib |= _urls(recording, folder) | {"MIME_TYPE": mime}
 
 
 def _urls(file: Path, folder: Path) -> dict[str, str]:

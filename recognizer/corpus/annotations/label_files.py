@@ -67,6 +67,9 @@ def pair(
     recordings: Iterable[Path], files: Iterable[Path]
 ) -> tuple[dict[Path, list[LabelFile]], list[Path]]:
     """The label files among `files` by their recording, best first; and those that have none."""
+    candidates = [file for file in files if holds_labels(file) or _is_blank(file)]
+    if not candidates:
+        return {}, []
     named = defaultdict(list)
     by_place = {}
     for recording in sorted(recordings, key=lambda path: path.suffix.lower() != ".wav"):
@@ -74,7 +77,6 @@ def pair(
         for name in {recording.stem, recording.name}:
             named[_key(recording.parent, name)].append(recording)
     pairs, strays = defaultdict(list), []
-    candidates = (file for file in files if holds_labels(file) or _is_blank(file))
     for file in sorted(candidates, key=lambda file: SUFFIXES.index(file.suffix.lower())):
         media = dict.fromkeys(named[_key(file.parent, file.stem)], 0.0)
         if file.suffix.lower() == ".eaf":
@@ -117,6 +119,7 @@ def _elan_media(file: Path, namesakes: list[Path], known: dict[Path, Path]) -> d
         )
         for recording in namesakes
         if recording not in inside
+        if not inside or any(each.stem == recording.stem for each in inside)
     }
     return inside | renamed or outside
 

@@ -35,7 +35,7 @@ def textgrid_bytes(
     tiers: Mapping[str, Sequence[Interval]], seconds: float, original: Path | None
 ) -> bytes:
     """A TextGrid of `tiers`, below those of the `original` if there is one."""
-    grid = _parse(original) if original else {"xmin": 0, "xmax": 0, "tiers": []}
+    grid: dict[str, Any] = _parse(original) if original else {"xmin": 0, "xmax": 0, "tiers": []}
     added = without_overlaps(tiers, {tier["name"] for tier in grid["tiers"]})
     times = [t for tier in added for each in tier.intervals for t in (each.start, each.end)]
     times += [t for each in grid["tiers"] for entry in each["entries"] for t in entry[:-1]]

@@ -74,7 +74,8 @@ def unused_names(name: str, taken: Container[str]) -> Iterator[str]:
 
 def without_overlaps(tiers: Mapping[str, Sequence[Interval]], taken: set[str]) -> list[Tier]:
     """New tiers for formats that allow no overlap: what overlaps goes on to a further tier."""
-    taken, result = set(taken), []
+    taken = set(taken)
+    result: list[Tier] = []
     for name, intervals in tiers.items():
         lanes: list[list[Interval]] = [[]]
         for interval in sorted(intervals, key=lambda interval: interval.start):

@@ -48,8 +48,7 @@ def stream_audio(
 def recording_seconds(path: str | Path, *, at_least: float = 0.0) -> float:
     """A recording's length: by its header if that gives over `at_least`, or else by decoding."""
     with naming(path), open_file(Path(path)) as file, file_track(file) as track:
-        stated = float((track.stream.duration or 0) * (track.stream.time_base or 0))
-        stated = stated or (track.container.duration or 0) / 1e6
+        stated = track.stated_seconds
     if max(at_least, 0) < stated <= limits.STREAM_SECONDS:
         return stated
     return sum(block.seconds for block in stream_audio(Path(path)))
@@ -74,7 +73,8 @@ def wav_bytes(audio: Audio) -> bytes:
 
 
 def _blocks(clip: Clip, max_seconds: float, seconds: float = BLOCK_SECONDS) -> Iterator[Audio]:
-    with naming(clip.path), open_file(clip.path) as file, file_track(file) as track:
+    long_packets = seconds >= BLOCK_SECONDS and not clip.start
+    with naming(clip.path), open_file(clip.path) as file, file_track(file, long_packets) as track:
         yield from _mixed(_joined(_pieces(track, clip), seconds, max_seconds))
 
 

@@ -1,14 +1,13 @@
 """Opening files and pipes with FFmpeg, and making up for what it gets wrong in WAV files."""
 
 import io
-import sys
-import wave
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import chain
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from recognizer.corpus.audio import truncation
+from recognizer.corpus.audio.pipes import Pipe
 from recognizer.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,7 +22,6 @@ _FFMPEG_OPTIONS = {
     "max_probe_packets": "1",  # Searching PCM for hidden formats doubles the time of a short WAV.
 }
 _HEAD_BYTES = 8
-_WAV_HEADER_BYTES = (256, 4096)  # Most are short, and a live stream is not kept waiting.
 _WAV_MARKS = (b"RIFF", b"RIFX", b"RF64")
 # Codecs whose blocks in a WAV file are all of one size and one duration.
 _BLOCK_CODECS = ("adpcm_ima_wav", "adpcm_ms", "gsm_ms")
@@ -38,6 +36,8 @@ class Track:
         if not container.streams.audio:
             raise InputError("the file has no sound track")
         self.container, self.stream = container, container.streams.audio[0]
+        ticks = (self.stream.duration or 0) * (self.stream.time_base or 0)
+        self.stated_seconds = float(ticks) or (container.duration or 0) / 1e6  # 0 if unknown
         self._codec: Any = self.stream.codec_context
         if self._codec is None:
             raise InputError("the sound track is in a codec that cannot be read")
@@ -93,74 +93,44 @@ class Track:
         return frame
 
 
-class _Pipe:
-    """A stream that hands on whatever has arrived, and whose start can be read a second time."""
-
-    def __init__(self, stream: BinaryIO) -> None:
-        self._read = getattr(stream, "read1", stream.read)
-        self._start = io.BytesIO()
-        self.bytes_left = sys.maxsize
-
-    def peek(self, size: int) -> bytes:
-        """The first `size` bytes, or as many as there are."""
-        self._start.seek(0, io.SEEK_END)
-        while self._start.tell() < size and (more := self._read(size - self._start.tell())):
-            self._start.write(more)
-        self._start.seek(0)
-        return self._start.getvalue()[:size]
-
-    def read(self, size: int) -> bytes:
-        size = min(size, self.bytes_left)
-        data = self._start.read(size) or self._read(size)
-        self.bytes_left -= len(data)
-        return data
-
-    def skip_pcm_header(self) -> tuple[int, int] | None:
-        """If this is 16-bit WAV, go on to its samples and return its rate and channels.
-
-        FFmpeg would wait for 64 kB of them, two seconds of a microphone, to search for S/PDIF.
-        """
-        for size in _WAV_HEADER_BYTES:
-            head = io.BytesIO(self.peek(size))
-            with suppress(wave.Error, EOFError, RuntimeError), wave.open(head) as file:
-                if file.getsampwidth() != 2:
-                    break
-                self._start.seek(head.tell())
-                length = 2 * file.getnchannels() * file.getnframes()
-                if 0 < length < truncation.PLACEHOLDER_BYTES:
-                    self.bytes_left = length
-                return file.getframerate(), file.getnchannels()
-        return None
-
-
 @contextmanager
-def file_track(file: BinaryIO) -> Iterator[Track]:
+def file_track(file: BinaryIO, long_packets: bool = False) -> Iterator[Track]:
+    """With `long_packets`, WAV comes a second or so at a time, which costs far fewer calls."""
     truncation.check_bytes(file)
     head, size = file.read(_HEAD_BYTES), file.seek(0, io.SEEK_END)
     file.seek(0)
     # A WAV header cannot count past 4 GB, and that of a piped file counts nothing.
     declared = truncation.riff_size(head)
     outgrown = declared is not None and size > max(2 * truncation.PLACEHOLDER_BYTES, declared)
-    with _track(file, head, None, {"ignore_length": "1"} if outgrown else {}) as track:
+    options = {"ignore_length": str(int(outgrown))} | (
+        {"max_size": "32768"} if long_packets else {}
+    )
+    with _track(file, head, None, options) as track:
+        if outgrown:
+            track.stated_seconds = 0.0
         yield track
 
 
 @contextmanager
 def piped_track(stream: BinaryIO, rate: int | None) -> Iterator[Track]:
     """With a `rate`, a stream that does not start as WAV is 16-bit little-endian mono PCM."""
-    pipe = _Pipe(stream)
+    pipe = Pipe(stream)
     if not (head := pipe.peek(_HEAD_BYTES)):
         raise InputError("no sound arrived")
     form, options = None, {}
     pcm = pipe.skip_pcm_header() if head.startswith(_WAV_MARKS) else rate and (rate, 1)
     if pcm:
-        form = "s16le"
+        form, pipe.unit = "s16le", 2 * pcm[1]
         options = {"format_whitelist": form, "sample_rate": str(pcm[0]), "probesize": "32"}
         options["ch_layout"] = f"{pcm[1]}c"
     elif (truncation.riff_size(head) or 0) > truncation.PLACEHOLDER_BYTES:
         options["ignore_length"] = "1"
-    with _track(pipe, head, form, options) as track:
-        yield track
+    try:
+        with _track(pipe, head, form, options) as track:
+            yield track
+    finally:
+        if pipe.interrupted:
+            raise KeyboardInterrupt
 
 
 @contextmanager

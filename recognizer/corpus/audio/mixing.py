@@ -7,13 +7,16 @@ import numpy as np
 from recognizer.errors import InputError
 
 _FRAME_SECONDS = 0.025
+# In hertz. Below it are hum and rumble, whose level wavers from one frame to the next.
+_SPEECH_BAND = (280, 4000)
 _REMEMBERED_FRAMES = 400
 _FEWEST_FRAMES = 8
 _COVARIANCE_SECONDS = 1.0
 # In decibels: how far steady noise strays above its own floor, and how far a clean word rises.
 _STEADY = 6.0
 _CLEARER = 10.0
-_AUDIBLE = -75.0
+_CLEAN = 30.0  # A channel with this much between word and floor is good enough beside any other.
+_AUDIBLE = -80.0
 
 
 class Mixer:
@@ -52,10 +55,10 @@ class Mixer:
         size = round(_FRAME_SECONDS * self._rate)
         samples = np.hstack([self._unframed, block])
         frames, self._unframed = np.hsplit(samples, [samples.shape[1] // size * size])
-        # Differences take out hum and rumble, whose level wavers from one frame to the next.
-        steps = np.diff(frames.reshape(len(block), -1, size).astype(np.float64))
-        powers = np.square(steps).mean(axis=2)
-        levels = 10 * np.log10(powers[:, powers.any(axis=0)] + 1e-10)
+        spectra = np.fft.rfft(frames.reshape(len(block), -1, size) * np.hanning(size)) / size
+        low, high = (round(hertz * _FRAME_SECONDS) for hertz in _SPEECH_BAND)
+        powers = np.square(np.abs(spectra[:, :, low:high])).sum(axis=2)
+        levels = 10 * np.log10(powers[:, powers.any(axis=0)] + 1e-11)
         self._levels = np.hstack([self._levels, levels])[:, -_REMEMBERED_FRAMES:]
 
     def _find_noisy(self) -> None:
@@ -74,4 +77,4 @@ class Mixer:
         envelopes -= envelopes.mean(axis=1, keepdims=True)
         sizes = np.linalg.norm(envelopes, axis=1)
         alike = envelopes @ envelopes[best] > 0.8 * sizes * sizes[best]
-        self._noisy = steady | (alike & (contrasts < min(contrasts[best], 30) - _CLEARER))
+        self._noisy = steady | (alike & (contrasts < min(contrasts[best] - _CLEARER, _CLEAN)))

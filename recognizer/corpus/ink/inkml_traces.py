@@ -106,7 +106,7 @@ def _scale(channel: Element, source: Element | None) -> float:
         if (item.get("channel"), item.get("name")) == (channel.get("name"), "resolution"):
             steps = _number(item.get("value", ""))
             if 1e-12 < steps < 1e12:
-                unit = item.get("units", channel.get("units", "")).removeprefix("1/")
+                unit = item.get("units", "").removeprefix("1/")
                 return _MILLIMETRES.get(unit, 1) / steps
             if steps:  # Zero is how some programs say that they do not know.
                 raise InputError(f"the resolution {item.get('value')!r} is not a positive number")

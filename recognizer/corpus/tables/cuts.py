@@ -5,7 +5,14 @@ from collections import defaultdict
 from dataclasses import replace
 
 from recognizer.corpus.records import tidy
-from recognizer.corpus.tables.delimited import Table, heading, number, seconds_on_clock, words
+from recognizer.corpus.tables.delimited import (
+    Table,
+    heading,
+    looks_numeric,
+    number,
+    seconds_on_clock,
+    words,
+)
 from recognizer.corpus.tables.grouping import cell
 from recognizer.errors import InputError
 
@@ -28,7 +35,7 @@ _TIME_WORDS = {
     "start": {"start", "begin", "onset", "from", "tmin", "tstart"},
     "end": {"end", "stop", "to", "tmax", "tend"},
 }
-_NUMERIC = re.compile(r"[\d.,:]*\d[\d.,:]*\s*(m?s|secs?)?")
+_WITH_UNIT = re.compile(r"(.*\d)\s*(m?s|secs?)")
 _ADVICE = "name the columns that cut the recordings 'start' and 'end', in seconds"
 
 
@@ -58,12 +65,20 @@ def with_cuts(table: Table) -> Table:
 
 def _numeric_titles(table: Table) -> dict[int, str]:
     """The columns with no name of ours that mostly hold numbers or clock times."""
-    votes = dict.fromkeys(table.other_titles, 0)
+    votes, seen = dict.fromkeys(table.other_titles, 0), set()
     for _, cells in table.rows():
         for place in votes:
             if text := cell(cells, place):
-                votes[place] += 1 if _NUMERIC.fullmatch(text) else -1
-    return {place: table.header[place] for place, vote in votes.items() if vote > 0}
+                seen.add(place)
+                votes[place] += 1 if _may_be_time(text) else -1
+    return {
+        place: table.header[place] for place, vote in votes.items() if vote >= 0 and place in seen
+    }
+
+
+def _may_be_time(text: str) -> bool:
+    with_unit = _WITH_UNIT.fullmatch(text)
+    return looks_numeric((with_unit[1] if with_unit else text).replace(":", ""))
 
 
 def _check_unused(table: Table, titles: list[str]) -> None:
@@ -104,7 +119,7 @@ def _check_repeats(table: Table) -> None:
             for place in range(len(table.header))
             if place not in used and len({cell(cells, place) for _, cells in rows}) > 1
         ]
-        times = [place for place in varying if _NUMERIC.fullmatch(cell(rows[-1][1], place))]
+        times = [place for place in varying if _may_be_time(cell(rows[-1][1], place))]
         if (varying and len(labels) > 1) or len(times) > 1:
             raise InputError(
                 f"lines {rows[0][0]} and {rows[1][0]} both take {name} to its end, and differ in "
@@ -136,7 +151,7 @@ def _seconds(text: str, title: str, mark: str | None) -> float:
     """A time in seconds, as [h:]mm:ss, or in milliseconds if the cell or its title says so."""
     if (clock := seconds_on_clock(text)) is not None:
         return clock
-    if own := re.fullmatch(r"(.*\d)\s*(m?s|secs?)", text):
+    if own := _WITH_UNIT.fullmatch(text):
         text, unit = own.groups()
     elif bracketed := re.search(r"[(\[](.*)[)\]]", title.casefold()):
         unit = heading(bracketed[1])

@@ -24,6 +24,7 @@ _GROUPED = {
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _DECIMAL = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
+_NUMERIC = re.compile(r"[-+]?[.,]?\d[\d.,eE+-]*|[-+]?(nan|inf)", re.IGNORECASE)
 _PLAIN = str.maketrans("−", "-", " '’")
 
 
@@ -119,6 +120,11 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
             return marks[-1]
     # Only the like of 1.234 remains. Semicolons come from where that may be a thousand.
     return "." if "," not in seen and delimiter != ";" else None
+
+
+def looks_numeric(cell: str) -> bool:
+    """Whether a cell is meant as a number, whatever its marks and digits."""
+    return bool(_NUMERIC.fullmatch(unicodedata.normalize("NFKC", cell).translate(_PLAIN)))
 
 
 def number(cell: str, mark: str | None) -> float:

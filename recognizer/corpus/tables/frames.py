@@ -15,6 +15,7 @@ from recognizer.corpus.tables.delimited import (
     Table,
     decimal_mark,
     heading,
+    looks_numeric,
     number,
     split_rows,
 )
@@ -32,7 +33,6 @@ from recognizer_features.raw import TitledFrames
 
 # Columns that count frames or samples. As features, they would only tell when one was recorded.
 _COUNTER = re.compile(rf"|id|idx|index|unnamed0|{CLOCK.pattern}|{NUMBERING.pattern}")
-_NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,eE+-]*|[-+]?(nan|inf)", re.IGNORECASE)
 
 
 def read_frame_table(path: Path) -> Iterator[Found]:
@@ -44,7 +44,7 @@ def read_frame_table(path: Path) -> Iterator[Found]:
     other: set[int] = set()
     for _, cells in table.rows():
         for place, cell in enumerate(cells):
-            (numeric if _NUMERIC.fullmatch(cell) else other).add(place)
+            (numeric if looks_numeric(cell) else other).add(place)
     features = [
         place
         for place, title in table.other_titles.items()
@@ -75,8 +75,8 @@ def _frame_table(text: str) -> Table:
         # pandas titles unnamed columns 0, 1, 2, after an empty cell if it writes the index.
         counting = [str(i) for i in range(len(cells))]
         numbered = cells == ["", *counting[:-1]] or (cells == counting and "." in last)
-        is_title = len(cells) < width and not all(map(_NUMERIC.fullmatch, cells))
-        if numbered or is_title or not any(map(_NUMERIC.fullmatch, cells)):
+        is_title = len(cells) < width and not all(map(looks_numeric, cells))
+        if numbered or is_title or not any(map(looks_numeric, cells)):
             above.append((line, cells))
             continue
         titles = _titles([row for _, row in above if len(row) >= len(cells)], len(cells))

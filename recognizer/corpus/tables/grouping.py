@@ -1,8 +1,9 @@
 """Which rows of a table make one sample, and which columns only number them."""
 
+import math
 import re
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from recognizer.errors import InputError
 
 Rows = list[tuple[int, list[str]]]
 
+_ROWS_TO_JUDGE_BY = 1000
 IDENTITY = {
     "sample": ("sample", "sampleid", "drawing", "drawingid", "sequence", "sequenceid", "take"),
     "label": ("label", "class"),
@@ -45,11 +47,12 @@ def group_rows(path: Path, table: Table, most_rows: int, clock: int | None) -> l
         if NUMBERING.fullmatch(heading(title)) and _repeats(table, place)
     ]
     places = [*numbering, *(table.columns[name] for name in IDENTITY if name in table.columns)]
+    # Within a numbered sample, a clock that starts again is that of each stroke.
+    if clock is not None and ("sample" in table.columns or not _ticks(table, clock)):
+        clock = None
     runs: list[Rows] = []
     for _, run in groupby(table.rows(), lambda row: [tidy(cell(row[1], at)) for at in places]):
-        # Within a numbered sample, a clock that starts again is that of each stroke.
-        numbered = "sample" in table.columns
-        runs += _timed_runs(run, table, None if numbered else clock, most_rows)
+        runs += _timed_runs(run, table, clock, most_rows)
     for rows in runs if len(runs) > 1 else ():
         if len(rows) == 1 and "stroke" not in table.columns:
             raise InputError(
@@ -64,20 +67,29 @@ def _repeats(table: Table, place: int) -> bool:
     return any(a == b for a, b in pairwise(cell(cells, place) for _, cells in table.rows()))
 
 
+def _ticks(table: Table, place: int) -> bool:
+    """False of a 't' that keeps falling, as a temperature may and a clock cannot."""
+    rows = islice(table.rows(), _ROWS_TO_JUDGE_BY)
+    values = [value for _, cells in rows if (value := _value(cell(cells, place))) is not None]
+    return not any(
+        a > b > c > d for a, b, c, d in zip(*(values[n:] for n in range(4)), strict=False)
+    )
+
+
 def _timed_runs(
     rows: Iterator[tuple[int, list[str]]], table: Table, clock: int | None, most_rows: int
 ) -> Iterator[Rows]:
     run: Rows = []
-    first = previous = None
+    first = previous = math.nan
     for row in rows:
         time = None if clock is None else _value(cell(row[1], clock))
         if time is not None:
             # Readings that arrive a little out of order do not go back that far.
-            back = first is not None and previous > first and time <= (3 * first + previous) / 4
+            back = previous > first and time <= (3 * first + previous) / 4
             if back and not _is_next_stroke(table, run[-1][1], row[1]):
                 yield run
                 run = []
-            first, previous = time if back or first is None else first, time
+            first, previous = time if back or math.isnan(first) else first, time
         run.append(row)
         if len(run) > most_rows:
             raise InputError(
