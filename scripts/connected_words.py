@@ -11,21 +11,23 @@ import json
 import subprocess
 import sys
 import tempfile
+import time
 import wave
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 import measuring
 import numpy as np
 
-from recognizer import Audio, Corpus, Model, load_corpus, train
+from recognizer import Audio, Corpus, Grammar, Model, load_corpus, train
 from recognizer.api.transcription import transcribe
 from recognizer.corpus import load_sample
 from recognizer.evaluation.word_errors import evaluate_strings, word_errors
 
 SNR_DB = 30
 EDGE_SECONDS = 0.3
+SENTENCES = 5000
 
 
 def strings(
@@ -65,6 +67,29 @@ def report_noise(model: Model, folder: Path) -> None:
         assert isinstance(noise, Audio)
         found = len(transcribe(model, noise).words)
         print(f"False words a minute, {path.stem}: {60 * found / noise.seconds:.1f}")
+
+
+def report_grammar(model: Model, test: Corpus) -> None:
+    """CPU time under a grammar that lists whole sentences, against a loop over its words."""
+    said, rng = list(islice(strings(test, 2), 15)), np.random.default_rng(0)
+    sentences = {label for _, label, _ in said}
+    while len(sentences) < SENTENCES:
+        sentences.add(" ".join(rng.choice(model.labels, rng.integers(3, 8))))
+    started = time.process_time()
+    listed = Grammar.parse(f"public <s> = {' | '.join(sorted(sentences))};", model.labels)
+    print(f"Reading {SENTENCES:,} sentences: {time.process_time() - started:.1f} s of CPU")
+    transcribe(model, said[0][0])  # loads the kernels
+    for top in (1, 5):
+        seconds, right = np.zeros((2, 2))
+        for audio, label, _ in said:
+            for index, grammar in enumerate((None, listed)):
+                started = time.process_time()
+                right[index] += transcribe(model, audio, grammar, top=top).label == label
+                seconds[index] += time.process_time() - started
+        print(
+            f"  top {top}: {seconds[1] / seconds[0]:.2f} times a loop's CPU time;"
+            f" {right[1]:.0f} of {len(said)} right, and {right[0]:.0f} with the loop"
+        )
 
 
 def report_speed(model: Path, test: Corpus, minutes: float, folder: Path) -> None:
@@ -117,6 +142,7 @@ def main() -> None:
         model, test = Model.load(path), load_corpus(corpora / "fsdd" / "test.csv")
         report_errors(model, test, arguments.strings)
         report_noise(model, corpora / "arabic-commands" / "background_noise")
+        report_grammar(model, test)
         for minutes in arguments.minutes:
             report_speed(path, test, minutes, Path(scratch))
 

@@ -3,9 +3,9 @@
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import count, pairwise
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -27,6 +27,9 @@ START, _END = 0, 1
 WORD = np.dtype([("source", "i8"), ("target", "i8"), ("label", "i8"), ("weight", "f8")])
 LINK = np.dtype([("source", "i8"), ("target", "i8"), ("weight", "f8")])
 _Word = tuple[int, int, int, float]  # the fields of `WORD`
+
+Parses = Mapping[int, float]  # the nodes that some words lead to, each with its best log weight
+NO_WORDS: Parses = {START: 0.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,36 +87,47 @@ class Grammar:
         finals = np.append(np.where(self.finals > -np.inf, self.finals, -cost), -np.inf)
         return type(self)(self.labels, np.concatenate([self.words, others]), links, finals)
 
-    def start(self) -> np.ndarray:
-        """The parses of no words: (nodes,) log weights of the nodes that they reach."""
-        return np.where(np.arange(len(self.finals)) == START, 0.0, -np.inf)
+    @cached_property
+    def first_word(self) -> np.ndarray:
+        """(nodes + 1,) divides `words` by source."""
+        return np.searchsorted(self.words["source"], np.arange(len(self.finals) + 1))
 
-    def following(self, parses: np.ndarray) -> np.ndarray:
-        """(labels,) the log weight of each label as the next word."""
-        return _best(len(self.labels), self.words["label"], self._entering(parses))
+    @cached_property
+    def first_link(self) -> np.ndarray:
+        return np.searchsorted(self.links["source"], np.arange(len(self.finals) + 1))
 
-    def after(self, parses: np.ndarray, label: int) -> np.ndarray:
-        """The parses with one more word. The best has weight 0, unless there is none."""
-        weights = np.where(self.words["label"] == label, self._entering(parses), -np.inf)
-        reached = _best(len(parses), self.words["target"], weights)
-        return reached - reached.max() if reached.max() > -np.inf else reached
+    def following(self, parses: Parses) -> np.ndarray:
+        """(labels,) the log weight of each label as the next word. The likeliest has 0."""
+        words, weights = self._next_words(parses), np.full(len(self.labels), -np.inf)
+        np.maximum.at(weights, words["label"], words["weight"])
+        return weights - weights.max() if len(words) else weights
 
-    def is_whole(self, parses: np.ndarray) -> bool:
-        return bool((parses + self.finals).max() > -np.inf)
+    def after(self, parses: Parses, label: int) -> Parses:
+        """The parses with one more word; none if it cannot come next."""
+        words = self._next_words(parses)
+        return _best_by_target(words[words["label"] == label])
+
+    def is_whole(self, parses: Parses) -> bool:
+        return any(self.finals[node] > -np.inf for node in parses)
 
     def allows(self, labels: Iterable[int]) -> bool:
-        return self.is_whole(reduce(self.after, labels, self.start()))
+        return self.is_whole(reduce(self.after, labels, NO_WORDS))
 
-    def _entering(self, parses: np.ndarray) -> np.ndarray:
-        links, words = self.links, self.words
-        linked = _best(len(parses), links["target"], parses[links["source"]] + links["weight"])
-        return linked[words["source"]] + words["weight"]
+    def _next_words(self, parses: Parses) -> np.ndarray:
+        linked = _best_by_target(_leaving(self.links, self.first_link, parses))
+        return _leaving(self.words, self.first_word, linked)
 
 
-def _best(size: int, indices: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    best, possible = np.full(size, -np.inf), weights > -np.inf
-    np.maximum.at(best, indices[possible], weights[possible])
-    return best
+def _leaving(arcs: np.ndarray, first_arc: np.ndarray, parses: Parses) -> np.ndarray:
+    """The `arcs` from the nodes of `parses`, with the weights of those added to their own."""
+    found = arcs[[arc for node in parses for arc in range(first_arc[node], first_arc[node + 1])]]
+    found["weight"] += [parses[source] for source in found["source"].tolist()]
+    return found
+
+
+def _best_by_target(arcs: np.ndarray) -> Parses:
+    arcs = arcs[arcs["weight"].argsort()]
+    return dict(zip(arcs["target"].tolist(), arcs["weight"].tolist(), strict=True))
 
 
 class _Part(NamedTuple):

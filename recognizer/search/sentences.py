@@ -4,7 +4,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from recognizer.search.grammar import Grammar
+from recognizer.search.grammar import NO_WORDS, Grammar, Parses
 
 T = TypeVar("T")
 
@@ -23,7 +23,7 @@ class SentenceFinder(Generic[T]):
 
     def __init__(self, grammar: Grammar, frame_rate: float) -> None:
         self._grammar, self._frame_rate = grammar, frame_rate
-        self._parses = grammar.start()
+        self._parses = NO_WORDS
         self._held: list[T] = []
         self._stop = 0  # of the last word
 
@@ -37,10 +37,10 @@ class SentenceFinder(Generic[T]):
             if opening is not self._parses:
                 self._held = []
             parses = self._grammar.after(opening, label)
-            if parses.max() > -np.inf:
+            if parses:
                 break
         self._parses, self._stop = parses, stop
-        self._held = [*self._held, word] if parses.max() > -np.inf else []
+        self._held = [*self._held, word] if parses else []
 
     def release(self, now: float) -> list[T]:
         """The words to give out, knowing that no other begins before `now`."""
@@ -50,12 +50,12 @@ class SentenceFinder(Generic[T]):
         words, self._held = self._held, []
         return words
 
-    def _openings(self, start: int) -> list[np.ndarray]:
+    def _openings(self, start: int) -> list[Parses]:
         """The parses that a word at `start` may go on from: the present ones if it can."""
         gap = (start - self._stop) / self._frame_rate
         whole = self._grammar.is_whole(self._parses)
         if gap >= _ABANDONED and not whole:
-            return [self._grammar.start()]
+            return [NO_WORDS]
         if gap >= (_PAUSE if whole else _FRESH_START):
-            return [self._parses, self._grammar.start()]
+            return [self._parses, NO_WORDS]
         return [self._parses]
