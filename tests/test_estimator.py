@@ -205,3 +205,12 @@ def test_samples_may_be_the_one_column_of_a_table(tmp_path):
     for (path,), symbols in zip(paths, SYMBOLS, strict=True):
         np.save(path, symbols)
     assert Recognizer().fit(paths, list("aabb")).predict(paths).tolist() == list("aabb")
+
+
+def test_unknown_is_something_to_reject_and_never_a_class(tmp_path):
+    other = [[7, 7, 5], [5, 7, 7]]
+    labelled = Recognizer().fit([*other, *SYMBOLS], ["_unknown_", "_silence_", 1, 1, 2, 2])
+    labelled.save(tmp_path / "labelled.hmm")
+    Recognizer().fit(SYMBOLS, [1, 1, 2, 2], rejects=other).save(tmp_path / "given.hmm")
+    assert (tmp_path / "labelled.hmm").read_bytes() == (tmp_path / "given.hmm").read_bytes()
+    assert labelled.adapt(SYMBOLS, [1, 1, 2, "_unknown_"]).classes_.tolist() == [1, 2]

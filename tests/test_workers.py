@@ -54,7 +54,12 @@ def test_started_work_runs_beside_the_caller_and_the_maps():
         assert waited()
 
 
-def test_a_cluster_gives_the_local_model_even_when_a_worker_is_killed(speech, scheduler, tmp_path):
+def test_a_cluster_gives_the_local_model_even_when_a_worker_is_killed(
+    speech, scheduler, tmp_path, monkeypatch
+):
+    # The workers stay where they were started, so relative paths would mean nothing to them.
+    monkeypatch.chdir(speech.samples[0].path.parent.parent)
+    speech = load_corpus(".")
     local = trained(speech, RECIPE, tmp_path)
     assert trained(speech, RECIPE, tmp_path, scheduler=scheduler) == local
 

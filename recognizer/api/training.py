@@ -1,5 +1,6 @@
 """Training a model and adapting one: check the samples, have a modality plan, and run the plan."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,17 +11,22 @@ import numpy as np
 from recognizer.corpus import Corpus
 from recognizer.corpus.ink.y_axis import y_axes_of
 from recognizer.corpus.names import label_spellings
+from recognizer.corpus.records import REJECT_LABELS
 from recognizer.corpus.samples import with_y_axes
-from recognizer.errors import UsageError
+from recognizer.errors import InputError, UsageError
 from recognizer.modalities.combinations import check_combination, warn_of_idle_options
 from recognizer.modalities.planning import boundary_shares, plan_adaptation, plan_training
 from recognizer.modalities.survey import Survey
 from recognizer.model import Model
+from recognizer.model.extraction import Source
 from recognizer.recipe import Recipe
 from recognizer.runtime.workers import working
 from recognizer.training.adaptation import adapt_model
+from recognizer.training.outliers import without_outliers
 from recognizer.training.pipeline import TrainingSet, fit_model
-from recognizer.training.screening import label_text, name_text, usable_samples
+from recognizer.training.screening import Screened, label_text, name_text, usable_samples
+
+logger = logging.getLogger(__name__)
 
 # How many of a person's frames each trained density is worth in adaptation.
 STRENGTH = 10.0
@@ -45,7 +51,8 @@ def train(
 
     `speakers` let choices be settled on people that the models have not heard. `sources` name
     the samples in messages. `boundaries` are the user's own cuts for the segment-wise start.
-    `rejects` are examples of what not to accept. The model does not depend on `jobs`.
+    `rejects` are examples of what not to accept, as are samples with a label such as `_unknown_`.
+    The model does not depend on `jobs`.
     """
     recipe = Recipe.of(recipe)
     check_combination(recipe)
@@ -58,6 +65,8 @@ def train(
     with working(jobs, scheduler) as workers:
         raw = recipe.features == "raw"
         usable, unwanted = usable_samples(samples, sources, rejects, skip_unusable, workers, raw)
+        usable, labelled_rejects = _class_samples(usable, labels, recipe.rate, skip_unusable)
+        unwanted += labelled_rejects
         screened = list(usable.values())
         names = [label_text(labels[index]) for index in usable]
         voices = [None if speakers is None else name_text(speakers[index]) for index in usable]
@@ -66,7 +75,7 @@ def train(
             samples=[each.source.sample for each in screened],
             counts=np.unique(np.array(names, object), return_counts=True)[1],
             speakers=len(set(voices) - {None}),
-            rates=np.array([each.rate for each in screened]),
+            rates=np.array([each.profile.rate for each in screened], int),
         )
         plan = plan_training(recipe, survey)
         warn_of_idle_options(recipe, plan.recipe)
@@ -115,9 +124,24 @@ def adapt(
     samples = [with_y_axes(sample, model.y_axes) for sample in samples]
     with working(jobs) as workers:
         usable, _ = usable_samples(samples, sources, (), skip_unusable, workers, model.reads.raw)
+        usable, unwanted = _class_samples(usable, labels, model.recipe.rate, skip_unusable)
+        if unwanted:
+            logger.warning("adapt does not use examples to reject")
         names = [label_text(labels[index]) for index in usable]
         found = [each.source for each in usable.values()]
         spelling = label_spellings(names, model.labels, spoken=model.reads.sampled)
         names = [spelling[name] for name in names]
         adapted = adapt_model(plan_adaptation(model), model, found, names, strength, workers, seed)
     return replace(adapted, y_axes=y_axes_of(samples, model.y_axes))
+
+
+def _class_samples(
+    usable: dict[int, Screened], labels: Sequence[Any], rate: int | None, skip_unusable: bool
+) -> tuple[dict[int, Screened], list[Source]]:
+    """The samples to learn classes from, and those that are labelled as things to reject."""
+    names = {index: label_text(labels[index]) for index in usable}
+    rejects = [each.source for index, each in usable.items() if names[index] in REJECT_LABELS]
+    wanted = {index: each for index, each in usable.items() if names[index] not in REJECT_LABELS}
+    if not wanted:
+        raise InputError("there are only examples to reject, and no class")
+    return without_outliers(wanted, names, rate, skip_unusable), rejects

@@ -29,11 +29,6 @@ def form_of(sample: Any) -> str:
     return f"{sample[0].size}-value frames" if kind_of(sample) == "frames" else kind_of(sample)
 
 
-def rate_of(sample: Sample) -> int:
-    """In hertz; 0 for what has no sample rate."""
-    return sample.rate if isinstance(sample, Audio) else 0
-
-
 def check_size(sample: Sample | Clip) -> None:
     if isinstance(sample, Ink) and len(sample.strokes) > MAX_STROKES:
         raise InputError(f"the ink is over the limit of {MAX_STROKES} strokes a sample")

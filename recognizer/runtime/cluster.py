@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -67,6 +68,9 @@ class Cluster:
 
     def __init__(self, client: "Client") -> None:
         self._client = client
+
+    def locate(self, path: Path) -> Path:
+        return path.absolute()  # Workers have working directories of their own.
 
     def hold(self, items: Sequence[Any]) -> Sequence[Any]:
         return _Held(map(self._send, _parcels(items)))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -53,6 +54,10 @@ class Workers:
         if long and self._processes:
             work = partial(self._processes.call, work)
         return work if self._threads is None else self._threads.submit(work).result
+
+    def locate(self, path: Path) -> Path:
+        """The name under which `spread` and `delegate` find one of the caller's files."""
+        return path
 
     def hold(self, items: Sequence[Any]) -> Sequence[Any]:
         """Put `items` where `spread` runs, and return what to pass to it in their place."""

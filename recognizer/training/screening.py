@@ -4,6 +4,7 @@ import logging
 import os
 import unicodedata
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain
 from statistics import mode
 from typing import Any, NamedTuple
@@ -11,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recognizer.corpus import Clip, fingerprint, load_sample, read_samples
-from recognizer.corpus.kinds import check_size, form_of, kind_of, rate_of
+from recognizer.corpus.kinds import check_size, form_of, kind_of
+from recognizer.corpus.profile import Profile, profile_of
 from recognizer.errors import InputError
 from recognizer.model.extraction import Source, in_tasks, problem, sharing
 from recognizer.progress import track
@@ -25,7 +27,7 @@ logger = logging.getLogger(__name__)
 class Screened(NamedTuple):
     source: Source
     kind: str
-    rate: int  # 0 for all but audio
+    profile: Profile
 
 
 def usable_samples(
@@ -78,9 +80,11 @@ def screen(
     samples: Sequence[Any], names: Sequence[str], workers: Workers, raw: bool = False
 ) -> list[Screened | InputError]:
     """What each sample is, or why it cannot be used. Only files of audio stay unloaded."""
-    sources = [_identify(sample, name, raw) for sample, name in zip(samples, names, strict=True)]
+    sources = [
+        _identify(sample, name, raw, workers) for sample, name in zip(samples, names, strict=True)
+    ]
     on_disk = any(isinstance(s, Source) and isinstance(s.sample, Clip) for s in sources)
-    maker = maker_key("rate") if on_disk else ""
+    maker = maker_key("profile") if on_disk else ""
     results: dict[int, Screened | InputError] = {}
     unseen: dict[int, Source] = {}
     with feature_cache(on_disk) as cache:
@@ -89,8 +93,10 @@ def screen(
                 results[index] = source
             elif not isinstance(source.sample, Clip):
                 results[index] = _describe(source, source.sample)
-            elif (rate := cache.get(f"{maker} {source.fingerprint}")) is not None:
-                results[index] = Screened(source, kind_of(source.sample), int(rate.item()))
+            elif (kept := cache.get(f"{maker} {source.fingerprint}")) is not None:
+                results[index] = Screened(
+                    source, kind_of(source.sample), Profile(*kept[0].tolist())
+                )
             else:
                 unseen[index] = source
         clips = [source.sample for source in unseen.values()]
@@ -99,24 +105,27 @@ def screen(
         for result, index in zip(track(opened, "Checking files", len(unseen)), unseen, strict=True):
             results[index] = result
             if isinstance(result, Screened):
-                cache.put(f"{maker} {result.source.fingerprint}", np.array([[result.rate]]))
+                cache.put(f"{maker} {result.source.fingerprint}", np.array([result.profile]))
     return _alike(_alike([results[index] for index in range(len(sources))], _form), _columns)
 
 
-def _identify(sample: Any, name: str, raw: bool) -> Source | InputError:
+def _identify(sample: Any, name: str, raw: bool, workers: Workers) -> Source | InputError:
     try:
         if isinstance(sample, str | os.PathLike):
             found = read_samples(os.fspath(sample), raw=raw)
             sample = found[0][1] if len(found) == 1 else sample
         lazy = sample if isinstance(sample, Clip) else load_sample(sample, raw=raw)
         check_size(lazy)
-        return Source(lazy, name, fingerprint(lazy))
+        identity = fingerprint(lazy)
+        if isinstance(lazy, Clip):
+            lazy = replace(lazy, path=workers.locate(lazy.path))
+        return Source(lazy, name, identity)
     except InputError as error:
         return problem(name, sample, error)
 
 
 def _describe(source: Source, sample: Any) -> Screened:
-    return Screened(source, kind_of(sample), rate_of(sample))
+    return Screened(source, kind_of(sample), profile_of(sample))
 
 
 def _open(sources: Sequence[Source]) -> list[Screened | InputError]:
