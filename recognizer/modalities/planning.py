@@ -14,6 +14,7 @@ from recognizer.errors import InputError, UsageError
 from recognizer.modalities import frames, hangul, ink, speech
 from recognizer.modalities.combinations import check_combination
 from recognizer.modalities.defaults import DEFAULTS
+from recognizer.modalities.display import Display
 from recognizer.modalities.survey import Survey
 from recognizer.model import Model
 from recognizer.model.extraction import Source
@@ -36,6 +37,9 @@ class Modality(Planner, Protocol):
 
     FEATURES: tuple[str, ...]  # the values of --features that read it
 
+    @property
+    def display(self) -> Display: ...
+
     def extent(self, sample: Any) -> float:
         """The sample's length, in the units that users give their own boundaries in."""
 
@@ -44,6 +48,10 @@ class Modality(Planner, Protocol):
 
 
 MODALITIES: dict[str, Modality] = {"audio": speech, "ink": ink, "frames": frames}
+
+
+def display_of(sample: Any) -> Display:
+    return MODALITIES[kind_of(sample)].display
 
 
 def complete(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:

@@ -11,8 +11,8 @@ from recognizer.corpus import limits
 from recognizer.corpus.audio.codec import wav_bytes
 from recognizer.corpus.records import ink_entry
 from recognizer.errors import InputError
-from recognizer.evaluation.report.sketches import thinned
 from recognizer.modalities.hangul.network import without_ligatures
+from recognizer.modalities.planning import display_of
 from recognizer.results import Aligned
 from recognizer_features.samples import Audio, Ink
 
@@ -50,11 +50,7 @@ def to_bytes(sample: Audio | Ink) -> bytes:
 
 def picture(sample: Audio | Ink, detail: int) -> dict[str, Any]:
     """The wave's peak in each of `detail` columns, or strokes of about as many points each."""
-    if isinstance(sample, Ink):
-        return {"strokes": [thinned(stroke, detail).tolist() for stroke in sample.strokes]}
-    starts = np.linspace(0, len(sample.samples), detail, endpoint=False).astype(int)
-    peaks = np.maximum.reduceat(np.abs(sample.samples), starts).astype(float)
-    return {"peaks": peaks.round(4).tolist(), "seconds": sample.seconds}
+    return display_of(sample).outline(sample, detail)
 
 
 def path_picture(path: Aligned) -> dict[str, Any]:

@@ -10,10 +10,8 @@ import matplotlib.style
 from matplotlib import font_manager, rcsetup
 from matplotlib.figure import Figure
 
+from recognizer.modalities.display import GREY, PALETTE
 from recognizer.runtime.text import printable
-
-BLUE, RED, GREY = "#2563a8", "#c8452f", "#667085"
-PALETTE = (BLUE, "#e08a1e", "#2f9470", "#8a5cb8", RED, "#3aa6c2", "#8c6d4f", "#d266a0")
 
 _BASE_FONT = "DejaVu Sans"  # It comes with matplotlib.
 _STYLE = {

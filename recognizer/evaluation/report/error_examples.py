@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from recognizer.corpus import load_sample
 from recognizer.errors import InputError
 from recognizer.evaluation.evaluation import Evaluation, Outcome
-from recognizer.evaluation.report.sketches import Sketch, sketch
+from recognizer.modalities.display import Sketch
+from recognizer.modalities.planning import display_of
 
 RECORDINGS = "report-recordings"
 
@@ -95,6 +96,7 @@ def _in_turn(groups: Sequence[Group]) -> Iterator[tuple[Group, Outcome]]:
 
 def _sketch(outcome: Outcome) -> Sketch | None:
     try:
-        return sketch(load_sample(outcome.sample))
+        sample = load_sample(outcome.sample)
     except InputError:
         return None
+    return display_of(sample).sketch(sample)

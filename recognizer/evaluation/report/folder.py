@@ -14,11 +14,11 @@ import numpy as np
 from recognizer.corpus.tables.spreadsheets import csv_bytes
 from recognizer.evaluation.comparison import Comparison
 from recognizer.evaluation.evaluation import Evaluation, rejections
-from recognizer.evaluation.report import sketches
 from recognizer.evaluation.report.error_examples import RECORDINGS, error_examples
 from recognizer.evaluation.report.relative_paths import with_relative_paths
 from recognizer.evaluation.report.tables import tables
 from recognizer.evaluation.report.text import percent
+from recognizer.modalities import display
 from recognizer.runtime.outputs import check_folder, check_output, write_outputs
 from recognizer.runtime.text import printable
 
@@ -84,7 +84,7 @@ def write_report(
         speakers=sorted(evaluation.speakers.items(), key=lambda item: item[1].share),
         examples=examples,
         listed=listed,
-        box=(sketches.WIDTH, sketches.HEIGHT),
+        box=(display.WIDTH, display.HEIGHT),
         most_rows=_MOST_ROWS,
     )
     return _write(Path(folder), files, force)

@@ -8,9 +8,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from recognizer.evaluation.comparison import Comparison
 from recognizer.evaluation.evaluation import Evaluation, rejections
-from recognizer.evaluation.report.canvas import BLUE, GREY, RED, Canvas, canvas
+from recognizer.evaluation.report.canvas import Canvas, canvas
 from recognizer.evaluation.report.text import percent
 from recognizer.evaluation.statistics import Tally, detection_error_tradeoff
+from recognizer.modalities.display import BLUE, GREY, RED
 from recognizer.results import Recognition
 
 MATRIX_LABELS = 64

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from recognizer.modalities.frames import display
 from recognizer.modalities.frames.defaults import choose
 from recognizer.modalities.frames.impostors import Shuffles
 from recognizer.recipe import Recipe
@@ -11,7 +12,7 @@ from recognizer.training.calibration.rejection import fit_detectors
 from recognizer.training.plan import Plan
 from recognizer_features.frontend import FrontEnd
 
-__all__ = ["FEATURES", "choose", "extent", "plan", "shares"]
+__all__ = ["FEATURES", "choose", "display", "extent", "plan", "shares"]
 
 FEATURES: tuple[str, ...] = ("raw",)
 

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from recognizer.modalities.ink import display
 from recognizer.modalities.ink.defaults import choose
 from recognizer.modalities.ink.impostors import Scribbles
 from recognizer.modalities.ink.prototypes import adapt_prototypes, start_prototypes
@@ -13,7 +14,7 @@ from recognizer.training.plan import Plan
 from recognizer_features.frontend import FrontEnd
 from recognizer_features.samples import Ink
 
-__all__ = ["FEATURES", "choose", "extent", "plan", "shares"]
+__all__ = ["FEATURES", "choose", "display", "extent", "plan", "shares"]
 
 FEATURES: tuple[str, ...] = ("chain", "trajectory")
 

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from recognizer.modalities.speech import display
 from recognizer.modalities.speech.defaults import choose
 from recognizer.modalities.speech.impostors import SpeechImpostors
 from recognizer.recipe import Recipe
@@ -12,7 +13,7 @@ from recognizer.training.plan import Plan
 from recognizer_features.frontend import FrontEnd
 from recognizer_features.samples import Audio
 
-__all__ = ["FEATURES", "choose", "extent", "plan", "shares"]
+__all__ = ["FEATURES", "choose", "display", "extent", "plan", "shares"]
 
 FEATURES: tuple[str, ...] = ("mfcc", "lpc")
 
