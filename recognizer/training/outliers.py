@@ -12,7 +12,7 @@ from recognizer.training.screening import Screened
 
 logger = logging.getLogger(__name__)
 
-# A class of fewer samples has no bulk of its own, and is measured against the corpus.
+# A class of fewer samples has no bulk of its own, and is measured against the corpus too.
 _FEWEST_FOR_A_BULK = 3
 # A word is said slowly or quickly; one class may also be a far longer phrase than the others.
 _TIMES_ITS_CLASS, _TIMES_THE_CORPUS, _SPARE_SECONDS = 5, 20, 3.0
@@ -52,17 +52,19 @@ def without_outliers(
 
 def _outliers(classes: list[dict[int, Profile]], ample_rate: int) -> Iterator[tuple[int, str]]:
     """The index of each odd sample, and what is odd about it."""
-    corpus = _usual([profile for members in classes for profile in members.values()])
+    usual_seconds, usual_level = _usual([each for members in classes for each in members.values()])
     needed = min(_bulk_rate(classes), ample_rate)
     for members in classes:
-        own = len(members) >= _FEWEST_FOR_A_BULK
-        seconds, level = _usual(list(members.values())) if own else corpus
-        times = _TIMES_ITS_CLASS if own else _TIMES_THE_CORPUS
+        seconds, level = _usual(list(members.values()))
+        longest = _TIMES_ITS_CLASS * seconds
+        if len(members) < _FEWEST_FOR_A_BULK:
+            longest = min(longest, _TIMES_THE_CORPUS * usual_seconds)
+            seconds, level = min(seconds, usual_seconds), max(level, usual_level)
         for index, each in members.items():
             blank = each.loudest < max(each.quietest + _EVEN_DB, _INAUDIBLE_DB)
             if blank and each.loudest < level - _QUIETER_DB:
                 yield index, "it is silent"
-            elif each.seconds > max(times * seconds, seconds + _SPARE_SECONDS):
+            elif each.seconds > max(longest, seconds + _SPARE_SECONDS):
                 lengths = f"{each.seconds:.1f} s and others about {seconds:.1f} s"
                 yield index, f"it lasts {lengths}, so it seems not to be cut into words"
             elif each.rate < needed:
