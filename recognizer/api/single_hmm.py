@@ -1,37 +1,44 @@
 """One hidden Markov model by itself, over frames or symbols exactly as they are given."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from recognizer.api.sequence_sets import cut, training_sequences
 from recognizer.core.sequences import Sequences
-from recognizer.corpus.kinds import load_as
 from recognizer.emissions import FAMILIES, Categoricals, Emissions, GaussianMixtures
 from recognizer.errors import InputError, UsageError
 from recognizer.hmm.graph import OUTSIDE, Graph, GraphPack
 from recognizer.hmm.hmm_set import ClassGraphs, HmmSet
-from recognizer.hmm.inference import Alignment, Scores, align, log_likelihoods
+from recognizer.hmm.inference import Alignment, align, log_likelihoods
 from recognizer.hmm.sampling import sample_path
+from recognizer.hmm.topology import from_matrix
 from recognizer.hmm.transitions import CERTAIN, TransitionBuilder
 from recognizer.modalities.defaults import DEFAULTS
 from recognizer.modalities.planning import complete
 from recognizer.modalities.survey import Survey
 from recognizer.model.history import Stage
+from recognizer.model.parameters import Parameters
 from recognizer.recipe import Recipe
-from recognizer.runtime.workers import working
+from recognizer.runtime.workers import Workers, working
+from recognizer.storage.model_file import read_model, write_model
 from recognizer.training.examples import Examples, encoded
-from recognizer.training.job import Job
+from recognizer.training.job import Job, Trained
 from recognizer.training.plan import whole_words
+from recognizer.training.reestimation.likelihood import iterate
 from recognizer.training.stages import fit_likelihood
+from recognizer_features.base.stored import stored
 from recognizer_features.frontend import FrontEnd
-from recognizer_features.pipeline import FeaturePipeline
+from recognizer_features.pipeline import Encoder
 from recognizer_features.raw import RawFrontEnd
 
 # One model is a tool for statistics, so its estimates stay close to plain maximum likelihood.
 _PLAIN = {"mixtures": 1, "shrinkage": 0.01, "variance_floor": 1e-4, "tolerance": 1e-5}
+# A variance that was given may shrink to this share of the least in its column.
+_GIVEN_FLOOR = 1e-6
 
 
 class Decoded(NamedTuple):
@@ -44,22 +51,41 @@ class Drawn(NamedTuple):
     states: np.ndarray  # (frames,)
 
 
+@stored("single-hmm")
+@dataclass(frozen=True, eq=False)
+class _Fitted:
+    hmms: HmmSet
+    recipe: Recipe  # with every choice made
+    frontend: FrontEnd
+    closed_alphabet: bool = False  # no last symbol stands for those that training never saw
+    history: tuple[Stage, ...] = ()
+
+
 class HMM:
     """A model of sequences: each is (frames, dims) numbers, or (frames,) whole-number symbols.
 
     `options` are fields of a `Recipe`, such as `emission`, `mixtures`, `topology` and `duration`.
+    Sequences `end` by a learned exit from a "final" state, or in "any" state at no cost.
+    The arrays of `parameters`, such as `means` and `transition_matrix`, are attributes too.
 
     >>> HMM(2).fit([[0, 0, 1, 1]]).decode([0, 1, 1]).states.tolist()
     [0, 1, 1]
     """
 
-    hmms: HmmSet
-    history: tuple[Stage, ...] = ()
-    _frontend: FrontEnd
+    _fitted: _Fitted | None = None
+    _resumes = False  # whether `fit` starts from the parameters that it has
 
-    def __init__(self, states: int | str = "auto", *, seed: int = 0, **options: Any) -> None:
+    def __init__(
+        self, states: int | str = "auto", *, end: str = "final", seed: int = 0, **options: Any
+    ) -> None:
         self.recipe = Recipe.of("auto", states=states, **options).filled(iterations=100, **_PLAIN)
-        self.seed = seed
+        self.end, self.seed = end, seed
+        if end not in ("final", "any"):
+            raise UsageError(f"the end is final or any, not {end!r}")
+        plain = {"duration": (None, "none"), "order": (None, 1), "emit_on": (None, "states")}
+        for name, values in plain.items():
+            if end == "any" and (value := getattr(self.recipe, name)) not in values:
+                raise UsageError(f"a model with {name}={value!r} must end in a final state")
 
     @classmethod
     def from_parameters(
@@ -71,54 +97,61 @@ class HMM:
         means: ArrayLike | None = None,
         variances: ArrayLike | None = None,
         final: ArrayLike | None = None,
+        training: str | None = None,
+        iterations: int | None = None,
+        tolerance: float | None = None,
     ) -> Self:
         """A model with `start` (states,) and `transitions` (states, states) probabilities.
 
         States emit symbols by `probabilities` (states, alphabet), or Gaussian frames by `means` and
         `variances` (states, dims). A row of `transitions` and its `final` (states,) sum to 1;
-        without `final`, a sequence may stop anywhere, at no cost.
+        without `final`, a sequence may stop anywhere, at no cost. `fit` starts from this model and
+        uses no prior, so the likelihood cannot fall.
         """
-        moves = np.asarray(transitions, float)
+        first, moves = np.asarray(start, float), np.asarray(transitions, float)
         count = len(moves)
-        matrix = np.zeros((count + 1, count + 1))  # the last row and column are OUTSIDE
-        matrix[:count, :count], matrix[OUTSIDE, :count] = moves, start
-        matrix[:count, OUTSIDE] = 0.0 if final is None else final
-        if (matrix < 0).any() or not np.allclose(matrix.sum(axis=1), 1):
+        last = np.zeros(count) if final is None else np.asarray(final, float)
+        if (first.shape, moves.shape, last.shape) != ((count,), (count, count), (count,)):
+            raise UsageError("start and final are (states,), and transitions (states, states)")
+        rows = np.vstack([np.append(first, 0), np.column_stack([moves, last])])
+        if (rows < 0).any() or not np.allclose(rows.sum(axis=1), 1):
             raise UsageError("start, and each row of transitions with its final, must sum to 1")
-        rows, columns = np.nonzero(matrix)
         table = TransitionBuilder()
-        ties = table.add(matrix[rows, columns], rows)
-        if final is None:
-            rows, columns = np.r_[rows, :count], np.r_[columns, [count] * count]
-            ties = np.r_[ties, [CERTAIN] * count]
-        sources, targets = (np.where(ends == count, OUTSIDE, ends) for ends in (rows, columns))
-        graph = Graph(np.arange(count), sources, targets, ties[:, None], np.zeros(len(ties)))
+        graph = from_matrix(first, moves, None if final is None else last, table)
+        emissions, frontend = _given_emissions(count, probabilities, means, variances)
+        hmms = HmmSet(_alone(graph), replace(table.build(), pseudocount=0.0), emissions)
 
-        model = cls(count)
-        emissions, model._frontend = _given_emissions(count, probabilities, means, variances)
-        model.hmms = HmmSet(ClassGraphs(GraphPack.of([graph])), table.build(), emissions)
-        return model
+        options = {"training": training, "iterations": iterations, "tolerance": tolerance}
+        recipe = cls(count, emission="discrete" if frontend.alphabet else "gmm", **options).recipe
+        return cls._resuming(_Fitted(hmms, recipe.filled(**DEFAULTS), frontend, True))
 
-    def fit(self, sequences: Iterable[ArrayLike], jobs: int | None = 1) -> Self:
-        samples = [load_as("frames", sequence) for sequence in sequences]
-        if not samples:
-            raise InputError("there are no sequences to train on")
-        survey = Survey("frames", samples, np.array([len(samples)]), 0, np.zeros(len(samples)))
-        recipe, frontend = complete(self.recipe, survey)
-        if FAMILIES[recipe.emission].reads == "symbols" and not frontend.alphabet:
-            raise UsageError("a discrete model reads symbols; make them with a Quantiser")
-        pipeline = FeaturePipeline(frontend)
-        examples = encoded(Examples.whole(Sequences.pack(map(frontend.extract, samples))), pipeline)
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Read what `save` wrote. `fit` carries on from it."""
+        return cls._resuming(read_model(Path(path), _Fitted))
+
+    def save(self, path: str | Path) -> None:
+        write_model(self._model, Path(path))
+
+    def fit(self, X: Any, lengths: ArrayLike | None = None, *, jobs: int | None = 1) -> Self:
+        """Train on a list of sequences, on one array, or on those of `lengths` end to end in it."""
+        family = FAMILIES.get(self.recipe.emission)
+        sequences = training_sequences(X, lengths, bool(family and family.reads == "symbols"))
         with working(jobs) as workers:
-            job = Job(recipe, ("model",), pipeline, workers, self.seed)
-            trained = fit_likelihood(job, examples, whole_words(job, examples))
-        self.hmms, self.history, self._frontend = trained.hmms, trained.history, frontend
+            fit = self._resumed if self._resumes else self._started
+            self._fitted = fit(sequences, workers)
         return self
 
     @property
+    def hmms(self) -> HmmSet:
+        return self._model.hmms
+
+    @property
+    def history(self) -> tuple[Stage, ...]:
+        return self._fitted.history if self._fitted else ()
+
+    @property
     def graph(self) -> Graph:
-        if not hasattr(self, "hmms"):
-            raise UsageError("the model has no parameters yet: call fit")
         return self.hmms.graphs[0]
 
     @property
@@ -126,39 +159,51 @@ class HMM:
         return len(self.graph.used_densities)
 
     @property
-    def transition_matrix(self) -> np.ndarray:
-        """(nodes, nodes) over the graph's nodes, which in a plain model are its states."""
-        graph = self.graph
-        matrix = np.zeros((len(graph) + 1, len(graph) + 1))
-        weights = np.exp(graph.weights(self.hmms.transitions))
-        np.add.at(matrix, (graph.sources, graph.targets), weights)
-        return matrix[:OUTSIDE, :OUTSIDE]
+    def parameters(self) -> Parameters:
+        model, graph = self._model, self.graph
+        encoder, mixtures = Encoder(model.frontend), model.recipe.mixtures
+        return Parameters.of(model.hmms, graph, graph.used_densities, encoder, mixtures)
 
-    def score(self, sequence: ArrayLike) -> float:
-        """The log probability of `sequence`; -inf if no path has its length."""
-        graph, scores = self.graph, self._scores(sequence)
-        return float(log_likelihoods(graph, self.hmms.transitions, scores, stretch=False)[0])
+    def __getattr__(self, name: str) -> np.ndarray:
+        if self._fitted is None:
+            raise AttributeError(f"there is no {name!r}; if it is a parameter, call fit first")
+        return getattr(self.parameters, name)
 
-    def decode(self, sequence: ArrayLike, method: str = "viterbi") -> Decoded:
+    def __setattr__(self, name: str, value: Any) -> None:
+        # hmmlearn's users assign parameters, which here would change nothing in the model.
+        if not name.startswith("_") and name not in ("recipe", "end", "seed"):
+            raise AttributeError(f"{name!r} cannot be set; use HMM.from_parameters")
+        super().__setattr__(name, value)
+
+    def score(self, sequence: ArrayLike, lengths: ArrayLike | None = None) -> float:
+        """The log probability of `sequence`, or of those of `lengths` that lie end to end in it.
+
+        It is -inf if no path has a sequence's length.
+        """
+        return float(self._forward(self._packed(cut(sequence, lengths))).sum())
+
+    def decode(
+        self, sequence: ArrayLike, method: str = "viterbi", *, lengths: ArrayLike | None = None
+    ) -> Decoded:
         """The best path; or with "posterior", each frame's likeliest state, a path or not."""
-        if method not in ("viterbi", "posterior"):
+        if not isinstance(method, str) or method not in ("viterbi", "posterior"):
             raise UsageError(f"the method is viterbi or posterior, not {method!r}")
-        alignment = self._align(sequence, best_path=method == "viterbi")
-        return Decoded(float(alignment.log_likelihoods[0]), alignment.occupancy.argmax(axis=0))
+        alignment = self._align(cut(sequence, lengths), best_path=method == "viterbi")
+        return Decoded(float(alignment.log_likelihoods.sum()), alignment.occupancy.argmax(axis=0))
 
-    def posteriors(self, sequence: ArrayLike) -> np.ndarray:
+    def posteriors(self, sequence: ArrayLike, lengths: ArrayLike | None = None) -> np.ndarray:
         """The probability of each state at each frame, (frames, states)."""
-        return self._align(sequence, best_path=False).occupancy.T.astype(np.float64)
+        return self._align(cut(sequence, lengths), best_path=False).occupancy.T.astype(np.float64)
 
     def sample(self, length: int | None = None, seed: int | np.random.Generator = 0) -> Drawn:
         """A sequence of exactly `length` frames, or of as many as the model's walk takes."""
         rng, graph = np.random.default_rng(seed), self.graph
-        if length is None and (graph.ties[graph.targets == OUTSIDE] == CERTAIN).all():
+        if length is None and _ends_anywhere(graph):
             raise UsageError("a model with no final probabilities needs a length")
         densities = graph.densities[sample_path(graph, self.hmms.transitions, rng, length)]
         frames = self.hmms.emissions.sample(densities, rng)
         states = np.searchsorted(graph.used_densities, densities)
-        return Drawn(frames[:, 0] if self._frontend.alphabet else frames, states)
+        return Drawn(frames[:, 0] if self._model.frontend.alphabet else frames, states)
 
     def distance(
         self, other: "HMM", length: int | None = None, draws: int = 20, seed: int = 0
@@ -171,20 +216,81 @@ class HMM:
             losses.append(loss / sum(map(len, drawn)))
         return sum(losses) / 2
 
-    def _scores(self, sequence: ArrayLike) -> Scores:
-        densities, frames = self.graph.used_densities, load_as("frames", sequence)
-        if self._frontend.alphabet and not self.history and frames.max() >= self._frontend.alphabet:
-            raise InputError(f"symbols must be between 0 and {self._frontend.alphabet - 1}")
-        return self.hmms.emissions.score(
-            Sequences.pack([self._frontend.extract(frames)]), densities
-        )
+    @property
+    def _model(self) -> _Fitted:
+        if self._fitted is None:
+            raise UsageError("the model has no parameters yet: call fit")
+        return self._fitted
 
-    def _align(self, sequence: ArrayLike, best_path: bool) -> Alignment:
-        graph, scores = self.graph, self._scores(sequence)
+    @classmethod
+    def _resuming(cls, fitted: _Fitted) -> Self:
+        model = cls(end="any" if _ends_anywhere(fitted.hmms.graphs[0]) else "final")
+        model.recipe, model._fitted, model._resumes = fitted.recipe, fitted, True
+        return model
+
+    def _started(self, sequences: list[np.ndarray], workers: Workers) -> _Fitted:
+        count = len(sequences)
+        survey = Survey("frames", sequences, np.array([count]), 0, np.zeros(count))
+        recipe, frontend = complete(self.recipe, survey)
+        if FAMILIES[recipe.emission].reads == "symbols" and not frontend.alphabet:
+            raise UsageError("a discrete model reads symbols; make them with a Quantiser")
+        job = Job(recipe, ("model",), Encoder(frontend), workers, self.seed)
+        packed = Sequences.pack(map(frontend.extract, sequences))
+        examples = encoded(Examples.whole(packed), job.encoder)
+        start = whole_words(job, examples)
+        if self.end == "any":
+            start = start._replace(hmms=_ending_anywhere(start.hmms))
+        trained = fit_likelihood(job, examples, start)
+        return _Fitted(trained.hmms, recipe, frontend, history=trained.history)
+
+    def _resumed(self, sequences: list[np.ndarray], workers: Workers) -> _Fitted:
+        model = self._model
+        job = Job(model.recipe, ("model",), Encoder(model.frontend), workers, self.seed)
+        shards = list(encoded(Examples.whole(self._packed(sequences)), job.encoder).shards())
+        # Training would stretch such a sequence, or count it as nothing.
+        for _, packed in shards:
+            _check_paths(self._forward(packed), packed)
+        trained, _ = iterate(job, Trained(model.hmms, model.history), shards, model.recipe.training)
+        return replace(model, hmms=trained.hmms, history=trained.history)
+
+    def _packed(self, sequences: list[np.ndarray]) -> Sequences:
+        model = self._model
+        alphabet = model.frontend.alphabet
+        if alphabet and model.closed_alphabet and max(map(np.max, sequences)) >= alphabet:
+            raise InputError(f"symbols must be between 0 and {alphabet - 1}")
+        return Sequences.pack(map(model.frontend.extract, sequences))
+
+    def _forward(self, packed: Sequences) -> np.ndarray:
+        scores = self.hmms.emissions.score(packed, self.graph.used_densities)
+        return log_likelihoods(self.graph, self.hmms.transitions, scores, stretch=False)
+
+    def _align(self, sequences: list[np.ndarray], best_path: bool) -> Alignment:
+        graph, packed = self.graph, self._packed(sequences)
+        scores = self.hmms.emissions.score(packed, graph.used_densities)
         alignment = align(graph, self.hmms.transitions, scores, best_path=best_path, stretch=False)
-        if alignment.log_likelihoods[0] == -np.inf:
-            raise InputError(f"the model has no path of {len(alignment.states)} frames")
+        _check_paths(alignment.log_likelihoods, packed)
         return alignment
+
+
+def _check_paths(scores: np.ndarray, packed: Sequences) -> None:
+    if scores.min() == -np.inf:
+        raise InputError(f"the model has no path of {packed.lengths[scores.argmin()]} frames")
+
+
+def _alone(graph: Graph) -> ClassGraphs:
+    return ClassGraphs(GraphPack.of([graph]))
+
+
+def _ends_anywhere(graph: Graph) -> bool:
+    return bool((graph.ties[graph.targets == OUTSIDE] == CERTAIN).all())
+
+
+def _ending_anywhere(hmms: HmmSet) -> HmmSet:
+    """The same model without its exits, so that each row of its transitions sums to 1."""
+    graph, table = hmms.graphs[0], TransitionBuilder()
+    matrix = graph.matrix(hmms.transitions)
+    free = from_matrix(matrix[OUTSIDE, :OUTSIDE], matrix[:OUTSIDE, :OUTSIDE], None, table)
+    return HmmSet(_alone(replace(free, densities=graph.densities)), table.build(), hmms.emissions)
 
 
 def _given_emissions(
@@ -194,14 +300,17 @@ def _given_emissions(
     variances: ArrayLike | None,
 ) -> tuple[Emissions, RawFrontEnd]:
     if probabilities is not None:
-        table = np.asarray(probabilities, float).reshape(count, 1, -1)
+        table = np.array(probabilities, float).reshape(count, 1, -1)
         if (table < 0).any() or not np.allclose(table.sum(axis=2), 1):
             raise UsageError("each row of probabilities must sum to 1")
-        return Categoricals(table, table.mean(axis=0), 0.0), RawFrontEnd(1, table.shape[2])
+        return Categoricals(table, np.full_like(table[0], 1 / table.shape[2]), 0.0), RawFrontEnd(
+            1, table.shape[2]
+        )
     if means is None or variances is None or not (np.asarray(variances) > 0).all():
         raise UsageError("give probabilities, or means and positive variances")
-    centres, spreads = (np.asarray(a, float).reshape(count, 1, -1) for a in (means, variances))
-    flat = GaussianMixtures.flat(
-        centres[:, 0], count, shrinkage=0, floor=DEFAULTS["variance_floor"]
-    )
-    return replace(flat, means=centres, variances=spreads), RawFrontEnd(centres.shape[2])
+    centres, spreads = (np.array(a, float).reshape(count, 1, -1) for a in (means, variances))
+    if spreads.shape != centres.shape:
+        raise UsageError("means and variances must both be (states, dims)")
+    flat = GaussianMixtures.flat(centres[:, 0], count, shrinkage=0, floor=_GIVEN_FLOOR)
+    bank = replace(flat, means=centres, variances=spreads, spread=spreads.min(axis=(0, 1)))
+    return bank, RawFrontEnd(centres.shape[2])

@@ -1,7 +1,10 @@
 """`recognizer inspect`."""
 
+import json
+import logging
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,6 +16,8 @@ from recognizer.runtime.text import printable
 if TYPE_CHECKING:
     from recognizer.model import Model
 
+logger = logging.getLogger(__name__)
+
 _MOST_CLASSES = 100
 _MOST_PAIRS = 10
 
@@ -20,6 +25,9 @@ _File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A recordin
 _Picture = Annotated[
     Path | None,
     typer.Option("--output", "-o", metavar="PNG", help="By default NAME-alignment.png, here."),
+]
+_Labels = Annotated[
+    list[str] | None, typer.Option("--label", help="With --json, only this class; may repeat.")
 ]
 _Sample = Annotated[int, typer.Option(min=1, metavar="N", help="Which sample, if FILE has many.")]
 
@@ -31,20 +39,48 @@ def inspect(
     sample: _Sample = 1,
     y_axis: options.YAxis = None,
     force: options.Force = False,
+    as_json: options.Json = False,
+    labels: _Labels = None,
 ) -> None:
     """Show what a model holds, or how it reads one file.
 
     With FILE, draw the states of the best two classes over the spectrogram or the ink.
+    --json prints the parameters of each class, or those two paths.
     """
     from recognizer.model import Model
+    from recognizer.training.screening import label_text
 
     if output is not None and (file is None or output.suffix.lower() != ".png"):
         raise UsageError("--output names the .png picture of a FILE")
+    if labels and (file is not None or not as_json):
+        raise UsageError("--label picks the classes that --json prints, with no FILE")
     model = Model.load(model_name)
-    if file is None:
-        _describe(model)
+    if file is not None:
+        picture = output if output or as_json else Path(f"{file.stem}-alignment.png")
+        _align(model, file, sample, y_axis, picture, force, as_json)
+    elif as_json:
+        print(json.dumps(_contents(model, [label_text(label) for label in labels or []])))
     else:
-        _draw(model, file, sample, y_axis, output or Path(f"{file.stem}-alignment.png"), force)
+        _describe(model)
+
+
+def _contents(model: "Model", labels: list[str]) -> dict[str, Any]:
+    chosen = labels or model.labels
+    # Spelled classes would repeat the same few units thousands of times.
+    bare = not labels and model.recipe.units != "whole" and len(chosen) > _MOST_CLASSES
+    if bare:
+        logger.info("of %d spelled classes, only those named by --label get an HMM", len(chosen))
+    counts = dict(zip(model.labels, model.counts.tolist(), strict=True))
+    hmms = {label: None if bare else model.hmm(label).to_json() for label in chosen}
+    return {
+        "kind": model.kind,
+        "credit": model.credit,
+        "recipe": asdict(model.recipe),
+        "threshold": model.threshold,
+        "history": [asdict(stage) for stage in model.history],
+        "silence": model.silence and model.silence.to_json(),
+        "classes": [{"label": x, "samples": counts[x], "hmm": hmm} for x, hmm in hmms.items()],
+    }
 
 
 def _describe(model: "Model") -> None:
@@ -79,8 +115,14 @@ def _section(heading: str, lines: list[str]) -> None:
     print(f"\n{heading}", *map(printable, lines), sep="\n  ")
 
 
-def _draw(
-    model: "Model", file: Path, number: int, y_axis: str | None, output: Path, force: bool
+def _align(
+    model: "Model",
+    file: Path,
+    number: int,
+    y_axis: str | None,
+    output: Path | None,
+    force: bool,
+    as_json: bool,
 ) -> None:
     from recognizer.cli.reading import reading_for
     from recognizer.corpus import Reading, load_sample, read_each
@@ -96,7 +138,12 @@ def _draw(
     sample = load_sample(stored)
     with naming(source):
         paths = model.align(sample, top=2)
-    write_output(output, alignment_plot(sample, paths), force=force)
+    if output is not None:
+        write_output(output, alignment_plot(sample, paths), force=force)
+    if as_json:
+        found_paths = [asdict(path) for path in paths]
+        print(json.dumps({"source": source, "paths": found_paths}, default=lambda a: a.tolist()))
+        return
     print(printable(source))
     for path in paths:
         units = ", ".join(f"{name} frames {start}-{stop - 1}" for name, start, stop in path.units)

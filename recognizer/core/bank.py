@@ -97,5 +97,11 @@ class Emissions(Protocol):
     def select(self, densities: np.ndarray) -> Self:
         """A bank of copies of `densities`, which may repeat."""
 
+    def parameters(self) -> dict[str, np.ndarray]:
+        """For people to read: (densities, components or streams, ...) arrays, by textbook names.
+
+        What all densities share is named "codebook_...".
+        """
+
     def sample(self, densities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """One frame from each of `densities`: (len(densities), dims)."""

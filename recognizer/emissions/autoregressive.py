@@ -74,6 +74,10 @@ class AutoregressiveMixtures(ExponentialMixtures):
         slope = np.cos(np.linspace(0, np.pi, spectra.shape[1]))
         return _with_ones(self._lags(spectra * np.exp(_SPLIT_TILT * sides[:, None] * slope)))
 
+    def _described(self, moments: np.ndarray) -> dict[str, np.ndarray]:
+        filters, gains = _fit(moments)
+        return {"filters": filters, "gains": gains[:, None]}
+
     def _draw(self, moments: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         # The periodogram of a Gaussian process is its spectrum times exponential noise.
         spectra = _spectra(moments)

@@ -116,5 +116,8 @@ class Categoricals(Family):
     def select(self, densities: np.ndarray) -> Self:
         return replace(self, probabilities=self.probabilities[densities])
 
+    def parameters(self) -> dict[str, np.ndarray]:
+        return {"probabilities": self.probabilities}
+
     def sample(self, densities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return mixture.draw(self.probabilities[densities], rng).astype(np.int32)

@@ -50,6 +50,10 @@ class ExponentialMixtures(Family):
     def _draw(self, moments: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """One frame from each component."""
 
+    @abstractmethod
+    def _described(self, moments: np.ndarray) -> dict[str, np.ndarray]:
+        """The components' usual parameters, each (n, ...), by name."""
+
     def _base(self, frames: np.ndarray) -> np.ndarray | float:
         """(frames,) the term of the log density that no parameter touches."""
         return 0.0
@@ -105,6 +109,11 @@ class ExponentialMixtures(Family):
 
     def select(self, densities: np.ndarray) -> Self:
         return replace(self, weights=self.weights[densities], moments=self.moments[densities])
+
+    def parameters(self) -> dict[str, np.ndarray]:
+        described = self._described(self.moments.reshape(-1, self.moments.shape[2]))
+        shaped = {n: a.reshape(*self.weights.shape, *a.shape[1:]) for n, a in described.items()}
+        return {"weights": self.weights, **shaped}
 
     def sample(self, densities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return self._draw(self.moments[densities, mixture.draw(self.weights[densities], rng)], rng)

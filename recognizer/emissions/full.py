@@ -107,6 +107,13 @@ class FullGaussianMixtures(ExponentialMixtures):
         longest = axes[..., -1] * np.sqrt(variances[:, -1:])
         return _moments(means + _SPLIT_OFFSET * sides[:, None] * longest, covariances)
 
+    def _described(self, moments: np.ndarray) -> dict[str, np.ndarray]:
+        means, covariances = self.gaussians(moments)
+        return {
+            "means": self.centre + self.deviation * means,
+            "covariances": np.outer(self.deviation, self.deviation) * covariances,
+        }
+
     def _draw(self, moments: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         means, covariances = self.gaussians(moments)
         noise = np.linalg.cholesky(covariances) @ rng.normal(size=(*means.shape, 1))

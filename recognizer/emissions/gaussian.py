@@ -153,6 +153,9 @@ class GaussianMixtures(Family):
             variances=self.variances[densities],
         )
 
+    def parameters(self) -> dict[str, np.ndarray]:
+        return {"weights": self.weights, "means": self.means, "variances": self.variances}
+
     def sample(self, densities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         chosen = densities, mixture.draw(self.weights[densities], rng)
         return rng.normal(self.means[chosen], np.sqrt(self.variances[chosen]))

@@ -95,5 +95,8 @@ class Hybrid(Family):
             templates=self.templates[densities],
         )
 
+    def parameters(self) -> dict[str, np.ndarray]:
+        return self.mixtures.parameters()
+
     def sample(self, densities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return self.mixtures.sample(densities, rng)

@@ -78,5 +78,8 @@ class PoissonMixtures(ExponentialMixtures):
         rates = rates * np.exp(_SPLIT_OFFSET * sides[:, None] / np.sqrt(1 + rates))
         return np.column_stack([rates.clip(_LOWEST_RATE), moments[:, -1]])
 
+    def _described(self, moments: np.ndarray) -> dict[str, np.ndarray]:
+        return {"rates": moments[:, :-1]}
+
     def _draw(self, moments: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return rng.poisson(moments[:, :-1]).astype(np.float64)

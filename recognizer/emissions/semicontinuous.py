@@ -129,6 +129,12 @@ class SemiContinuous(Family):
     def select(self, densities: np.ndarray) -> Self:
         return replace(self, tables=self.tables.select(densities))
 
+    def parameters(self) -> dict[str, np.ndarray]:
+        return self.tables.parameters() | {
+            "codebook_means": np.hstack([book.means[:, 0] for book in self.codebooks]),
+            "codebook_variances": np.hstack([book.variances[:, 0] for book in self.codebooks]),
+        }
+
     def sample(self, densities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         chosen = self.tables.sample(densities, rng).T
         return np.hstack([c.sample(k, rng) for c, k in zip(self.codebooks, chosen, strict=True)])

@@ -47,6 +47,12 @@ class Graph:
         """Each arc's log weight, (arcs,)."""
         return self.bias + transitions.log_probabilities[self.ties].sum(axis=1)
 
+    def matrix(self, transitions: Transitions) -> np.ndarray:
+        """(states + 1, states + 1) weights from row to column; the last of each is `OUTSIDE`."""
+        matrix = np.zeros((len(self) + 1, len(self) + 1))
+        np.add.at(matrix, (self.sources, self.targets), np.exp(self.weights(transitions)))
+        return matrix
+
     @cached_property
     def used_densities(self) -> np.ndarray:
         return np.unique(self.densities)

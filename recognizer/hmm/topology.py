@@ -3,7 +3,7 @@
 import numpy as np
 
 from recognizer.hmm.graph import OUTSIDE, Graph
-from recognizer.hmm.transitions import TransitionBuilder
+from recognizer.hmm.transitions import CERTAIN, TransitionBuilder
 
 
 def tied_graph(
@@ -40,3 +40,23 @@ def ergodic(densities: np.ndarray, table: TransitionBuilder) -> Graph:
     sources, targets = np.repeat(nodes, len(nodes))[1:], np.tile(nodes, len(nodes))[1:]
     weights = np.where(sources == targets, float(len(nodes)), 1.0)
     return tied_graph(densities, sources, targets, weights, table)
+
+
+def from_matrix(
+    start: np.ndarray, moves: np.ndarray, final: np.ndarray | None, table: TransitionBuilder
+) -> Graph:
+    """State `n` emits from density `n`. Arcs are the entries above 0 of the (states, ...) weights.
+
+    Without `final`, a sequence may stop anywhere at no cost, as in Rabiner's model.
+    """
+    count = len(moves)
+    matrix = np.zeros((count + 1, count + 1))  # the last row and column are OUTSIDE
+    matrix[:count, :count], matrix[OUTSIDE, :count] = moves, start
+    matrix[:count, OUTSIDE] = 0.0 if final is None else final
+    rows, columns = np.nonzero(matrix)
+    ties = table.add(matrix[rows, columns], rows)
+    if final is None:
+        rows, columns = np.r_[rows, :count], np.r_[columns, [count] * count]
+        ties = np.r_[ties, [CERTAIN] * count]
+    sources, targets = (np.where(ends == count, OUTSIDE, ends) for ends in (rows, columns))
+    return Graph(np.arange(count), sources, targets, ties[:, None], np.zeros(len(ties)))

@@ -1,5 +1,6 @@
 """A trained recogniser: everything that the model file holds, and what can be asked of it."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -17,8 +18,10 @@ from recognizer.decoding.classifier import Classifier
 from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError, UsageError
 from recognizer.model.alignment import Aligner
+from recognizer.hmm.graph import Graph
 from recognizer.model.extraction import Prepared, in_tasks, prepare, sharing
 from recognizer.model.history import Stage
+from recognizer.model.parameters import Parameters
 from recognizer.progress import track
 from recognizer.recipe import Recipe
 from recognizer.results import Aligned, Alternative, Recognition
@@ -74,6 +77,25 @@ class Model:
     @property
     def threshold(self) -> float:
         return self.rejection.threshold
+
+    def hmm(self, label: Any) -> Parameters:
+        """The parameters of one class, without silence. States are numbered as `align` does."""
+        text = unicodedata.normalize("NFC", str(label))
+        if text not in self.labels:
+            raise UsageError(f"the model has no class {text!r}")
+        return self._parameters(self.classifier.hmms.graphs.words[self.labels.index(text)])
+
+    @property
+    def silence(self) -> Parameters | None:
+        """The HMM that may come before and after every class, if there is one."""
+        graph = self.classifier.hmms.graphs.silence
+        return None if graph is None else self._parameters(graph)
+
+    def _parameters(self, graph: Graph) -> Parameters:
+        states = np.array(list(dict.fromkeys(graph.densities.tolist())))
+        return Parameters.of(
+            self.classifier.hmms, graph, states, self.encoder, self.recipe.mixtures
+        )
 
     def recognize(
         self,

@@ -11,6 +11,7 @@ import numpy as np
 from recognizer.errors import InputError
 from recognizer.runtime.files import atomic_write
 from recognizer.storage.codec import decode, encode
+from recognizer_features.base.stored import STORED_TYPES
 
 FORMAT = "hmm-recognizer model"
 VERSION = 1
@@ -22,6 +23,10 @@ _ZIP = b"PK\3\4"
 _FIRST_NAME_AT = 30  # the size of a ZIP member's header
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, OverflowError)
 _NONSENSE = (ValueError, TypeError, LookupError, AttributeError)
+_OPENED_BY = {
+    "model": "this is a recogniser, which Model.load opens",
+    "single-hmm": "this is a single HMM and no recogniser; HMM.load opens it in Python",
+}
 
 T = TypeVar("T")
 
@@ -83,6 +88,9 @@ def _unpack(archive: zipfile.ZipFile, cls: type[T]) -> T:
             f"the model has format version {document['version']} and this release reads up to "
             f"{VERSION}; upgrade from a newer clone"
         )
+    tag = document["model"]["type"]
+    if tag in _OPENED_BY and STORED_TYPES.get(tag) is not cls:
+        raise InputError(_OPENED_BY[tag])
     model = decode(document["model"], lambda number: read(f"arrays/{number}"))
     if not isinstance(model, cls):
         raise TypeError(type(model))
