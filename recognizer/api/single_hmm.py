@@ -234,6 +234,10 @@ class HMM:
         recipe, frontend = complete(self.recipe, survey)
         if FAMILIES[recipe.emission].reads == "symbols" and not frontend.alphabet:
             raise UsageError("a discrete model reads symbols; make them with a Quantiser")
+        if frontend.alphabet and recipe.topology == "ergodic" and self.recipe.init is None:
+            # No two symbols are nearer than others, so clusters of them would be arbitrary, and
+            # Baum-Welch seldom undoes so sharp a start.
+            recipe = replace(recipe, init="random")
         job = Job(recipe, ("model",), Encoder(frontend), workers, self.seed)
         packed = Sequences.pack(map(frontend.extract, sequences))
         examples = encoded(Examples.whole(packed), job.encoder)
