@@ -32,7 +32,7 @@ from recognizer.training.reestimation.likelihood import iterate
 from recognizer.training.stages import fit_likelihood
 from recognizer_features.base.stored import stored
 from recognizer_features.frontend import FrontEnd
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 from recognizer_features.raw import RawFrontEnd
 
 # One model is a tool for statistics, so its estimates stay close to plain maximum likelihood.
@@ -161,8 +161,8 @@ class HMM:
     @property
     def parameters(self) -> Parameters:
         model, graph = self._model, self.graph
-        encoder, mixtures = Encoder(model.frontend), model.recipe.mixtures
-        return Parameters.of(model.hmms, graph, graph.used_densities, encoder, mixtures)
+        pipeline, mixtures = FeaturePipeline(model.frontend), model.recipe.mixtures
+        return Parameters.of(model.hmms, graph, graph.used_densities, pipeline, mixtures)
 
     def __getattr__(self, name: str) -> np.ndarray:
         if self._fitted is None:
@@ -238,9 +238,9 @@ class HMM:
             # No two symbols are nearer than others, so clusters of them would be arbitrary, and
             # Baum-Welch seldom undoes so sharp a start.
             recipe = replace(recipe, init="random")
-        job = Job(recipe, ("model",), Encoder(frontend), workers, self.seed)
+        job = Job(recipe, ("model",), FeaturePipeline(frontend), workers, self.seed)
         packed = Sequences.pack(map(frontend.extract, sequences))
-        examples = encoded(Examples.whole(packed), job.encoder)
+        examples = encoded(Examples.whole(packed), job.pipeline)
         start = whole_words(job, examples)
         if self.end == "any":
             start = start._replace(hmms=_ending_anywhere(start.hmms))
@@ -249,8 +249,8 @@ class HMM:
 
     def _resumed(self, sequences: list[np.ndarray], workers: Workers) -> _Fitted:
         model = self._model
-        job = Job(model.recipe, ("model",), Encoder(model.frontend), workers, self.seed)
-        shards = list(encoded(Examples.whole(self._packed(sequences)), job.encoder).shards())
+        job = Job(model.recipe, ("model",), FeaturePipeline(model.frontend), workers, self.seed)
+        shards = list(encoded(Examples.whole(self._packed(sequences)), job.pipeline).shards())
         # Training would stretch such a sequence, or count it as nothing.
         for _, packed in shards:
             _check_paths(self._forward(packed), packed)

@@ -17,8 +17,8 @@ from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier
 from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError, UsageError
-from recognizer.model.alignment import Aligner
 from recognizer.hmm.graph import Graph
+from recognizer.model.alignment import Aligner
 from recognizer.model.extraction import Prepared, in_tasks, prepare, sharing
 from recognizer.model.history import Stage
 from recognizer.model.parameters import Parameters
@@ -94,7 +94,7 @@ class Model:
     def _parameters(self, graph: Graph) -> Parameters:
         states = np.array(list(dict.fromkeys(graph.densities.tolist())))
         return Parameters.of(
-            self.classifier.hmms, graph, states, self.encoder, self.recipe.mixtures
+            self.classifier.hmms, graph, states, self.pipeline, self.recipe.mixtures
         )
 
     def recognize(

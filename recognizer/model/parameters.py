@@ -7,7 +7,7 @@ import numpy as np
 
 from recognizer.hmm.graph import OUTSIDE, Graph
 from recognizer.hmm.hmm_set import HmmSet
-from recognizer_features.pipeline import Encoder
+from recognizer_features.pipeline import FeaturePipeline
 from recognizer_features.scaling import Scaler
 
 
@@ -27,7 +27,12 @@ class Parameters:
 
     @classmethod
     def of(
-        cls, hmms: HmmSet, graph: Graph, states: np.ndarray, encoder: Encoder, mixtures: int
+        cls,
+        hmms: HmmSet,
+        graph: Graph,
+        states: np.ndarray,
+        pipeline: FeaturePipeline,
+        mixtures: int,
     ) -> Self:
         """`states` are the graph's densities, in the order in which to number them."""
         matrix = graph.matrix(hmms.transitions)
@@ -35,12 +40,12 @@ class Parameters:
         node_states = order[np.searchsorted(states, graph.densities, sorter=order)]
 
         emissions = hmms.emissions.select(states).parameters()
-        if encoder.quantiser:
-            size, codebooks = encoder.alphabet, encoder.quantiser.codebooks
+        if pipeline.quantiser:
+            size, codebooks = pipeline.alphabet, pipeline.quantiser.codebooks
             repeated = [np.resize(book, (size, book.shape[1])) for book in codebooks]
             emissions["codebook_means"] = np.hstack(repeated, dtype=np.float64)
-        if encoder.scaler:
-            emissions = {n: _unscaled(n, array, encoder.scaler) for n, array in emissions.items()}
+        if pipeline.scaler:
+            emissions = {n: _unscaled(n, array, pipeline.scaler) for n, array in emissions.items()}
         # As in hmmlearn, there is an axis for components only if mixtures were asked for.
         if mixtures == 1 or "weights" not in emissions:
             emissions = {name: _without_lone_axis(array) for name, array in emissions.items()}
