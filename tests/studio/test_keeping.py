@@ -18,7 +18,7 @@ from tests.corpus.making import tone, write
 from tests.studio.calls import STROKE, add, change, send, takes
 
 SPEECH, INK = synthetic_speech(1, 1), synthetic_ink(1, 1)
-NAMES = ["../x", "a", "A", "CON", "نعم", "하나", "01", "1", "/", ".", '=1+"\n', "?" * 1000]
+NAMES = ["../x", "a", "A", "CON", "نعم", "하나", "01", "1", "/", ".", '=1+"\\', "?" * 1000]
 
 
 def contents(folder):
