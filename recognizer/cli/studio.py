@@ -1,5 +1,6 @@
 """`recognizer studio`."""
 
+import os
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -33,11 +34,12 @@ def studio(
     recipe: _Recipe = "auto",
 ) -> None:
     """Record or draw a corpus, train on it and try it, in your browser."""
-    if not all(map(find_spec, ("starlette", "uvicorn"))):
+    if not all(map(find_spec, ("filelock", "starlette", "uvicorn"))):
         raise UsageError('the studio needs its extra: in your clone, run pip install ".[studio]"')
 
     from recognizer.modalities.combinations import check_combination
-    from recognizer.studio.server import LOOPBACK, listen, serve
+    from recognizer.runtime.web.server import address, listen, serve
+    from recognizer.studio.app import USUAL_PORT, make_app
     from recognizer.studio.trainer import Trainer
     from recognizer.studio.workspace import Workspace
 
@@ -45,7 +47,16 @@ def studio(
     check_combination(chosen)
     workspace = Workspace(corpus, reading)
     trainer = Trainer(workspace, chosen)
-    with listen(port) as listener:
-        print(f"Open http://{LOOPBACK}:{listener.getsockname()[1]}/ in your browser.")
-        print(f"Takes are saved in {printable(str(workspace.folder))}. Ctrl+C stops.", flush=True)
-        serve(workspace, trainer, listener)
+    with listen(port, USUAL_PORT) as listener:
+        # The feature cache would put the frames of someone's voice outside their corpus.
+        os.environ["RECOGNIZER_CACHE"] = "off"
+        folder = printable(str(workspace.folder.path))
+        saving = (
+            "The corpus is read-only"
+            if workspace.folder.read_only
+            else f"Takes are saved in {folder}"
+        )
+        print(f"Open {address(listener)} in your browser.")
+        print(f"{saving}. Ctrl+C stops.", flush=True)
+        serve(make_app(workspace, trainer), listener)
+    trainer.stop()

@@ -59,13 +59,15 @@ class Edit:
 class Edits:
     """`samples` go by a take's file name, or by a corrected sample's place in the corpus.
 
-    `reading` holds the options that the studio opened the corpus with.
+    `reading` holds the options that the studio opened the corpus with. `class_ids` has the label
+    that each of the studio's ids now stands for.
     """
 
     kind: str | None = None
     classes: tuple[str, ...] = ()
     samples: dict[str, Edit] = field(default_factory=dict)
     reading: dict[str, str] = field(default_factory=dict)
+    class_ids: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, folder: Path) -> "Edits":
@@ -78,9 +80,10 @@ class Edits:
                 samples = {name: _edit(**each) for name, each in record["samples"].items()}
                 classes = tuple(filter(None, map(clean_name, record["classes"])))
                 reading = {key: str(value) for key, value in record.get("reading", {}).items()}
+                ids = {key: str(label) for key, label in record.get("class_ids", {}).items()}
                 if record["kind"] in (None, *TAKE_SUFFIXES) and reading.keys() <= {*REMEMBERED}:
                     Reading(**cast(Any, reading))
-                    return cls(record["kind"], classes, samples, reading)
+                    return cls(record["kind"], classes, samples, reading, ids)
             except json.JSONDecodeError as error:
                 raise InputError(f"not valid JSON at line {error.lineno}: {error.msg}") from None
             except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
@@ -94,6 +97,7 @@ class Edits:
         }
         record: dict[str, Any] = {"kind": self.kind, "classes": self.classes, "samples": samples}
         record |= {"reading": self.reading} if self.reading else {}
+        record |= {"class_ids": self.class_ids} if self.class_ids else {}
         # For an undecodable byte of a file's name, Python's escape is JSON's too.
         return json.dumps(record, ensure_ascii=False, indent=1).encode(errors="backslashreplace")
 

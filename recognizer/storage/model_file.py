@@ -4,7 +4,7 @@ import json
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 
@@ -32,19 +32,27 @@ T = TypeVar("T")
 
 
 def write_model(model: Any, path: Path) -> None:
-    """Save `model`. The same model gives the same bytes, and a failure leaves `path` as it was."""
+    """Save `model`. A failure leaves `path` as it was."""
+    try:
+        with atomic_write(path) as file:
+            pack_model(model, file)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot save the model: {_cause(error)}") from None
+
+
+def pack_model(model: Any, file: BinaryIO) -> None:
+    """Write the content of a model file. The same model gives the same bytes."""
     arrays: list[np.ndarray] = []
     document = {"format": FORMAT, "version": VERSION, "model": encode(model, arrays)}
     members = {_DOCUMENT: json.dumps(document).encode()}
     members |= {f"arrays/{number}": array.tobytes() for number, array in enumerate(arrays)}
     if sum(map(len, members.values())) > MOST_BYTES:
-        raise InputError(f"{path}: the model is over the limit of {MOST_BYTES >> 30} GB")
-    try:
-        with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
-            for name, data in members.items():
-                archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, 1)
-    except OSError as error:
-        raise InputError(f"{path}: cannot save the model: {_cause(error)}") from None
+        raise InputError(f"the model is over the limit of {MOST_BYTES >> 30} GB")
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, 1)
 
 
 def read_model(path: Path, cls: type[T]) -> T:

@@ -1,25 +1,24 @@
 """Training and then cross-validating in the background, while the page stays in use."""
 
-import logging
+import hashlib
+import json
 import threading
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 from recognizer.api.training import train_on
-from recognizer.corpus import Corpus
+from recognizer.corpus import Corpus, edits
+from recognizer.corpus.records import REJECT
 from recognizer.errors import InputError, RecognizerError
-from recognizer.evaluation import Evaluation, crossval
-from recognizer.model import Model
+from recognizer.evaluation import crossval
 from recognizer.progress import listening
 from recognizer.recipe import Recipe
+from recognizer.studio.own_model import ModelStore, OwnModel
+from recognizer.studio.results import Results
 from recognizer.studio.workspace import Take, Workspace
 
-logger = logging.getLogger(__name__)
-
-MODEL_FILE = "model.hmm"
 _FOLDS = 5
-_MATRIX_CLASSES = 24
 
 
 class _StoppedError(Exception):
@@ -31,6 +30,7 @@ class Run:
     """One press of Train. `phase` goes from "training" through "checking" to "done"."""
 
     takes: list[Take]
+    class_ids: dict[str, str]
     phase: str = "training"
     tasks: dict[str, tuple[int, int]] = field(default_factory=dict)  # outermost first
     error: str | None = None
@@ -45,58 +45,75 @@ class Run:
 
 
 class Trainer:
-    """The corpus's own model, and how well it did. The model outlasts the studio."""
+    """Makes the corpus's own model, and knows how it stands to the takes."""
 
     def __init__(self, workspace: Workspace, recipe: Recipe) -> None:
         self._workspace, self._recipe = workspace, recipe
-        self._run = Run([], "done")
+        self._store = ModelStore(workspace.folder)
+        self._run = Run([], {}, "done")
         self._turn = threading.Lock()
-        self._learned: list[tuple[str, str]] | None = None
-        self._cells: dict[tuple[str, str], list[str]] = {}
-        self._models = 0  # trained so far, by which the page notices a new one
-        self._results: dict[str, Any] | None = None
-        self.model: Model | None = None
-        self.file = workspace.folder / MODEL_FILE
-        if self.file.exists():
-            try:
-                self.model = Model.load(self.file)
-            except InputError as error:
-                logger.warning("%s; train again to replace it", error)
+        self._fingerprints: dict[str, str] = {}
+        self._takes_digest = (0, "")  # and the revision that it is of
+
+    @property
+    def own(self) -> OwnModel:
+        own, problem = self._store.current()
+        if own is None:
+            raise InputError(problem or "there is no model yet; train one first")
+        return own
 
     def start(self) -> None:
         """Train on the takes as they are now, in place of any run that is under way."""
-        if sum(map(bool, self._workspace.counts.values())) < 2:
+        if len(self._workspace.counts.keys() - {REJECT}) < 2:
             raise InputError("too few takes: collect some for at least two classes, then train")
         self.stop()
-        self._run = Run(self._workspace.kept)
+        self._run = Run(self._workspace.kept, self._workspace.classes.id_of)
         threading.Thread(target=self._work, args=(self._run,), daemon=True).start()
 
     def stop(self) -> None:
         self._run.stopped = True
 
     def status(self) -> dict[str, Any]:
+        # The phase is read first, so that "done" always comes with what the run left behind.
         run = self._run
+        phase = "done" if run.stopped else run.phase
+        own, problem = self._store.current()
+        results = own and own.record.results
         return {
-            "phase": "done" if run.stopped else run.phase,
+            "phase": phase,
             "tasks": [[name, *task] for name, task in run.tasks.items()],
             "error": run.error,
-            "models": self._models,
-            "outdated": self._outdated(),
-            "results": self._results,
+            "problem": problem,
+            "model": own and own.record.model,
+            "standing": own and self._standing(own),
+            "results": results and results.figures,
         }
 
     def cell(self, truth: str, answer: str) -> list[Take]:
-        """The takes that had the label `truth` and were recognised as `answer`."""
-        takes = self._workspace.takes
-        return [takes[each] for each in self._cells.get((truth, answer), []) if each in takes]
+        """The takes that had the label `truth` and got `answer` in the cross-validation."""
+        takes, results = self._workspace.takes, self.own.record.results
+        ids = results.cell(truth, answer) if results else []
+        return [takes[each] for each in ids if each in takes]
 
-    def _outdated(self) -> bool:
-        if self.model is None:
-            return False
-        if self._learned is not None:
-            return self._learned != _labelling(self._workspace.kept)
-        learned = Counter(dict(zip(self.model.labels, self.model.counts.tolist(), strict=True)))
-        return learned != Counter(self._workspace.counts)
+    def _standing(self, own: OwnModel) -> str:
+        if own.record.takes is None:
+            return "unknown"
+        if (revision := self._workspace.revision) != self._takes_digest[0]:
+            self._takes_digest = revision, self._digest(self._workspace.kept)
+        return "current" if own.record.takes == self._takes_digest[1] else "outdated"
+
+    def _digest(self, takes: list[Take]) -> str:
+        """Of all that training reads: each take's content, label and speaker."""
+        rows = sorted((self._fingerprint(t), t.label, t.entry.speaker or "") for t in takes)
+        return hashlib.sha256(json.dumps(rows).encode()).hexdigest()
+
+    def _fingerprint(self, take: Take) -> str:
+        if take.id not in self._fingerprints:
+            try:
+                self._fingerprints[take.id] = edits.mark(take.entry)
+            except InputError:
+                return ""  # No model has learned a file that cannot be read.
+        return self._fingerprints[take.id]
 
     def _work(self, run: Run) -> None:
         try:
@@ -114,13 +131,14 @@ class Trainer:
             run.phase = "done"
 
     def _train_and_check(self, run: Run) -> None:
-        corpus = Corpus.of([take.entry for take in run.takes])
+        # A file may have been replaced since it was last read.
+        self._fingerprints, self._takes_digest = {}, (0, "")
+        corpus, learned = Corpus.of([take.entry for take in run.takes]), self._digest(run.takes)
         model = train_on(corpus, self._recipe)
         if run.stopped:
             return
-        model.save(self._workspace.writable(MODEL_FILE))
-        self.model, self._learned, self._results = model, _labelling(run.takes), None
-        self._models += 1
+        own = OwnModel.of(model, learned, run.class_ids)
+        self._store.keep(own)
 
         run.phase = "checking"
         # With fewer takes than folds, every fold still gets one of each class.
@@ -128,30 +146,4 @@ class Trainer:
         if folds < 2:
             raise InputError("the model is ready, but measuring it needs two takes of a class")
         evaluation = crossval(corpus, self._recipe, folds=folds)
-        cells: dict[tuple[str, str], list[str]] = {}
-        tested = (take for take in run.takes if not take.entry.reject)
-        for take, outcome in zip(tested, evaluation.outcomes, strict=True):
-            if outcome.answer is not None:
-                cells.setdefault((outcome.truth, outcome.answer), []).append(take.id)
-        self._cells, self._results = cells, _figures(evaluation, folds)
-
-
-def _labelling(takes: list[Take]) -> list[tuple[str, str]]:
-    return [(take.id, take.label) for take in takes]
-
-
-def _figures(evaluation: Evaluation, folds: int) -> dict[str, Any]:
-    """The figures, and the confusion matrix of as many classes as fit: the most confused."""
-    confused = [label for *pair, _ in evaluation.confused_pairs for label in pair]
-    shown = set(list(dict.fromkeys([*confused, *evaluation.labels]))[:_MATRIX_CLASSES])
-    labels = [label for label in evaluation.labels if label in shown]
-    return {
-        "folds": folds,
-        "right": int(evaluation.correct.sum()),
-        "samples": len(evaluation.outcomes),
-        "interval": list(evaluation.tally.interval),
-        "caveats": evaluation.caveats,
-        "classes": len(evaluation.labels),
-        "labels": labels,
-        "confusion": [[evaluation.pairs[truth, answer] for answer in labels] for truth in labels],
-    }
+        self._store.keep(own.with_results(Results.of(evaluation, run.takes, folds)))

@@ -2,26 +2,29 @@
 
 import hashlib
 import os
+import platform
+import re
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from recognizer.corpus import Clip, edits
 from recognizer.corpus.edits import Edit
 from recognizer.corpus.loading import named, read_originals, sift
 from recognizer.corpus.reading import Reading
-from recognizer.corpus.records import REJECT, REJECT_LABELS, Entry, Found, clean_name
+from recognizer.corpus.records import REJECT, Entry, Found, clean_name
 from recognizer.errors import InputError
-from recognizer.runtime.files import atomic_write
+from recognizer.studio.classes import Classes
+from recognizer.studio.folder import StudioFolder
 from recognizer.studio.media import to_bytes
 from recognizer_features.samples import Audio, Ink
 
 KIND_NAMES = {"audio": "recordings", "ink": "drawings"}
+_TAKE_STEM = re.compile(r"[0-9a-f][0-9a-f-]{7,63}")
 
 
 class Take(NamedTuple):
@@ -38,24 +41,41 @@ class Take(NamedTuple):
         return REJECT if self.entry.reject else str(self.entry.label)
 
 
+class _Dissolved(NamedTuple):
+    """A class as it was before it was removed or merged."""
+
+    label: str
+    classes: Classes
+    takes: list[Take]
+
+
 class Workspace:
-    """A folder, manifest or file of ink, with what the studio has added to it."""
+    """A folder, manifest or file of ink, with what the studio has added to it.
+
+    Readers take no lock, so `takes` and `classes` are replaced and never changed. `revision`
+    rises each time.
+    """
 
     def __init__(self, path: Path, reading: Reading | None = None) -> None:
-        self.path, self.folder = path, edits.studio_folder(path)
+        self.path, self.folder = path, StudioFolder(edits.studio_folder(path))
+        self.id = _id(f"{platform.node()} {path.resolve()}")
+        self.revision = 0
+        self.takes: dict[str, Take] = {}
         reading = edits.remembering(path, reading or Reading())
         self._originals = named(read_originals(path, reading), reading) if path.exists() else []
         self._reading = {key: value for key in edits.REMEMBERED if (value := getattr(reading, key))}
         self._lock = threading.Lock()
-        self.takes: dict[str, Take] = {}
+        self._dissolved: dict[str, _Dissolved] = {}
         self._load()
         if self.problems and not self.takes:
             raise InputError("\n".join(self.problems))
         if any(not isinstance(take.entry.sample, Clip | Ink) for take in self.takes.values()):
             raise InputError(f"{path}: the studio opens recordings and ink, not frames or symbols")
-        if self.takes and self._reading != self._edits.reading:
-            with suppress(OSError):  # A corpus that cannot be written to can still be looked at.
-                self._save(classes=list(self._edits.classes))
+        if not self.folder.read_only:
+            self.folder.claim()
+            if self.takes and self._reading != self._edits.reading:
+                with suppress(OSError):  # A full disk must not keep a corpus from opening.
+                    self._save()
 
     @property
     def kind(self) -> str | None:
@@ -69,14 +89,21 @@ class Workspace:
         return [take for take in self.takes.values() if not take.deleted]
 
     @property
-    def counts(self) -> dict[str, int]:
-        """Takes of each class, in the order of naming. Examples to reject are not a class."""
-        counts = Counter(take.label for take in self.kept if take.label != REJECT)
-        return {label: counts[label] for label in (*self._edits.classes, *counts)}
+    def counts(self) -> Counter[str]:
+        """Takes of each label, `REJECT` included."""
+        return Counter(take.label for take in self.kept)
+
+    def obstacle(self) -> str | None:
+        """Why nothing could be saved just now, if that is so."""
+        try:
+            with self._editing():
+                return None
+        except (InputError, OSError) as error:
+            return str(error)
 
     def take(self, take_id: str) -> Take:
         if take_id not in self.takes:
-            raise InputError("that take is no longer in the corpus; reload the page")
+            raise InputError("that take is no longer in the corpus")
         return self.takes[take_id]
 
     def choose_kind(self, kind: str) -> None:
@@ -84,61 +111,94 @@ class Workspace:
             self._check_kind(kind)
             self._save(kind=kind)
 
-    def add_class(self, label: str) -> None:
+    def add_class(self, name: str) -> str:
+        """Gives its id."""
         with self._editing():
-            label = _class_name(label)
-            if label in self.counts:
-                raise InputError(f"there is already a class called “{label}”")
-            self._save(classes=[*self.counts, label])
+            label = self.classes.new_name(name)
+            self._save(self.classes.adding(label))
+            return self.classes.id_of[label]
 
-    def rename_class(self, label: str, name: str) -> None:
+    def rename_class(self, class_id: str, name: str) -> None:
         with self._editing():
-            name = _class_name(name)
-            # Merging two classes could not be undone.
-            if name != label and name in self.counts:
-                raise InputError(f"there is already a class called “{name}”")
-            takes = [take for take in self.takes.values() if take.label == label]
-            self._change(takes, name, None, [name if c == label else c for c in self.counts])
+            label = self._ordinary_class(class_id)
+            name = self.classes.without(label).new_name(name)
+            changes = {take.name: self._edit(take, label=name) for take in self._takes_of(label)}
+            self._save(self.classes.renaming(label, name), changes)
 
-    def remove_class(self, label: str) -> None:
-        """Its takes are deleted, and so can be restored."""
+    def merge_class(self, class_id: str, into_id: str) -> None:
         with self._editing():
-            takes = [take for take in self.kept if take.label == label]
-            self._change(takes, None, True, [other for other in self.counts if other != label])
+            label, into = self._ordinary_class(class_id), self.classes.label(into_id)
+            if into != label:
+                self._dissolve(class_id, self.classes.merging(label, into), label=into)
 
-    def change(self, take_id: str, label: str | None = None, deleted: bool | None = None) -> Take:
-        """Relabel, delete or restore a take."""
+    def remove_class(self, class_id: str) -> None:
+        """Its takes are deleted, and so can also be restored one by one."""
         with self._editing():
-            label = None if label is None else _label(label)
-            self._change([self.take(take_id)], label, deleted, list(self.counts))
-            return self.takes[take_id]
+            label = self._ordinary_class(class_id)
+            self._dissolve(class_id, self.classes.without(label), deleted=True)
 
-    def add(self, sample: Audio | Ink, label: str, speaker: str | None = None) -> Take:
+    def restore_class(self, class_id: str) -> None:
+        """Undo the merging or the removal of a class."""
+        with self._editing():
+            if class_id not in self._dissolved:
+                raise InputError("that can no longer be undone")
+            label, before, takes = self._dissolved[class_id]
+            changes = {t.name: self._edit(t, label=label, deleted=t.deleted) for t in takes}
+            self._save(self.classes.restoring(label, before), changes)
+            del self._dissolved[class_id]
+
+    def change(
+        self,
+        take_id: str,
+        *,
+        class_id: str | None = None,
+        speaker: str | None = None,
+        deleted: bool | None = None,
+    ) -> None:
+        """Correct, delete or restore a take. An empty `speaker` drops the name given here."""
+        with self._editing():
+            take = self.take(take_id)
+            fields: dict[str, Any] = {} if deleted is None else {"deleted": deleted}
+            if class_id is not None:
+                fields["label"] = self.classes.label(class_id)
+            if speaker is not None:
+                fields["speaker"] = clean_name(speaker.strip())
+            self._save(changes={take.name: self._edit(take, **fields)})
+
+    def add(self, sample: Audio | Ink, stem: str, class_id: str, speaker: str = "") -> Take:
+        """Save a take in a file named `stem`. Saving it again changes nothing.
+
+        The sender names it, since only the sender can tell a repeated request from a new take.
+        """
+        if not _TAKE_STEM.fullmatch(stem):
+            raise InputError("a take's name must be made of hexadecimal digits and hyphens")
         kind = "ink" if isinstance(sample, Ink) else "audio"
-        edit = Edit(_label(label), clean_name(speaker))
+        name, content = stem + edits.TAKE_SUFFIXES[kind], to_bytes(sample)
         with self._editing():
             self._check_kind(kind)
-            name = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}{edits.TAKE_SUFFIXES[kind]}"
-            # The label goes first: without its file it is harmless, but not the reverse.
-            self._save(kind=kind, changes={name: edit})
-            file = self.writable(name)
-            with atomic_write(file) as output:
-                output.write(to_bytes(sample))
-            take = self._take(name, Entry(str(file), sample if kind == "ink" else Clip(file)))
-            self.takes = {**self.takes, take.id: take}
-            return take
+            if self.folder.read(name) not in (None, content):
+                raise InputError("another take has that name")
+            if _id(name) not in self.takes:
+                edit = Edit(self.classes.label(class_id), clean_name(speaker.strip()))
+                # The label goes first: without its file it is harmless, but not the reverse.
+                self._save(changes={name: edit}, kind=kind)
+                self.folder.write(name, content)
+                file = self.folder.path / name
+                take = self._take(name, Entry(str(file), sample if kind == "ink" else Clip(file)))
+                self._publish(self.takes | {take.id: take})
+            return self.takes[_id(name)]
 
-    def writable(self, name: str) -> Path:
-        """The path of one of the studio's own files, unless a link would lead the write away."""
-        file = self.folder / name
-        for path in (self.folder, file):
-            if path.is_symlink():
-                raise InputError(f"{path}: this is a link, which the studio does not write through")
-        self.folder.mkdir(parents=True, exist_ok=True)
-        return file
+    @contextmanager
+    def _editing(self) -> Iterator[None]:
+        """One change at a time, on top of whatever an editor or an earlier studio has saved."""
+        with self._lock:
+            self.folder.claim()
+            if self.folder.read(edits.LABELS_FILE) != self._on_disk:
+                self._load()
+            yield
 
     def _load(self) -> None:
-        version = self._version_on_disk()
+        on_disk = self.folder.read(edits.LABELS_FILE)
         self._edits, listed = edits.match_edits(self.path, self._originals)
         takes = [self._take(name, item) for name, item in listed if isinstance(item, Entry)]
         errors: list[Found] = [
@@ -146,30 +206,66 @@ class Workspace:
         ]
         usable, self.problems = sift([*errors, *(take.entry for take in takes)])
         sources = {entry.source for entry in usable}
-        # Readers take no lock, so this is replaced and never changed.
-        self.takes = {take.id: take for take in takes if take.entry.source in sources}
-        self._version = version
+        self._publish({take.id: take for take in takes if take.entry.source in sources})
+        self._on_disk = on_disk
+
+    def _save(
+        self,
+        classes: Classes | None = None,
+        changes: Mapping[str, Edit] | None = None,
+        kind: str | None = None,
+    ) -> None:
+        classes, changes = classes or self.classes, changes or {}
+        samples = {**self._edits.samples, **changes}
+        updated = edits.Edits(
+            kind or self.kind,
+            classes.labels,
+            {name: e for name, e in samples.items() if e.label or e.speaker or e.deleted},
+            self._reading,
+            dict(classes.ids),
+        )
+        content = updated.to_bytes()
+        self.folder.write(edits.LABELS_FILE, content)
+        self._edits, self._on_disk = updated, content
+        changed = (take for take in self.takes.values() if take.name in changes)
+        self._publish(self.takes | {t.id: self._take(t.name, t.original) for t in changed})
+
+    def _publish(self, takes: dict[str, Take]) -> None:
+        in_use = (take.label for take in takes.values() if not take.deleted)
+        self.classes = Classes.of([*self._edits.classes, *in_use], self._edits.class_ids)
+        self.takes = takes
+        self.revision += 1
 
     def _is_kept(self, name: str) -> bool:
         return not self._edits.samples.get(name, Edit()).deleted
 
     def _take(self, name: str, original: Entry) -> Take:
         edit = self._edits.samples.get(name)
-        take_id = hashlib.sha256(os.fsencode(name)).hexdigest()[:20]
         entry = edit.applied(original) if edit else original
-        return Take(take_id, name, original, entry, not self._is_kept(name))
+        return Take(_id(name), name, original, entry, not self._is_kept(name))
 
-    def _version_on_disk(self) -> bytes | None:
-        file = self.folder / edits.LABELS_FILE
-        return file.read_bytes() if file.is_file() else None
+    def _takes_of(self, label: str) -> list[Take]:
+        return [take for take in self.takes.values() if take.label == label]
 
-    @contextmanager
-    def _editing(self) -> Iterator[None]:
-        """One change at a time, on top of whatever an editor or a second studio has saved."""
-        with self._lock:
-            if self._version_on_disk() != self._version:
-                self._load()
-            yield
+    def _edit(self, take: Take, **fields: Any) -> Edit:
+        """The take's edit with new `fields`, less whatever its own file says already."""
+        edit = self._edits.samples.get(take.name) or Edit(fingerprint=edits.mark(take.original))
+        for key in ("label", "speaker"):
+            if key in fields and fields[key] == getattr(take.original, key):
+                fields[key] = None
+        return replace(edit, **fields)
+
+    def _dissolve(self, class_id: str, remaining: Classes, **fields: Any) -> None:
+        label = self.classes.label(class_id)
+        before = _Dissolved(label, self.classes, self._takes_of(label))
+        self._save(remaining, {take.name: self._edit(take, **fields) for take in before.takes})
+        self._dissolved[class_id] = before
+
+    def _ordinary_class(self, class_id: str) -> str:
+        label = self.classes.label(class_id)
+        if label == REJECT:
+            raise InputError("the examples to reject are not a class")
+        return label
 
     def _check_kind(self, kind: str) -> None:
         if kind not in KIND_NAMES:
@@ -177,46 +273,6 @@ class Workspace:
         if self.takes and kind != self.kind:
             raise InputError(f"this corpus cannot hold {KIND_NAMES[kind]} as well")
 
-    def _change(
-        self, takes: Sequence[Take], label: str | None, deleted: bool | None, classes: list[str]
-    ) -> None:
-        changes = {}
-        for take in takes:
-            edit = self._edits.samples.get(take.name) or Edit(fingerprint=edits.mark(take.original))
-            if label is not None:
-                edit = replace(edit, label=None if label == take.original.label else label)
-            changes[take.name] = edit if deleted is None else replace(edit, deleted=deleted)
-        self._save(classes=classes, changes=changes)
-        self.takes = self.takes | {take.id: self._take(take.name, take.original) for take in takes}
 
-    def _save(
-        self,
-        kind: str | None = None,
-        classes: list[str] | None = None,
-        changes: dict[str, Edit] | None = None,
-    ) -> None:
-        samples = self._edits.samples | (changes or {})
-        updated = edits.Edits(
-            kind or self.kind,
-            tuple(self.counts if classes is None else classes),
-            {name: edit for name, edit in samples.items() if edit.label or edit.deleted},
-            self._reading,
-        )
-        content = updated.to_bytes()
-        with atomic_write(self.writable(edits.LABELS_FILE)) as output:
-            output.write(content)
-        self._edits, self._version = updated, content
-
-
-def _label(text: str) -> str:
-    label = clean_name(text)
-    if label is None or label.isspace():
-        raise InputError("a class needs a name")
-    return label
-
-
-def _class_name(text: str) -> str:
-    label = _label(text.strip())
-    if label in REJECT_LABELS:
-        raise InputError(f"“{label}” is kept for examples to reject; choose another name")
-    return label
+def _id(name: str) -> str:
+    return hashlib.sha256(os.fsencode(name)).hexdigest()[:20]

@@ -11,33 +11,73 @@ import pytest
 import uvicorn
 
 from recognizer.corpus import Reading
+from recognizer.demo import synthetic_ink, write_ink
 from recognizer.recipe import Recipe
-from recognizer.studio.server import listen, make_app
+from recognizer.runtime.web.server import address, listen
+from recognizer.studio.app import make_app
 from recognizer.studio.trainer import Trainer
 from recognizer.studio.workspace import Workspace
+from tests.studio.calls import trained
 
 PATIENCE_MS = 240_000
 
 
+class Studio(httpx.Client):
+    """A studio in a thread of this process, and a client that has opened its page."""
+
+    def __init__(self, path, port=0, **reading):
+        self.workspace = Workspace(path, Reading(**reading))
+        self.trainer = Trainer(self.workspace, Recipe.of("classic"))
+        app, listener = make_app(self.workspace, self.trainer), listen(port)
+        self.address, self.port = address(listener), listener.getsockname()[1]
+        self.server = uvicorn.Server(
+            uvicorn.Config(app, log_config=None, lifespan="off", ws="none")
+        )
+        self.thread = threading.Thread(target=self.server.run, args=([listener],))
+        self.thread.start()
+        super().__init__(
+            base_url=f"{self.address}api/", timeout=PATIENCE_MS / 1000, trust_env=False
+        )
+        self.params = {"corpus": self.get("state").json()["corpus"]}
+
+    def stop(self):
+        self.close()
+        self.server.should_exit = True
+        self.thread.join()
+        self.trainer.stop()
+        self.workspace.folder.release()
+
+
 @pytest.fixture
 def open_studio():
-    """Serve the corpus at a path from a thread of this process. Gives a client of it."""
+    """Start a `Studio` on a path: in place of the one that it comes `after`, if that is given."""
     with ExitStack() as stack:
 
-        def open_at(path, **reading):
-            workspace = Workspace(path, Reading(**reading))
-            app = make_app(workspace, Trainer(workspace, Recipe.of("classic")))
-            listener = stack.enter_context(listen(0))
-            server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
-            thread = threading.Thread(target=server.run, args=([listener],))
-            thread.start()
-            stack.callback(thread.join)
-            stack.callback(setattr, server, "should_exit", True)
-            address = "http://{}:{}/api/".format(*listener.getsockname())
-            client = httpx.Client(base_url=address, timeout=PATIENCE_MS / 1000, trust_env=False)
-            return stack.enter_context(client)
+        def open_at(path, after=None, **reading):
+            if after:
+                after.stop()
+            studio = Studio(path, after.port if after else 0, **reading)
+            stack.callback(studio.stop)
+            return studio
 
         yield open_at
+
+
+@pytest.fixture(scope="session")
+def _trained_once(tmp_path_factory):
+    folder, ink = tmp_path_factory.mktemp("trained"), synthetic_ink(2, 3)
+    kept = (i for i, label in enumerate(ink.labels) if label in ("circle", "zigzag"))
+    write_ink(ink.subset(kept), folder / "ink.jsonl")
+    studio = Studio(folder)
+    trained(studio)
+    studio.stop()
+    return folder
+
+
+@pytest.fixture
+def trained_corpus(_trained_once, tmp_path):
+    """Six circles and six zigzags, with the model that a studio trained on them."""
+    return shutil.copytree(_trained_once, tmp_path / "trained")
 
 
 @pytest.fixture
@@ -50,11 +90,11 @@ def run_studio(tmp_path):
     )
     with ExitStack() as stack:
 
-        def run(corpus, *options, port=0):
+        def run(corpus, *options, port=0, launcher=()):
             arguments = [tmp_path / "starters", corpus, "--port", str(port), *options]
             environment = {**os.environ, "RECOGNIZER_CACHE": str(tmp_path / "cache")}
             process = subprocess.Popen(
-                [sys.executable, "-c", program, *arguments],
+                [*launcher, sys.executable, "-c", program, *arguments],
                 stdout=subprocess.PIPE,
                 text=True,
                 env=environment,
@@ -74,10 +114,22 @@ def microphone_file(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def browser(microphone_file):
+    """Chromium, or Firefox if `RECOGNIZER_BROWSER` says so."""
     from playwright import sync_api
 
     sync_api.expect.set_options(timeout=PATIENCE_MS)
     with sync_api.sync_playwright() as playwright:
+        if os.environ.get("RECOGNIZER_BROWSER") == "firefox":
+            yield playwright.firefox.launch(
+                channel="moz-firefox",  # the ordinary build, driven by WebDriver BiDi
+                executable_path=shutil.which("firefox-esr") or shutil.which("firefox"),
+                firefox_user_prefs={
+                    "media.navigator.streams.fake": True,
+                    "permissions.default.microphone": 2,  # denied
+                },
+                timeout=PATIENCE_MS,
+            )
+            return
         names = "chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path
         program = next(filter(None, map(shutil.which, names)), None)
         if program is None:

@@ -4,7 +4,7 @@ import errno
 import json
 import shutil
 import unicodedata
-from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,19 @@ from recognizer.corpus import load_rejects
 from recognizer.demo import synthetic_ink, synthetic_speech, write_ink, write_speech
 from recognizer.studio.workspace import Workspace
 from tests.corpus.making import tone, write
-from tests.studio.calls import STROKE, add, change, send, takes
+from tests.studio.calls import (
+    STROKE,
+    add,
+    add_directly,
+    change,
+    class_id,
+    counts,
+    rename,
+    save,
+    send,
+    state,
+    takes,
+)
 
 SPEECH, INK = synthetic_speech(1, 1), synthetic_ink(1, 1)
 NAMES = ["../x", "a", "A", "CON", "نعم", "하나", "01", "1", "/", ".", '=1+"\\', "?" * 1000]
@@ -34,7 +46,62 @@ def test_labels_are_text_and_never_paths(open_studio, tmp_path, sample):
     corpus = load_corpus(folder)
     assert list(corpus.labels) == list(corpus.speakers) == NAMES
     assert {file.parent for file in contents(tmp_path)} == {folder / "takes.studio"}
-    assert open_studio(folder).get("state").json()["classes"] == [[name, 1] for name in NAMES]
+    assert list(counts(open_studio(folder, after=client)).items()) == [(name, 1) for name in NAMES]
+
+
+def test_a_take_is_saved_once_however_often_it_is_sent(open_studio, tmp_path):
+    client = open_studio(tmp_path)
+    circle = class_id(client, "circle")
+    with ThreadPoolExecutor(4) as pool:
+        answers = pool.map(lambda _: save(client, STROKE, circle, "abcdef01").json(), range(4))
+    (take_id,) = {answer["id"] for answer in answers}
+    change(client, take_id, label="corrected")
+
+    client = open_studio(tmp_path, after=client)
+    assert save(client, STROKE, circle, "abcdef01").json()["id"] == take_id
+    assert "another take" in save(client, INK.samples[0], circle, "abcdef01").text
+    assert load_corpus(tmp_path).labels == ("corrected",)
+    save(client, STROKE, circle, "abcdef02")  # The same drawing, made again, is a new take.
+    assert load_corpus(tmp_path).labels == ("corrected", "circle")
+
+
+def test_a_page_cannot_change_another_corpus(open_studio, tmp_path):
+    first = open_studio(tmp_path / "first")
+    second = open_studio(tmp_path / "second", after=first)
+    circle = class_id(second, "circle")
+    before = contents(tmp_path)
+    for second.params in (first.params, {}):
+        for answer in (save(second, STROKE, circle), second.delete(f"classes/{circle}")):
+            assert "another corpus" in answer.json()["error"]
+    assert contents(tmp_path) == before
+
+
+def test_one_studio_at_a_time_writes_to_a_folder(open_studio, tmp_path):
+    first, second = open_studio(tmp_path), open_studio(tmp_path)  # Neither has written yet.
+    add(first, STROKE, "a")
+    assert "another studio" in state(second)["obstacle"]
+    assert "another studio" in save(second, STROKE, "_reject_").text
+    with pytest.raises(InputError, match="another studio"):
+        Workspace(tmp_path)
+    first.stop()
+    add(second, STROKE, "b")
+    assert load_corpus(tmp_path).labels == ("a", "b")
+
+
+def test_a_corpus_of_the_first_release_opens_whole(open_studio, tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("corpus-0.1.0"), tmp_path / "corpus")
+    before, client = contents(folder), open_studio(folder)
+    assert counts(client) == {"L": 2, "V": 2, "None of these": 1, "하나": 0}
+    assert [take["label"] for take in takes(client, deleted=1)] == ["gone", "V"]
+    opened = state(client)
+    assert (opened["rejects"], opened["speakers"], opened["problems"]) == (1, ["ann"], [])
+    assert opened["training"]["standing"] == "unknown"
+    assert before.items() <= contents(folder).items()
+
+    rename(client, "V", "vee")
+    best = send(client, "recognize", load_corpus(folder).samples[1]).json()["alternatives"][0]
+    assert (best["label"], best["class"]) == ("V", class_id(client, "vee"))
+    assert load_corpus(folder).labels == ("L", "vee", "vee", "L", "None of these")
 
 
 def test_a_recording_is_kept_bit_for_bit(open_studio, tmp_path):
@@ -113,7 +180,7 @@ def test_an_existing_corpus_is_edited_without_touching_its_files(open_studio, tm
     moved = Path(str(path).replace(str(tmp_path / "corpus"), str(tmp_path / "moved")))
     assert load_corpus(moved, **reading).labels == corpus.labels
 
-    client = open_studio(path, **reading)
+    client = open_studio(path, after=client, **reading)
     assert [take["id"] for take in takes(client, deleted=1)] == [first["id"]]
     for take in (first, second, third):
         change(client, take["id"], label=take["label"], deleted=False)
@@ -133,7 +200,7 @@ def test_corrections_hold_however_the_path_is_spelled(tmp_path, monkeypatch, spe
 def test_a_correction_follows_its_drawing_to_another_line(tmp_path):
     file = write_ink(INK, tmp_path / "ink.jsonl")
     workspace = Workspace(file)
-    workspace.change(workspace.kept[2].id, label="corrected")
+    workspace.change(workspace.kept[2].id, class_id=workspace.add_class("corrected"))
     file.write_text("".join(file.read_text().splitlines(keepends=True)[1:]))
     assert load_corpus(file).labels == (INK.labels[1], "corrected", *INK.labels[3:])
 
@@ -147,32 +214,13 @@ def test_a_file_that_was_recorded_anew_is_not_deleted(tmp_path, caplog):
     assert "changed or gone, such as asi/" in caplog.text
 
 
-def test_classes_are_renamed_and_removed_but_not_merged(open_studio, tmp_path):
-    client = open_studio(write_ink(INK, tmp_path / "ink.jsonl").parent)
-    client.post("classes", json={"label": " star "})
-    assert "already" in client.post("classes", json={"label": "star"}).json()["error"]
-    assert "already" in client.patch("classes", json={"label": "+", "name": "arrow"}).text
-    client.patch("classes", json={"label": "+", "name": "plus"})
-    client.request("DELETE", "classes", json={"label": "arrow"})
-    assert load_corpus(tmp_path).labels == ("plus", *INK.labels[2:])
-    state = open_studio(tmp_path).get("state").json()
-    assert dict(state["classes"]) == {**Counter(["plus", *INK.labels[2:]]), "star": 0}
-    assert state["deleted"] == 1
-
-
-def test_two_studios_on_one_folder_keep_each_others_takes(tmp_path):
-    first, second = Workspace(tmp_path), Workspace(tmp_path)
-    for workspace, label in [(first, "a"), (second, "b"), (first, "c")]:
-        workspace.add(STROKE, label)
-    assert load_corpus(tmp_path).labels == ("a", "b", "c")
-
-
 @pytest.mark.parametrize("writes_that_succeed", [0, 1])
 def test_a_full_disk_leaves_the_corpus_whole(
     open_studio, tmp_path, monkeypatch, writes_that_succeed
 ):
     client, allowed = open_studio(tmp_path), iter(range(writes_that_succeed))
     add(client, STROKE, "a")
+    other = class_id(client, "b")
 
     def sync(descriptor):
         if next(allowed, None) is None:
@@ -180,10 +228,10 @@ def test_a_full_disk_leaves_the_corpus_whole(
 
     with monkeypatch.context() as patch:
         patch.setattr("os.fsync", sync)
-        assert "no space left" in send(client, "takes", STROKE, label="b").json()["error"]
+        assert "no space left" in save(client, STROKE, other, "abcdef01").json()["error"]
     assert load_corpus(tmp_path).labels == ("a",)
-    add(client, STROKE, "c")
-    assert load_corpus(tmp_path).labels == ("a", "c")
+    save(client, STROKE, other, "abcdef01").raise_for_status()
+    assert load_corpus(tmp_path).labels == ("a", "b")
 
 
 @pytest.mark.parametrize(
@@ -191,17 +239,18 @@ def test_a_full_disk_leaves_the_corpus_whole(
 )
 def test_a_damaged_list_of_labels_is_named_and_never_overwritten(tmp_path, text):
     workspace = Workspace(tmp_path)
-    workspace.add(STROKE, "a")
-    file = workspace.folder / "labels.json"
+    add_directly(workspace, "a")
+    file = workspace.folder.path / "labels.json"
     file.write_text(text)
-    for attempt in (lambda: workspace.add(STROKE, "b"), lambda: load_corpus(tmp_path)):
+    for attempt in (lambda: add_directly(workspace, "b"), lambda: load_corpus(tmp_path)):
         with pytest.raises(InputError, match=r"labels\.json: "):
             attempt()
+    assert "labels.json: " in workspace.obstacle()
     assert file.read_text() == text
 
 
 def test_takes_never_make_a_class_of_their_folder(tmp_path, caplog):
-    Workspace(tmp_path / "inner").add(STROKE, "a")
+    add_directly(Workspace(tmp_path / "inner"), "a")
     (tmp_path / "inner" / "notes.txt").write_text("Recorded on Monday")
     assert load_corpus(tmp_path / "inner").labels == ("a",)
     assert len(load_rejects(tmp_path / "inner")) == 1
@@ -221,5 +270,5 @@ def test_nothing_is_written_through_a_link(tmp_path, name):
     (tmp_path / "elsewhere").mkdir()
     link.symlink_to(tmp_path / name.replace("takes.studio", "elsewhere"))
     with pytest.raises(InputError, match="this is a link"):
-        Workspace(tmp_path / "corpus").add(STROKE, "a")
+        add_directly(Workspace(tmp_path / "corpus"), "a")
     assert not contents(tmp_path / "elsewhere")

@@ -5,15 +5,27 @@ import httpx
 import numpy as np
 import pytest
 
-from recognizer import Audio, Model, load_corpus
+from recognizer import Audio, load_corpus
 from recognizer.cli import main
 from recognizer.demo import synthetic_ink, synthetic_speech, write_ink, write_speech
-from recognizer.studio import server
+from recognizer.runtime.web import server
 from recognizer.studio.api import PAGE_TAKES
-from recognizer.studio.guard import UPLOAD_BYTES
+from recognizer.studio.app import UPLOAD_MEGABYTES
 from recognizer.studio.media import to_bytes
-from tests.studio.calls import STROKE, add, change, send, takes, trained
+from tests.studio.calls import (
+    REJECT,
+    STROKE,
+    add,
+    change,
+    class_id,
+    save,
+    send,
+    state,
+    takes,
+    trained,
+)
 
+UPLOAD_BYTES = UPLOAD_MEGABYTES * 2**20
 WAV = to_bytes(Audio(np.zeros(800), 8000))
 
 
@@ -54,15 +66,16 @@ def test_bad_uploads_are_refused_with_their_cause(open_studio, tmp_path):
         ("text/plain", b'{"strokes": [[["a", {}]]]}', "[x, y]"),
         ("text/plain", b'{"strokes": [[[NaN, 1]]]}', "NaN"),
     ]:
-        answer = client.post("takes?label=a", content=body, headers={"content-type": kind})
+        answer = client.post("takes", content=body, headers={"content-type": kind})
         assert answer.is_client_error
         assert cause in answer.json()["error"]
-    assert "needs a name" in send(client, "takes", STROKE, label=" ").text
+    assert "needs a name" in client.post("classes", json={"label": " "}).text
+    assert "hexadecimal" in save(client, STROKE, REJECT, name="../labels").text
     assert "no longer" in client.patch("takes/1", json={"deleted": True}).text
     assert "no starter" in client.get("model", params={"starter": "../model"}).text
     assert not list(tmp_path.iterdir())
     add(client, STROKE, "a")
-    assert "cannot hold recordings" in send(client, "takes", Audio([0.1], 8000), label="a").text
+    assert "cannot hold recordings" in save(client, Audio([0.1], 8000), REJECT).text
 
 
 def test_takes_come_in_pages_newest_first(open_studio, tmp_path):
@@ -71,33 +84,7 @@ def test_takes_come_in_pages_newest_first(open_studio, tmp_path):
     first, second = takes(client), takes(client, page=1)
     assert len(first) == PAGE_TAKES
     assert tuple(take["label"] for take in first + second) == ink.labels[::-1]
-    assert len(takes(client, label="+")) == 9
-
-
-def test_the_matrix_leads_to_a_wrong_label(open_studio, tmp_path):
-    ink = synthetic_ink(2, 3)
-    ink = ink.subset(i for i, label in enumerate(ink.labels) if label in ("circle", "zigzag"))
-    client = open_studio(write_ink(ink, tmp_path / "ink.jsonl").parent)
-    add(client, STROKE, "_reject_")
-    wrong = add(client, synthetic_ink(1, 1, seed=1).samples[-1], "circle")
-    status = trained(client)
-    assert status["results"]["confusion"] == [[6, 1], [0, 6]]
-    assert [take["id"] for take in takes(client, label="circle", answer="zigzag")] == [wrong]
-    assert not status["outdated"]
-
-    (tmp_path / "download.hmm").write_bytes(client.get("model/file").content)
-    expected = Model.load(tmp_path / "download.hmm").recognize(ink.samples[:1])[0]
-    answer = send(open_studio(tmp_path), "recognize", ink.samples[0]).json()
-    assert answer["label"] == expected.label
-    pairs = [(each["label"], each["confidence"]) for each in answer["alternatives"]]
-    assert pairs == list(expected.alternatives)
-
-    change(client, wrong, label="zigzag")
-    for studio in (client, open_studio(tmp_path)):
-        assert studio.get("state").json()["training"]["outdated"]
-    with pytest.raises(SystemExit, match="0"):
-        main(["train", str(tmp_path), "--recipe", "classic", "-o", str(tmp_path / "again.hmm")])
-    assert Model.load(tmp_path / "again.hmm").counts.tolist() == [6, 7]
+    assert len(takes(client, **{"class": class_id(client, "+")})) == 9
 
 
 def test_too_few_takes_get_a_message(open_studio, tmp_path):
@@ -138,8 +125,7 @@ def test_the_command_says_in_one_line_why_it_cannot_start(tmp_path, capsys, monk
         status, line = refusal(capsys, tmp_path, "--port", port)
         assert status == 1
         assert "choose another with --port" in line
-        monkeypatch.setattr(server, "USUAL_PORT", port)
-        with server.listen(None) as other:
+        with server.listen(None, usual=port) as other:
             assert other.getsockname()[1] != port
 
     (tmp_path / "a").mkdir()
@@ -151,7 +137,8 @@ def test_the_command_says_in_one_line_why_it_cannot_start(tmp_path, capsys, monk
 
 def test_ctrl_c_stops_quietly_even_while_training(run_studio, tmp_path, capfd):
     process, address = run_studio(write_ink(synthetic_ink(4, 2), tmp_path / "ink.jsonl"))
-    httpx.post(f"{address}api/training", timeout=240, trust_env=False).raise_for_status()
+    with httpx.Client(base_url=f"{address}api/", timeout=240, trust_env=False) as client:
+        client.post("training", params={"corpus": state(client)["corpus"]}).raise_for_status()
     process.send_signal(signal.SIGINT)
     assert process.wait(240) == 0
     assert "Traceback" not in capfd.readouterr().err

@@ -1,9 +1,11 @@
 // Naming classes, and prompting for takes of them.
 
-import { $, REJECT, askName, count, fill, html, named, toast } from "./dom.js";
+import { askName, classChoices } from "./dialogs.js";
+import { $, REJECT, count, fill, html, named, once, toast } from "./dom.js";
 import { Pad } from "./pad.js";
 import { Recorder } from "./recorder.js";
-import { change, contents, labels, refresh, saveTake, state } from "./store.js";
+import { NewTake } from "./saving.js";
+import { change, classOf, contents, state } from "./store.js";
 import { TakeGrid, deleteTake } from "./takes.js";
 
 export const ENOUGH_TAKES = 5;
@@ -24,46 +26,69 @@ const WORDING = {
   },
 };
 
-let selected = ALL; // or DELETED, or a label
+// Classes go by their ids, so that nothing here is upset by a new name.
+let selected = ALL; // or DELETED, or a class
 let turn = null; // the class whose turn it is, while all are selected
+let asked = null; // the class that the prompt shows, to which a take under way belongs
 let listed; // what the list of classes shows
-const saved = []; // a promise of each take since the page was opened, for undoing
+const made = []; // each take since the page was opened, for undoing
 const grid = new TakeGrid($("#takes"));
 const options = { onSample: save, keepGoing: () => $("#hands-free").checked };
 const captures = {
-  audio: new Recorder({ ...options, anySound: () => prompted() === REJECT }),
+  audio: new Recorder({
+    ...options,
+    anySound: () => asked === REJECT,
+    words: () => (asked === REJECT ? Infinity : classOf(asked)?.label.split(/[\s_-]+/).length),
+  }),
   ink: new Pad(options),
 };
 
+const ids = () => state.classes.map(({ id }) => id);
 const prompted = () => (selected === ALL ? turn : selected === DELETED ? null : selected);
 export const speaker = () => $("#speaker").value.trim();
 
-/** The class with the fewest takes, and of several the first that follows `label`. */
-function neediest(label, classes = state.classes) {
-  const start = classes.findIndex(([name]) => name === label) + 1;
-  const order = [...classes.slice(start), ...classes.slice(0, start)];
-  return order.length ? order.reduce((best, next) => (next[1] < best[1] ? next : best))[0] : null;
+/** The class with the fewest takes once `after` has one more; of several, the next in the list. */
+function neediest(after = null) {
+  const start = ids().indexOf(after) + 1;
+  const takes = (each) => each.takes + (each.id === after);
+  const order = [...state.classes.slice(start), ...state.classes.slice(0, start)];
+  return order.toSorted((one, other) => takes(one) - takes(other))[0]?.id ?? null;
 }
 
-async function save(sample) {
-  const label = prompted();
+async function save(sample, doubt) {
+  const take = new NewTake(sample, asked, speaker());
+  made.push(take);
   // The next prompt shows at once, since the next take may start before this one is saved.
-  turn = neediest(
-    label,
-    state.classes.map(([name, takes]) => [name, takes + (name === label)]),
-  );
+  if (turn === asked) turn = neediest(asked);
   render();
-  const saving = saveTake({ sample, label, speaker: speaker() });
-  saved.push(saving);
-  await saving;
-  await refresh();
+  const saved = await take.save();
+  if (saved && doubt)
+    toast(["That take of ", named(saved.label), ` ${doubt}.`], {
+      verb: "Delete it",
+      action: () => withdraw(take),
+    });
 }
 
-async function undo() {
-  const take = await saved.pop();
-  if (!take) return;
-  turn = take.label;
-  await deleteTake(take);
+/** Delete a take of this page's, and prompt for it again. */
+async function withdraw(take) {
+  // A save that seemed to fail may have reached the disk, so it is seen through first.
+  const saved = await take.save();
+  if (!saved) return;
+  turn = take.classId;
+  await deleteTake(saved);
+  take.withdrawn = true;
+}
+
+let undoing = Promise.resolve();
+
+/** Presses queue up, so that each has a take of its own and one that fails skips none. */
+function undo() {
+  const candidates = [...made];
+  const next = () => {
+    const take = candidates.findLast((each) => !each.withdrawn);
+    return take && withdraw(take);
+  };
+  undoing = undoing.then(next, next);
 }
 
 function select(choice) {
@@ -72,8 +97,7 @@ function select(choice) {
 }
 
 function step(by) {
-  const names = labels();
-  const next = names.at((names.indexOf(prompted()) + by) % names.length);
+  const next = ids().at((ids().indexOf(prompted()) + by) % ids().length);
   if (selected === ALL) turn = next;
   select(selected === ALL ? ALL : next);
 }
@@ -95,20 +119,20 @@ function row(choice, name, takes, kind = null) {
 
 function renderClasses(total) {
   // Progress arrives twice a second, and a button that is replaced mid-click loses the click.
-  const wanted = `${typeof selected} ${String(selected)} ${contents()}`;
+  const wanted = `${String(selected)} ${contents()}`;
   if (wanted === listed) return;
   listed = wanted;
   fill(
     $("#classes"),
     row(ALL, html("span", {}, "All, in turn"), total),
-    state.classes.map(([name, takes]) => row(name, named(name), takes, "class")),
+    state.classes.map(({ id, label, takes }) => row(id, named(label), takes, "class")),
     row(REJECT, named(REJECT), state.rejects, "aside"),
     row(DELETED, html("span", {}, "Deleted"), state.deleted, "aside"),
   );
 }
 
-function renderPrompt(label, wording) {
-  const takes = label === REJECT ? state.rejects : new Map(state.classes).get(label);
+function renderPrompt(wording) {
+  const { label = null, takes } = classOf(asked) ?? {};
   const goal = takes < ENOUGH_TAKES ? ` of ${ENOUGH_TAKES}` : "";
   const lines =
     label === null
@@ -133,33 +157,38 @@ function render() {
   $("#starter-hint").hidden = !state.starters.length;
   if (state.kind === null) return;
 
-  const names = labels();
-  if (![ALL, DELETED, REJECT, ...names].includes(selected)) selected = ALL;
-  if (!names.includes(turn)) turn = neediest(null);
-  const total = state.classes.reduce((sum, [, takes]) => sum + takes, state.rejects);
-  const [label, wording, capture] = [prompted(), WORDING[state.kind], captures[state.kind]];
+  const classes = ids();
+  if (![ALL, DELETED, REJECT, ...classes].includes(selected)) selected = ALL;
+  if (!classes.includes(turn)) turn = neediest();
+  const total = state.classes.reduce((sum, { takes }) => sum + takes, state.rejects);
+  const [wording, capture] = [WORDING[state.kind], captures[state.kind]];
+  if (prompted() !== asked) capture.flush();
+  asked = prompted();
   renderClasses(total);
   $("#other-kind").textContent = wording.other;
   $("#other-kind").hidden = total + state.deleted > 0;
 
-  renderPrompt(label, wording);
+  renderPrompt(wording);
   if (!capture.node.isConnected) fill($("#collect-capture"), capture.node);
-  if (label === null) capture.stop();
+  if (asked === null) capture.stop();
   $("#booth").hidden = selected === DELETED;
-  $("#collect-capture").hidden = $("#booth .foot").hidden = label === null;
+  $("#collect-capture").hidden = $("#booth .foot").hidden = asked === null;
   $("#hands-free + span").textContent = wording.handsFree;
-  $("#skip").hidden = names.length < 2;
+  $("#skip").hidden = classes.length < 2;
   $("#go-train").hidden =
-    names.length < 2 || state.classes.some(([, takes]) => takes < ENOUGH_TAKES);
+    classes.length < 2 || state.classes.some(({ takes }) => takes < ENOUGH_TAKES);
 
-  $("#class-actions").hidden = !names.includes(selected);
+  $("#class-actions").hidden = !classes.includes(selected);
   if (selected === DELETED) {
     fill($("#takes-title"), "Deleted takes");
     grid.show({ deleted: 1 }, "Deleted takes wait here, out of training, until you restore them.");
   } else {
-    fill($("#takes-title"), selected === ALL ? "Takes" : ["Takes of ", named(selected)]);
+    fill(
+      $("#takes-title"),
+      selected === ALL ? "Takes" : ["Takes of ", named(classOf(selected).label)],
+    );
     grid.show(
-      selected === ALL ? {} : { label: selected },
+      selected === ALL ? {} : { class: selected },
       "Each take is saved as you make it, and appears here.",
     );
   }
@@ -172,7 +201,10 @@ async function chooseKind(kind) {
 }
 
 function leave() {
-  Object.values(captures).forEach((capture) => capture.stop());
+  for (const capture of Object.values(captures)) {
+    capture.flush();
+    capture.stop();
+  }
 }
 
 for (const button of document.querySelectorAll("[data-kind]")) {
@@ -188,26 +220,36 @@ $("#new-class").onsubmit = async (event) => {
   input.value = "";
   if (!label) return input.blur();
   await change("POST", "classes", { label });
-  turn = neediest(null);
+  turn = neediest();
   render();
 };
 
+const restoring = (id) => () => change("POST", `classes/${id}/restore`).then(() => select(id));
+
 $("#rename-class").onclick = async () => {
-  const name = await askName("Rename the class", { value: selected });
-  if (name === null) return;
-  await change("PATCH", "classes", { label: selected, name });
-  select(name.normalize());
+  const { id, label } = classOf(selected);
+  const answer = await askName("Rename the class, or merge it into another", {
+    choices: classChoices().filter((other) => other.id !== id),
+    value: label,
+    verbs: { pick: "Merge into", coin: "Rename to" },
+    complete: false,
+  });
+  if (!answer) return;
+  // The dialog has handed the focus back, and Space would open it again.
+  $("#rename-class").blur();
+  if (!answer.id) return change("PATCH", `classes/${id}`, { label: answer.label });
+  await change("POST", `classes/${id}/merge`, { into: answer.id });
+  select(answer.id);
+  toast(["Merged ", named(label), " into ", named(answer.label)], { action: restoring(id) });
 };
 
-$("#remove-class").onclick = async () => {
-  const [label, takes] = state.classes.find(([name]) => name === selected);
-  await change("DELETE", "classes", { label });
-  toast([
-    "Removed ",
-    named(label),
-    takes > 0 && `. Its ${count(takes, "take")} can be restored from Deleted.`,
-  ]);
-};
+$("#remove-class").onclick = once(async () => {
+  const { id, label, takes } = classOf(selected);
+  await change("DELETE", `classes/${id}`);
+  toast(["Removed ", named(label), takes > 0 && ` and its ${count(takes, "take")}`], {
+    action: restoring(id),
+  });
+});
 
 $("#speaker").value = sessionStorage.speaker ?? "";
 $("#speaker").oninput = () => (sessionStorage.speaker = speaker());
@@ -215,6 +257,7 @@ $("#speaker").oninput = () => (sessionStorage.speaker = speaker());
 export const collect = {
   render,
   leave,
+  busy: () => Object.values(captures).some((capture) => capture.busy),
   keys: () =>
     state.kind === null || prompted() === null
       ? {}

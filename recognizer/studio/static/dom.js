@@ -41,38 +41,19 @@ export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
 export const count = (n, one, many = `${one}s`) =>
   `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
 
+/** A click handler that ignores a double click's second half, which may land on another thing. */
+export const once = (handler) => (event) => (event.detail > 1 ? undefined : handler(event));
+
 /** Rounded down, so that only certainty reads as 100%. */
 export const percent = (share) => `${Math.floor(100 * share + 1e-9)}%`;
 
 let toastTimer;
 
-export function toast(message, { undo, bad = false } = {}) {
+/** `action` is what the button called `verb` does. */
+export function toast(message, { action, verb = "Undo", bad = false } = {}) {
   const clear = () => fill($("#toast"));
-  const button = undo && html("button", { onclick: () => (clear(), undo()) }, "Undo");
+  const button = action && html("button", { onclick: once(() => (clear(), action())) }, verb);
   fill($("#toast"), html("div", { class: bad ? "bad" : null }, html("span", {}, message), button));
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(clear, bad || undo ? 9000 : 3000);
-}
-
-/** Ask for a name, typed or picked from `choices`. Gives null if the dialog is closed. */
-export function askName(title, { choices = [], value = "" }) {
-  const dialog = $("#ask");
-  const input = $("input", dialog);
-  return new Promise((resolve) => {
-    const answer = (name) => (resolve(name), dialog.close());
-    const chip = (label) =>
-      html("button", { type: "button", onclick: () => answer(label) }, named(label));
-    input.value = value;
-    input.oninput = () => {
-      const typed = input.value.toLowerCase();
-      const matching = choices.filter((label) => labelText(label).toLowerCase().includes(typed));
-      fill($(".chips", dialog), matching.slice(0, 40).map(chip));
-    };
-    input.oninput();
-    $("form", dialog).onsubmit = (event) => (event.preventDefault(), answer(input.value.trim()));
-    dialog.onclose = () => dialog.open || resolve(null);
-    fill($("h2", dialog), title);
-    dialog.showModal();
-    input.select();
-  });
+  toastTimer = setTimeout(clear, bad || action ? 9000 : 3000);
 }

@@ -2,7 +2,9 @@
 
 import { collect } from "./collect.js";
 import { $, count, fill, html, say, toast } from "./dom.js";
-import { onChange, refresh, saveTake, state, unsaved } from "./store.js";
+import { onShortcut } from "./keyboard.js";
+import { unsaved } from "./saving.js";
+import { hindrance, onChange, refresh, state } from "./store.js";
 import { startTraining, train } from "./train.js";
 import { trial } from "./try.js";
 
@@ -10,7 +12,6 @@ const VIEWS = { collect, train, try: trial };
 const PROBLEMS_SHOWN = 100;
 
 const current = () => Object.keys(VIEWS).find((name) => location.hash === `#${name}`) ?? "collect";
-const failed = () => [...unsaved].filter((take) => take.failed);
 const leave = () => Object.values(VIEWS).forEach((view) => view.leave());
 const go = (name) => (location.hash = name);
 
@@ -26,11 +27,7 @@ function render() {
   document.title = `${state.name} · Recognizer studio`;
   $("#corpus-name").textContent = state.name;
   $("#corpus-name").title = state.path;
-  $("#unsaved").hidden = !failed().length;
-  say(
-    $("#unsaved span"),
-    `${count(failed().length, "take")} could not be saved. Keep this page open.`,
-  );
+  say($("#trouble"), hindrance());
   $("#problems").hidden = !state.problems.length;
   say(
     $("#problems summary"),
@@ -56,35 +53,14 @@ addEventListener("hashchange", () => {
   if (state) render();
 });
 
-addEventListener("keydown", (event) => {
-  const { target } = event;
-  if (!state || event.ctrlKey || event.metaKey || event.altKey || $("dialog[open]")) return;
-  if (target.matches("input:not([type=checkbox]), select"))
-    return void (event.key === "Escape" && target.blur());
-  if ([" ", "Enter"].includes(event.key) && target.matches("a, button, input, summary")) return;
-  const action = { ...KEYS, ...VIEWS[current()].keys() }[
-    event.key.length > 1 ? event.key : event.key.toLowerCase()
-  ];
-  if (!action) return;
-  event.preventDefault();
-  if (!event.repeat) action();
-});
-
-// After a click by pointer, Space should record and not press the same button again.
-addEventListener("click", ({ detail }) => {
-  const focused = document.activeElement;
-  if (detail > 0 && focused.matches("a, button, [type=checkbox]") && !$("dialog[open]"))
-    focused.blur();
-});
+onShortcut(() => (state ? { ...KEYS, ...VIEWS[current()].keys() } : {}));
 
 addEventListener("unhandledrejection", ({ reason }) => toast(reason.message, { bad: true }));
-addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  if (unsaved.size || collect.busy()) event.preventDefault();
+});
 
 $("#show-keys").onclick = KEYS["?"];
-$("#unsaved button").onclick = async () => {
-  for (const take of failed()) await saveTake(take);
-  await refresh();
-};
 for (const button of document.querySelectorAll("dialog .close")) {
   button.onclick = () => button.closest("dialog").close();
 }

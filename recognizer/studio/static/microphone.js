@@ -1,11 +1,14 @@
 // The microphone as blocks of samples, finding a word among them, and writing it as WAV.
 
+import { AWAY } from "./store.js";
+
 export const BLOCK_SECONDS = 0.02;
 export const QUIETEST_DB = -60;
 
 const blocksIn = (seconds) => Math.round(seconds / BLOCK_SECONDS);
 const SHORTEST_SOUND = blocksIn(0.08); // a key's click is shorter
 const PAUSE = blocksIn(0.6); // ends a word; the gaps within a phrase are shorter
+const GAP = blocksIn(0.2); // parts two words; the closure of a stop consonant is shorter
 const MARGIN = blocksIn(0.3); // kept on each side, for weak consonants and the room's noise
 const ABOVE_NOISE_DB = 12;
 const BELOW_PEAK_DB = 35;
@@ -28,6 +31,11 @@ export async function openMicrophone(onBlock, onLost) {
   };
   try {
     await context.audioWorklet.addModule("tap.js");
+  } catch {
+    close();
+    throw new Error(AWAY);
+  }
+  try {
     // Processing meant for calls would change the sound from one take to the next.
     const audio = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
     stream = await navigator.mediaDevices.getUserMedia({ audio });
@@ -59,7 +67,10 @@ function decibels(samples) {
   return 10 * Math.log10(power + 1e-12);
 }
 
-/** The blocks from `start` to `stop` that hold sound, and whether it has `ended`; or null. */
+/**
+ * The blocks from `start` to `stop` that hold sound, how many `parts` with a gap between them it
+ * has, and whether it has `ended`; or null.
+ */
 export function findWord(levels) {
   const sorted = levels.toSorted((a, b) => a - b);
   const noise = sorted[Math.floor(sorted.length / 10)];
@@ -67,13 +78,15 @@ export function findWord(levels) {
   let first = null;
   let last = null;
   let run = 0;
+  let parts = 0;
   levels.forEach((level, index) => {
     run = level > threshold ? run + 1 : 0;
+    if (run === SHORTEST_SOUND && (last === null || index + 1 - run - last >= GAP)) parts++;
     if (run >= SHORTEST_SOUND) [first, last] = [first ?? index + 1 - run, index + 1];
   });
   if (first === null) return null;
   const ended = run === 0 && levels.length - last >= PAUSE;
-  return { start: Math.max(first - MARGIN, 0), stop: last + MARGIN, ended };
+  return { start: Math.max(first - MARGIN, 0), stop: last + MARGIN, parts, ended };
 }
 
 /** 16-bit PCM at the microphone's own rate. */

@@ -1,18 +1,21 @@
 // A surface for drawing by mouse, pen or finger.
 
-import { fill, html, key, svg } from "./dom.js";
-import { line } from "./pictures.js";
+import { fill, html, key, say, svg } from "./dom.js";
+import { bounds, line } from "./pictures.js";
 
 const PAUSE_MS = 1200;
+const DOT_PIXELS = 4;
 
 export class Pad {
   #strokes = [];
   #pointer = null;
-  #pause;
+  #byPen = false; // whether a pen has had a part in this drawing
+  #touches = new WeakSet(); // the strokes that were made by touch
+  #pause = null;
 
   /**
    * A `live` pad gives `onSample` the drawing after every stroke, and null when it is wiped.
-   * Another gives it on Save or, if `keepGoing()`, after a pause.
+   * Another gives it on Save or, if `keepGoing()`, after a pause; and with it any doubt.
    */
   constructor({ onSample, live = false, keepGoing = () => false }) {
     Object.assign(this, { onSample, live, keepGoing });
@@ -26,6 +29,7 @@ export class Pad {
       onpointercancel: (event) => this.#up(event),
     });
     this.hint = html("span", { class: "hint" }, "Draw here");
+    this.note = html("p", { class: "notice", role: "alert", hidden: "" });
     this.buttons = [
       !live &&
         html("button", { class: "primary", onclick: () => this.#save() }, "Save", key("Enter")),
@@ -37,14 +41,29 @@ export class Pad {
       { class: "capture" },
       html("div", { class: "screen" }, this.surface, this.hint),
       html("div", { class: "row" }, this.buttons),
+      this.note,
     );
     this.keys = { Escape: () => this.#keep(0), Backspace: () => this.#keep(-1) };
     if (!live) this.keys.Enter = () => this.#save();
     this.#draw();
   }
 
+  /** Whether there is a drawing that has not been handed over. */
+  get busy() {
+    return !this.live && this.#strokes.length > 0;
+  }
+
+  /** Hand over at once a drawing that only waits for its pause to end. */
+  flush() {
+    if (this.#pause === null) return;
+    this.stop();
+    if (!this.#isDot()) return this.#save();
+    say(this.note, "That is only a dot. Draw on, clear it, or press Save to keep it.");
+  }
+
   stop() {
     clearTimeout(this.#pause);
+    this.#pause = null;
   }
 
   clear() {
@@ -55,17 +74,21 @@ export class Pad {
 
   #down(event) {
     if (event.button !== 0) return;
-    if (this.#pointer) {
-      // A second finger is ignored, but a pen takes over from the palm that landed before it.
-      if (event.pointerType !== "pen" || this.#pointer.pointerType !== "touch") return;
-      this.#strokes.pop();
+    // Beside a pen, every touch is the hand that holds it, even one that landed first.
+    if (event.pointerType === "touch" && this.#byPen) return;
+    if (event.pointerType === "pen") {
+      this.#strokes = this.#strokes.filter((stroke) => !this.#touches.has(stroke));
+      if (this.#pointer?.pointerType === "touch") this.#pointer = null;
+      this.#byPen = true;
     }
+    if (this.#pointer) return;
     event.preventDefault();
     document.activeElement.blur();
     this.stop();
     this.surface.setPointerCapture(event.pointerId);
     this.#pointer = event;
     this.#strokes.push([this.#point(event)]);
+    if (event.pointerType === "touch") this.#touches.add(this.#strokes.at(-1));
     this.#draw();
   }
 
@@ -82,7 +105,12 @@ export class Pad {
     this.#pointer = null;
     if (event.type === "pointercancel") this.#keep(-1);
     else if (this.live) this.#report();
-    else if (this.keepGoing()) this.#pause = setTimeout(() => this.#save(), PAUSE_MS);
+    if (this.busy && this.keepGoing()) this.#pause = setTimeout(() => this.flush(), PAUSE_MS);
+  }
+
+  #isDot() {
+    const { width, height } = bounds(this.#strokes.flat());
+    return Math.max(width, height) < DOT_PIXELS;
   }
 
   #point({ clientX, clientY }) {
@@ -103,11 +131,14 @@ export class Pad {
 
   #save() {
     if (!this.#strokes.length) return;
-    this.#report();
+    const [strokes, doubt] = [this.#strokes, this.#isDot() && "is only a dot"];
     this.clear();
+    this.onSample({ strokes }, doubt);
   }
 
   #draw() {
+    this.#byPen &&= this.#strokes.length > 0;
+    say(this.note, "");
     fill(
       this.surface,
       this.#strokes.map((stroke) => svg("path", { d: line(stroke) })),

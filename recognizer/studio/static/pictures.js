@@ -29,7 +29,7 @@ export function bars(
   return peaks.map(bar).join("");
 }
 
-function bounds(points) {
+export function bounds(points) {
   const [[left, right], [top, bottom]] = [0, 1].map((axis) =>
     points.reduce(
       ([low, high], p) => [Math.min(low, p[axis]), Math.max(high, p[axis])],

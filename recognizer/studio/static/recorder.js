@@ -10,10 +10,12 @@ const IDLE_MS = 30_000;
 
 const player = new Audio();
 
-export function play(source) {
+export function play(wav) {
   URL.revokeObjectURL(player.src);
-  player.src = source instanceof Blob ? URL.createObjectURL(source) : source;
-  player.play().catch((error) => error.name === "AbortError" || reportError(error));
+  player.src = URL.createObjectURL(wav);
+  return player.play().catch((error) => {
+    if (error.name !== "AbortError") throw new Error(`It cannot be played: ${error.message}`);
+  });
 }
 
 export class Recorder {
@@ -24,9 +26,17 @@ export class Recorder {
   #last = null;
   #idle;
 
-  /** `keepGoing()` says whether to listen on after a take; `anySound()` whether it needs a word. */
-  constructor({ onSample, keepGoing = () => false, anySound = () => false }) {
-    Object.assign(this, { onSample, keepGoing, anySound });
+  /**
+   * `keepGoing()` says whether to listen on after a take, `anySound()` whether it needs a word, and
+   * `words()` how many it may have. `onSample` gets each take, and any doubt about it.
+   */
+  constructor({
+    onSample,
+    keepGoing = () => false,
+    anySound = () => false,
+    words = () => Infinity,
+  }) {
+    Object.assign(this, { onSample, keepGoing, anySound, words });
     this.wave = svg("path");
     this.meter = html("meter", {
       min: QUIETEST_DB,
@@ -72,6 +82,16 @@ export class Recorder {
     this.stop();
   }
 
+  /** Whether a word has been heard, and not yet handed over. */
+  get busy() {
+    return this.#word() !== null;
+  }
+
+  /** Hand over at once a word that only waits for its pause to end. */
+  flush() {
+    if (this.busy) this.#finish(this.#word(), this.keepGoing());
+  }
+
   /** Drop any take that is under way, and release the microphone. */
   stop() {
     this.#microphone?.close();
@@ -82,8 +102,7 @@ export class Recorder {
   }
 
   async #toggle() {
-    if (this.#blocks)
-      return this.#finish(findWord(this.#blocks.map((block) => block.level)), false);
+    if (this.#blocks) return this.#finish(this.#word(), false);
     if (this.#opening) return;
     say(this.note, "");
     player.pause();
@@ -103,6 +122,10 @@ export class Recorder {
       }
     }
     this.#listen(true);
+  }
+
+  #word() {
+    return findWord((this.#blocks ?? []).map(({ level }) => level));
   }
 
   #lost() {
@@ -129,7 +152,7 @@ export class Recorder {
     block.peak = block.samples.reduce((peak, value) => Math.max(peak, Math.abs(value)), 0);
     this.#blocks.push(block);
     this.#draw([...this.#peaks, block.peak].slice(-SHOWN));
-    const word = findWord(this.#blocks.map(({ level }) => level));
+    const word = this.#word();
     const full = this.#blocks.length >= LONGEST;
     if (word?.ended || (full && (word || this.anySound()))) this.#finish(word, this.keepGoing());
     else if (!word && !this.anySound() && this.#blocks.length > SHOWN) this.#blocks.shift();
@@ -159,6 +182,7 @@ export class Recorder {
       );
     }
     this.#listen(listenOn);
-    if (blocks.length) this.onSample(this.#last);
+    const doubt = word?.parts > this.words() && `sounded like ${word.parts} words`;
+    if (blocks.length) this.onSample(this.#last, doubt);
   }
 }

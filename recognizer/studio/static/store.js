@@ -1,72 +1,74 @@
 // Talking to the studio, and the latest state that it reported.
 
-import { sentence } from "./dom.js";
+import { REJECT, sentence, toast } from "./dom.js";
 
-const POLL_MS = 500;
+export const AWAY = "The studio is not answering. Is it still running in the terminal?";
+
+const [TRAINING_POLL_MS, IDLE_POLL_MS] = [500, 2000];
+const PATIENCE_MS = 30_000;
 
 export let state = null;
-/** Takes that the studio has not acknowledged. They stay here until it does. */
-export const unsaved = new Set();
+/** Why `state` may be out of date, or null. */
+export let trouble = null;
 
 const listeners = [];
-let latest = 0;
+let [asked, answered] = [0, 0];
 let poll;
 
 export const onChange = (listener) => listeners.push(listener);
-const announce = () => listeners.forEach((listener) => listener());
+export const announce = () => listeners.forEach((listener) => listener());
 
-export async function request(method, path, { query = {}, body } = {}) {
-  let response;
+/** Gives JSON or a blob. It names the page's corpus, so that no other studio acts on it. */
+export async function request(method, path, { query, body, patience = PATIENCE_MS } = {}) {
+  const parameters = new URLSearchParams({ ...query, corpus: state?.corpus ?? "" });
+  let response, content;
   try {
-    response = await fetch(`api/${path}?${new URLSearchParams(query)}`, {
+    response = await fetch(`api/${path}?${parameters}`, {
       method,
       body: body instanceof Blob ? body : JSON.stringify(body),
+      signal: patience < Infinity ? AbortSignal.timeout(patience) : null,
     });
+    const isJson = response.headers.get("content-type") === "application/json";
+    content = await (isJson ? response.json() : response.blob());
   } catch {
-    throw new Error("The studio is not answering. Is it still running in the terminal?");
+    throw new Error(AWAY);
   }
-  if (response.ok) return response.json();
-  const { error = "the studio failed; its terminal has the details" } = await response
-    .json()
-    .catch(() => ({}));
-  throw new Error(sentence(error), { cause: response.status });
+  if (response.ok) return content;
+  throw new Error(sentence(content.error ?? "the studio failed; its terminal has the details"));
 }
 
+/** Fetch the state, now and from then on: another tab may change it, or the studio restart. */
 export async function refresh() {
-  const turn = ++latest;
-  const fresh = await request("GET", "state");
-  if (turn < latest && state) return;
-  state = fresh;
+  const turn = ++asked;
+  const [fresh, error] = await request("GET", "state").then(
+    (answer) => [answer, null],
+    ({ message }) => [state, message],
+  );
+  if (turn < answered) return;
+  const changed = JSON.stringify([fresh, error]) !== JSON.stringify([state, trouble]);
+  [state, trouble, answered] = [fresh, error, turn];
+  const training = !trouble && state.training.phase !== "done";
   clearTimeout(poll);
-  if (state.training.phase !== "done") poll = setTimeout(refresh, POLL_MS);
-  announce();
+  poll = setTimeout(refresh, training ? TRAINING_POLL_MS : IDLE_POLL_MS);
+  if (!state) toast(trouble, { bad: true });
+  else if (changed) announce();
 }
 
 /** Make a change, and then show its effects. */
 export async function change(method, path, body) {
-  await request(method, path, { body });
+  const answer = await request(method, path, { body });
   await refresh();
+  return answer;
 }
 
-/** Save `{ sample, label, speaker }`, where a sample is a WAV blob or `{ strokes }`. */
-export async function saveTake(pending) {
-  const { sample, label, speaker } = pending;
-  pending.failed = false;
-  unsaved.add(pending);
-  try {
-    const take = await request("POST", "takes", { query: { label, speaker }, body: sample });
-    unsaved.delete(pending);
-    return take;
-  } catch (error) {
-    // A take that was refused would only be refused again.
-    if (error.cause < 500) unsaved.delete(pending);
-    pending.failed = true;
-    announce();
-    throw error;
-  }
-}
+/** Why nothing can be changed just now, or null. */
+export const hindrance = () => trouble ?? (state.obstacle && sentence(state.obstacle));
 
-export const labels = () => state.classes.map(([label]) => label);
+/** `{ id, label, takes }` of a class or of the examples to reject; undefined if it is gone. */
+export const classOf = (id) =>
+  id === REJECT
+    ? { id, label: REJECT, takes: state.rejects }
+    : state.classes.find((each) => each.id === id);
 
-/** Changes whenever a list of takes might have. */
-export const contents = () => JSON.stringify([state.classes, state.rejects, state.deleted]);
+/** Changes whenever a class or a take has. */
+export const contents = () => `${state.session} ${state.revision}`;

@@ -1,43 +1,64 @@
 // A grid of takes, each of which can be played, relabelled, deleted or restored.
 
-import { REJECT, askName, fill, html, labelText, named, svg, toast } from "./dom.js";
+import { askName, chooseClass } from "./dialogs.js";
+import { fill, html, labelText, named, once, svg, toast } from "./dom.js";
 import { thumbnail } from "./pictures.js";
 import { play } from "./recorder.js";
-import { change, contents, labels, request } from "./store.js";
+import { change, contents, request, state, trouble } from "./store.js";
 
 const BIN = "M3 5h14M8 5V3h4v2M5 5l1 12h8l1-12M8.5 8.5v5M11.5 8.5v5";
-
-export const chooseLabel = (title) => askName(title, { choices: [...labels(), REJECT] });
 
 const edit = (take, changes) => change("PATCH", `takes/${take.id}`, changes);
 
 export async function deleteTake(take) {
   await edit(take, { deleted: true });
-  toast(["Deleted a take of ", named(take.label)], { undo: () => edit(take, { deleted: false }) });
+  toast(["Deleted a take of ", named(take.label)], {
+    action: () => edit(take, { deleted: false }),
+  });
 }
 
 async function relabel(take) {
-  const label = await chooseLabel("What is this take?");
-  if (label === null) return;
-  await edit(take, { label });
-  toast(["Relabelled as ", named(label)], { undo: () => edit(take, { label: take.label }) });
+  const chosen = await chooseClass("What is this take?");
+  if (!chosen) return;
+  await edit(take, { class: chosen.id });
+  toast(["Relabelled as ", named(chosen.label)], {
+    action: take.class && (() => edit(take, { class: take.class })),
+  });
+}
+
+async function correctSpeaker(take) {
+  const answer = await askName("Who gave this take?", {
+    choices: state.speakers.map((label) => ({ label })),
+    value: take.speaker ?? "",
+    verbs: { pick: "Choose", coin: "New name", blank: "No name" },
+  });
+  if (!answer) return;
+  await edit(take, { speaker: answer.label });
+  toast("Corrected who gave the take", {
+    action: () => edit(take, { speaker: take.speaker ?? "" }),
+  });
 }
 
 function card(take, place) {
   const { peaks, seconds } = take.picture;
-  const button = (verb, onclick, ...content) => {
-    const name = `${verb} take of ${labelText(take.label)}`;
-    const attributes = { class: verb.toLowerCase(), title: verb, "aria-label": name };
-    return html("button", { ...attributes, onclick, "data-key": `${verb}${place}` }, content);
+  const button = (verb, action, ...content) => {
+    const attributes = {
+      class: verb.toLowerCase(),
+      title: verb,
+      "aria-label": `${verb} take of ${labelText(take.label)}`,
+      "data-key": `${verb}${place}`,
+      onclick: once(action),
+    };
+    return html("button", attributes, content);
   };
   const picture = thumbnail(take.picture);
   return html(
     "li",
-    { class: "take", title: [take.speaker, take.name].filter(Boolean).join(" · ") },
+    { class: "take", title: take.name },
     peaks
       ? button(
           "Play",
-          () => play(`api/takes/${take.id}/sound`),
+          async () => play(await request("GET", `takes/${take.id}/sound`)),
           picture,
           html("span", {}, `${seconds.toFixed(1)} s`),
         )
@@ -50,6 +71,16 @@ function card(take, place) {
           () => deleteTake(take),
           svg("svg", { viewBox: "0 0 20 20" }, svg("path", { d: BIN })),
         ),
+    html(
+      "button",
+      {
+        class: "speaker",
+        title: "Correct who gave it",
+        "data-key": `Speaker${place}`,
+        onclick: once(() => correctSpeaker(take)),
+      },
+      take.speaker ? html("bdi", {}, `by ${take.speaker}`) : "by whom?",
+    ),
   );
 }
 
@@ -68,10 +99,13 @@ export class TakeGrid {
     if (JSON.stringify(query) !== this.#query)
       [this.#query, this.#page] = [JSON.stringify(query), 0];
     const wanted = `${this.#query} ${this.#page} ${contents()}`;
-    if (wanted === this.#shown) return;
+    if (wanted === this.#shown || trouble) return;
     this.#shown = wanted;
     const { takes, page, pages } = await request("GET", "takes", {
       query: { ...query, page: this.#page },
+    }).catch((error) => {
+      this.#shown = null;
+      throw error;
     });
     if (wanted !== this.#shown) return;
     const turn = (text, to) => {

@@ -1,19 +1,66 @@
 // Training with its progress, and the cross-validated confusion matrix.
 
 import { ENOUGH_TAKES } from "./collect.js";
-import { $, count, fill, html, named, percent, say, sentence } from "./dom.js";
-import { change, state } from "./store.js";
+import {
+  $,
+  REJECT,
+  count,
+  fill,
+  html,
+  labelText,
+  named,
+  once,
+  percent,
+  say,
+  sentence,
+} from "./dom.js";
+import { announce, change, onChange, request, state, trouble } from "./store.js";
 import { TakeGrid } from "./takes.js";
+
+const STANDING = {
+  current: "The model has learned them.",
+  outdated: "They have changed since training.",
+  unknown: "There is no record of which takes the model learned. Train again to be sure.",
+};
 
 const grid = new TakeGrid($("#cell-takes"));
 let shown; // the results that the matrix was drawn from, as JSON
 let opened = null; // the cell whose takes are listed
 
-export const startTraining = () => change("POST", "training");
+let failure = null; // of a run that the studio knows nothing of: one it refused, or never finished
+let before = null; // the state that was last seen
+
+export async function startTraining() {
+  failure = null;
+  try {
+    await change("POST", "training");
+  } catch (error) {
+    failure = error.message;
+    announce();
+  }
+}
+
+/** All that is wrong with the last training or with the model's file, as text. */
+export function trainingErrors() {
+  const { error, problem } = state.training;
+  return [failure ?? (error && sentence(error)), problem && sentence(problem)]
+    .filter(Boolean)
+    .join("\n");
+}
+
+onChange(() => {
+  if (state.training.phase !== "done") failure = null;
+  else if (before && before.session !== state.session && before.training.phase !== "done")
+    failure = "The studio was stopped before it had finished. Train again.";
+  else if (before && before.revision !== state.revision) failure = null;
+  before = state;
+});
+
+const answerText = (label) => (label === REJECT ? "Unknown" : label);
 
 function advice() {
-  const few = state.classes.filter(([, takes]) => takes < ENOUGH_TAKES);
-  if (state.classes.filter(([, takes]) => takes).length < 2) {
+  const few = state.classes.filter(({ takes }) => takes < ENOUGH_TAKES);
+  if (state.classes.filter(({ takes }) => takes).length < 2) {
     return [
       "Too few takes. ",
       html("a", { href: "#collect" }, "Collect"),
@@ -23,17 +70,17 @@ function advice() {
   if (!few.length) return null;
   const listed = few
     .slice(0, 6)
-    .map(([label, takes], index) => [index > 0 && ", ", named(label), `\u00a0(${takes})`]);
+    .map(({ label, takes }, index) => [index > 0 && ", ", named(label), `\u00a0(${takes})`]);
   return [
     `It learns better from ${ENOUGH_TAKES} takes a class or more. These have fewer: `,
     listed,
     few.length > 6 ? ` and ${few.length - 6} more.` : ".",
-    few.some(([, takes]) => !takes) && " A class with none is left out.",
+    few.some(({ takes }) => !takes) && " A class with none is left out.",
   ];
 }
 
 function renderProgress({ phase, tasks }) {
-  $("#progress").hidden = phase === "done";
+  $("#progress").hidden = phase === "done" || trouble !== null;
   const [description, done, total] = tasks[0] ?? [];
   const fold = description === "Folds" ? `: part ${done + 1} of ${total}` : "";
   say(
@@ -51,7 +98,7 @@ function cell(truth, answer, takes, rowTotal) {
   const onclick = (event) => {
     $("#results [aria-pressed=true]")?.setAttribute("aria-pressed", false);
     event.currentTarget.setAttribute("aria-pressed", true);
-    opened = { label: truth, answer };
+    opened = { truth, answer };
     render();
     $("#cell").scrollIntoView({ block: "nearest" });
   };
@@ -59,19 +106,23 @@ function cell(truth, answer, takes, rowTotal) {
     class: `${truth === answer ? "hit" : "miss"} ${takes > 0.6 * rowTotal ? "strong" : ""}`,
     "--share": takes / rowTotal,
     "aria-pressed": false,
-    "aria-label": `${count(takes, "take")} of ${truth} recognised as ${answer}`,
+    "aria-label": `${count(takes, "take")} of ${labelText(truth)} recognised as ${answerText(answer)}`,
   };
   return html("td", {}, html("button", { ...attributes, onclick }, takes));
 }
 
-function matrix({ labels, confusion }) {
-  const heading = (scope, label) => html("th", { scope, title: label }, named(label));
-  const rows = confusion.map((row, index) => {
+function matrix({ labels, confusion, rejects }) {
+  const heading = (scope, label) => {
+    const text = scope === "col" ? answerText(label) : labelText(label);
+    const attributes = { scope, title: text, class: label === REJECT ? "aside" : null };
+    return html("th", attributes, html("bdi", {}, text));
+  };
+  const rows = confusion.slice(0, rejects ? undefined : -1).map((row, index) => {
     const total = row.reduce((sum, takes) => sum + takes);
     const cells = row.map((takes, column) => cell(labels[index], labels[column], takes, total));
     return html("tr", {}, heading("row", labels[index]), cells);
   });
-  const turned = labels.some((label) => label.length > 6);
+  const turned = labels.slice(0, -1).some((label) => label.length > 6);
   return html(
     "table",
     { class: `matrix ${turned ? "turned" : ""} ${labels.length > 12 ? "dense" : ""}` },
@@ -85,6 +136,16 @@ function matrix({ labels, confusion }) {
   );
 }
 
+function rejection({ unknown, rejects, rejected }) {
+  return [
+    unknown > 0 &&
+      `${count(unknown, "take")} of your classes got “Unknown”, which counts as a miss. `,
+    rejects
+      ? `It rejected ${rejected.toLocaleString("en")} of ${count(rejects, "take")} of “None of these”.`
+      : "To see whether it rejects other things, collect some takes of “None of these”.",
+  ];
+}
+
 function report(results) {
   const { right, samples, folds, interval, labels, classes, caveats } = results;
   const explanation =
@@ -92,8 +153,8 @@ function report(results) {
     `(${folds}-fold cross-validation; 95% interval ${interval.map(percent).join(" to ")}). ` +
     "Expect less from other people or devices.";
   const subset =
-    labels.length < classes
-      ? ` It shows ${labels.length} of ${classes} classes, the most confused first.`
+    labels.length - 1 < classes
+      ? ` It shows ${labels.length - 1} of ${classes} classes, the most confused first.`
       : "";
   return [
     html(
@@ -102,6 +163,7 @@ function report(results) {
       html("strong", {}, percent(right / samples)),
       html("p", { class: "muted" }, explanation),
     ),
+    html("p", { id: "rejection" }, rejection(results)),
     caveats.map((caveat) => html("p", { class: "notice" }, sentence(caveat))),
     html("div", { class: "scroll" }, matrix(results)),
     html(
@@ -113,31 +175,26 @@ function report(results) {
 }
 
 function render() {
-  const { phase, error, outdated, results } = state.training;
-  const filled = state.classes.filter(([, takes]) => takes);
-  const total = filled.reduce((sum, [, takes]) => sum + takes, 0);
-  const standing = !state.trained
-    ? ""
-    : outdated
-      ? " They have changed since training."
-      : " The model has learned them.";
+  const { phase, model, standing, results } = state.training;
+  const filled = state.classes.filter(({ takes }) => takes);
+  const total = filled.reduce((sum, { takes }) => sum + takes, 0);
   say(
     $("#train-summary"),
-    `${count(total, "take")} in ${count(filled.length, "class", "classes")}.${standing}`,
+    `${count(total, "take")} in ${count(filled.length, "class", "classes")}. ${STANDING[standing] ?? ""}`,
   );
   const tip = advice();
   if (phase === "done") fill($("#train-advice"), tip);
   $("#train-advice").hidden = !tip || phase !== "done";
   $("#train").hidden = phase !== "done";
-  say($("#train span"), state.trained ? "Train again" : "Train");
+  say($("#train span"), model ? "Train again" : "Train");
   $("#train").disabled = filled.length < 2;
-  const current = state.trained && !outdated;
+  const current = standing === "current";
   $("#train").classList.toggle("primary", !current);
   $("#model-actions a").classList.toggle("primary", current);
   renderProgress(state.training);
-  say($("#train-error"), error && sentence(error));
-  $("#model-actions").hidden = !state.trained;
-  $("#download").download = `${state.name}.hmm`;
+  say($("#train-error"), trainingErrors());
+  $("#model-actions").hidden = !model;
+  $("#stale").hidden = !results || current;
 
   const waiting =
     phase === "done"
@@ -153,19 +210,21 @@ function render() {
     fill(
       $("#cell-title"),
       "Takes of “",
-      named(opened.label),
+      named(opened.truth),
       "” recognised as “",
-      named(opened.answer),
+      html("bdi", {}, answerText(opened.answer)),
       "”",
     );
-    grid.show(
-      { ...opened, models: state.training.models },
-      "These takes are no longer in the corpus.",
-    );
+    grid.show({ ...opened, model }, "These takes are no longer in the corpus.");
   }
 }
 
-$("#train").onclick = startTraining;
-$("#stop").onclick = () => change("DELETE", "training");
+$("#train").onclick = once(startTraining);
+$("#download").onclick = async () => {
+  const href = URL.createObjectURL(await request("GET", "model/file"));
+  html("a", { href, download: `${state.name}.hmm` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+};
+$("#stop").onclick = once(() => change("DELETE", "training"));
 
 export const train = { render, leave() {}, keys: () => ({}) };

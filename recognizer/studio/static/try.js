@@ -1,16 +1,21 @@
 // Trying a model live, and turning its mistakes into takes.
 
 import { speaker } from "./collect.js";
-import { $, REJECT, count, fill, html, named, percent, say, toast } from "./dom.js";
+import { chooseClass } from "./dialogs.js";
+import { $, REJECT, count, fill, html, named, once, percent, say, toast } from "./dom.js";
 import { Pad } from "./pad.js";
 import { alignment } from "./pictures.js";
 import { Recorder } from "./recorder.js";
-import { change, labels, refresh, request, saveTake, state } from "./store.js";
-import { chooseLabel } from "./takes.js";
-import { startTraining } from "./train.js";
+import { NewTake } from "./saving.js";
+import { change, classOf, contents, request, state, trouble } from "./store.js";
+import { startTraining, trainingErrors } from "./train.js";
 
 const OWN = "";
 const CHIPS = 8;
+const BEHIND = {
+  outdated: "The takes have changed since training.",
+  unknown: "There is no record of which takes this model learned.",
+};
 const captures = {
   audio: new Recorder({ onSample: recognize }),
   ink: new Pad({ onSample: recognize, live: true }),
@@ -20,18 +25,26 @@ let starter = null; // the starter model's name, or OWN
 let model = null; // its description
 let described; // which model that was asked for
 let latest = null; // the last sample, so that a slow answer cannot replace a newer one
+let correctable = null; // the answer on show and its sample, until that is added to the corpus
+let offered; // the state of the corpus that its corrections were drawn from
 let names = "";
 
 async function recognize(sample) {
   latest = sample;
-  $("#correction").hidden = true;
+  offerCorrection(null);
   if (!sample) return showAnswer(null);
+  const asked = described;
+  const wanted = () => sample === latest && asked === described;
   $("#trial").ariaBusy = true;
   try {
-    const answer = await request("POST", "recognize", { query: { starter }, body: sample });
-    if (sample === latest) showAnswer(answer, sample);
+    const answer = await request("POST", "recognize", {
+      query: { starter },
+      body: sample,
+      patience: Infinity,
+    });
+    if (wanted()) showAnswer(answer, sample);
   } catch (error) {
-    if (sample === latest) showAnswer(null);
+    if (wanted()) showAnswer(null);
     throw error;
   }
 }
@@ -39,8 +52,9 @@ async function recognize(sample) {
 function showAnswer(answer, sample) {
   $("#trial").ariaBusy = false;
   $("#alignment").hidden = !answer;
-  $("#correction").hidden = !answer || starter !== OWN;
+  offerCorrection(answer && starter === OWN ? { answer, sample } : null);
   if (!answer) {
+    fill($("#short-verdict"), html("p", { class: "muted" }, "The answer will appear here."));
     fill($("#verdict"), html("p", { class: "empty" }, "The best answers will appear here."));
     return fill($("#alternatives"));
   }
@@ -49,27 +63,43 @@ function showAnswer(answer, sample) {
     label === null
       ? `Nothing reached ${percent(threshold)} confidence`
       : `${percent(alternatives[0].confidence)} confident`;
-  fill(
-    $("#verdict"),
-    html(
-      "p",
-      { class: label === null ? "word unknown" : "word" },
-      label === null ? "Unknown" : html("bdi", {}, label),
-    ),
-    html("p", { class: "muted" }, detail),
-  );
+  for (const place of [$("#verdict"), $("#short-verdict")]) {
+    fill(
+      place,
+      html(
+        "p",
+        { class: label === null ? "word unknown" : "word" },
+        label === null ? "Unknown" : html("bdi", {}, label),
+      ),
+      html("p", { class: "muted" }, detail),
+    );
+  }
   showPath(answer, alternatives[0]);
+}
 
-  const likely = [...new Set([...alternatives.map((each) => each.label), ...labels()])];
-  const chip = (name) => html("button", { onclick: () => addTake(sample, name) }, named(name));
-  const other = async () => addTake(sample, await chooseLabel("What was it?"));
+/** The model speaks of the classes as they were when it learned them; this, as they are now. */
+function offerCorrection(trial) {
+  [correctable, offered] = [trial, contents()];
+  $("#correction").hidden = !trial;
+  if (!trial) return;
+  const ids = [
+    ...trial.answer.alternatives.map((each) => each.class),
+    ...state.classes.map(({ id }) => id),
+  ];
+  const likely = [...new Set(ids)].filter((id) => id !== REJECT && classOf(id));
+  const chip = ({ id, label }) =>
+    html("button", { onclick: once(() => addTake(trial.sample, id)) }, named(label));
+  const other = async () => {
+    const chosen = await chooseClass("What was it?");
+    if (chosen) await addTake(trial.sample, chosen.id);
+  };
   fill(
     $("#correction"),
     html("p", { class: "small muted" }, "Wrong or unsure? Add it to the corpus as:"),
     html(
       "div",
       { class: "chips" },
-      [...likely.slice(0, CHIPS), REJECT].map(chip),
+      [...likely.slice(0, CHIPS), REJECT].map(classOf).map(chip),
       html("button", { onclick: other }, "Other…"),
     ),
   );
@@ -101,21 +131,25 @@ function showPath(answer, chosen) {
   fill($("#alignment > div"), alignment(answer.picture, chosen));
 }
 
-async function addTake(sample, label) {
-  if (label === null) return;
+async function addTake(sample, classId) {
   captures.ink.clear();
-  fill($("#correction"), html("p", { class: "muted" }, "Adding it…"));
-  const take = await saveTake({ sample, label, speaker: speaker() }).finally(
-    () => ($("#correction").hidden = true),
-  );
-  toast(["Added as a take of ", named(label)], {
-    undo: () => change("PATCH", `takes/${take.id}`, { deleted: true }),
-  });
-  await refresh();
+  latest = null;
+  offerCorrection(null);
+  const take = await new NewTake(sample, classId, speaker()).save();
+  if (take)
+    toast(["Added as a take of ", named(take.label)], {
+      action: () => change("PATCH", `takes/${take.id}`, { deleted: true }),
+    });
 }
 
+/** Show another model. The last one's answer goes, and its sample is put to this one. */
 async function describe(wanted) {
-  const description = await request("GET", "model", { query: { starter } });
+  described = wanted;
+  showAnswer(null);
+  const description = await request("GET", "model", { query: { starter } }).catch((error) => {
+    described = null;
+    throw error;
+  });
   if (wanted !== described) return;
   model = description;
   const { kind, classes, labels: some, credit } = model;
@@ -130,22 +164,25 @@ async function describe(wanted) {
   );
   say($("#credit"), credit);
   if (!captures[kind].node.isConnected) fill($("#try-capture"), captures[kind].node);
+  await recognize(latest);
 }
 
 function choose(name) {
   leave();
   captures.ink.clear();
-  [starter, model] = [name, null];
+  [starter, model, described] = [name, null, null];
   $("#model").value = name;
   fill($("#try-capture"));
   recognize(null);
 }
 
 function render() {
-  const available = [...(state.trained ? [OWN] : []), ...state.starters];
+  const { model: own, standing, phase } = state.training;
+  say($("#try-error"), trainingErrors());
+  const available = [...(own ? [OWN] : []), ...state.starters];
   $("#no-model").hidden = available.length > 0;
   $("#trial").hidden = !available.length;
-  if (!available.length) return;
+  if (!available.length) return leave();
   if (names !== JSON.stringify(available)) {
     names = JSON.stringify(available);
     fill(
@@ -156,15 +193,13 @@ function render() {
     );
     choose(available[0]);
   }
-  const { outdated, phase, models } = state.training;
-  const wanted = `${starter} ${models}`;
-  if (wanted !== described) describe((described = wanted));
-  $("#outdated").hidden = starter !== OWN || !(outdated || phase === "training");
-  $("#outdated button").hidden = phase === "training";
-  say(
-    $("#outdated span"),
-    phase === "training" ? "Training a new model…" : "The takes have changed since training.",
-  );
+  const wanted = starter === OWN ? own : starter;
+  if (wanted !== described && !trouble) describe(wanted);
+  if (offered !== contents()) offerCorrection(correctable);
+  const training = phase === "training" && !trouble;
+  $("#outdated").hidden = starter !== OWN || !(training || standing in BEHIND);
+  $("#outdated button").hidden = training;
+  say($("#outdated span"), training ? "Training a new model…" : BEHIND[standing]);
 }
 
 function leave() {

@@ -1,4 +1,4 @@
-"""Keeping other web sites away from the studio, and the studio's page away from them."""
+"""Keeping other web sites away from a local server, and its pages away from them."""
 
 import re
 
@@ -7,8 +7,6 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-UPLOAD_BYTES = 4 * 2**20
-_TOO_LARGE = f"the upload is over the limit of {UPLOAD_BYTES // 2**20} MB"
 # Any port, so that a tunnel may forward another one.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d{1,5})?")
 _HEADERS = {
@@ -25,8 +23,8 @@ _HEADERS = {
 class Guard:
     """Refuses requests that name another host, come from another site, or are too large."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, upload_megabytes: int) -> None:
+        self._app, self._megabytes = app, upload_megabytes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         received = 0
@@ -35,8 +33,8 @@ class Guard:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if received > UPLOAD_BYTES:
-                raise HTTPException(413, _TOO_LARGE)
+            if received > self._megabytes * 2**20:
+                raise HTTPException(413, f"the upload is over the limit of {self._megabytes} MB")
             return message
 
         async def send_with_headers(message: Message) -> None:
@@ -53,9 +51,9 @@ def _refusal(scope: Scope) -> JSONResponse | None:
     host = headers.get("host", "")
     # A site that points its own name at this machine would otherwise count as the same origin.
     if not _OWN_HOST.fullmatch(host):
-        return JSONResponse({"error": "open the studio at 127.0.0.1 or localhost"}, 403)
+        return JSONResponse({"error": "reach this server at 127.0.0.1 or localhost"}, 403)
     # Browsers send no Origin for a picture or a sound. A link may still lead to the page itself.
     foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
     if headers.get("origin") not in (None, f"http://{host}") or (foreign and scope["path"] != "/"):
-        return JSONResponse({"error": "other sites may not use the studio"}, 403)
+        return JSONResponse({"error": "other sites may not use this server"}, 403)
     return None

@@ -1,0 +1,1 @@
+"""What any of our web servers needs. It takes Starlette and uvicorn, which are an extra."""

@@ -1,0 +1,95 @@
+"""Naming, renaming, merging and removing classes, and who gave a take."""
+
+import pytest
+
+from recognizer import load_corpus
+from recognizer.demo import synthetic_ink, write_ink
+from tests.studio.calls import (
+    REJECT,
+    STROKE,
+    add,
+    change,
+    class_id,
+    counts,
+    rename,
+    save,
+    state,
+    takes,
+)
+
+
+@pytest.fixture
+def client(open_studio, tmp_path):
+    """On a corpus with one take each of "a", "b" and "c"."""
+    studio = open_studio(tmp_path)
+    for label in "abc":
+        add(studio, STROKE, label)
+    return studio
+
+
+def test_a_name_that_is_taken_or_reserved_is_refused(client):
+    for name, cause in [(" b ", "already"), ("none of  These", "reject"), ("_Silence_", "reject")]:
+        assert cause in client.post("classes", json={"label": name}).json()["error"]
+        assert cause in rename(client, "a", name).json()["error"]
+    assert "not a class" in client.delete(f"classes/{REJECT}").text
+    assert counts(client) == {"a": 1, "b": 1, "c": 1}
+
+
+def test_an_old_page_reaches_a_class_under_its_new_name(client, open_studio, tmp_path):
+    a, b = class_id(client, "a"), class_id(client, "b")
+    for label, name in [("a", "spare"), ("b", "a"), ("spare", "first")]:
+        rename(client, label, name).raise_for_status()
+    new_b = class_id(client, "b")
+    client = open_studio(tmp_path, after=client)
+    labels = [save(client, STROKE, each).json()["label"] for each in (a, b, new_b)]
+    assert labels == ["first", "a", "b"]
+    assert counts(client) == {"first": 2, "a": 2, "c": 1, "b": 1}
+
+
+def test_a_relabel_is_undone_after_a_rename(client):
+    take = takes(client)[0]
+    change(client, take["id"], label="a")
+    rename(client, "c", "see")
+    change(client, take["id"], **{"class": take["class"]})
+    assert counts(client) == {"a": 1, "b": 1, "see": 1}
+
+
+@pytest.mark.parametrize("into", ["c", REJECT])
+def test_a_class_is_merged_and_parted_again(client, tmp_path, into):
+    change(client, add(client, STROKE, "a"), deleted=True)
+    before, a, target = takes(client), class_id(client, "a"), class_id(client, into)
+    client.post(f"classes/{a}/merge", json={"into": target}).raise_for_status()
+    assert counts(client) == {"b": 1, "c": 2 if into == "c" else 1}
+    assert class_id(client, into) == target
+    late = save(client, STROKE, a).json()
+    assert late["label"] == into
+    change(client, late["id"], deleted=True)
+
+    client.post(f"classes/{a}/restore").raise_for_status()
+    assert takes(client) == before
+    assert list(counts(client)) == list(load_corpus(tmp_path).labels) == ["a", "b", "c"]
+    assert [take["label"] for take in takes(client, deleted=1)] == [into, "a"]
+
+
+def test_a_removed_class_takes_nothing_until_it_is_restored(client, tmp_path):
+    change(client, add(client, STROKE, "b"), deleted=True)
+    b = class_id(client, "b")
+    client.delete(f"classes/{b}").raise_for_status()
+    assert "has been removed" in save(client, STROKE, b).text
+    assert list(counts(client)) == list(load_corpus(tmp_path).labels) == ["a", "c"]
+    client.post(f"classes/{b}/restore").raise_for_status()
+    assert list(counts(client).items()) == [("a", 1), ("b", 1), ("c", 1)]
+    assert "no longer" in client.post(f"classes/{b}/restore").text
+
+
+def test_a_speaker_is_corrected_for_every_reader(open_studio, tmp_path):
+    ink = synthetic_ink(1, 1)
+    client = open_studio(write_ink(ink, tmp_path / "ink.jsonl").parent)
+    original, new = takes(client)[-1]["id"], add(client, STROKE, "a", speaker="nan")
+    for take_id in (original, new):
+        change(client, take_id, speaker=" ann ")
+    assert load_corpus(tmp_path).speakers == ("ann", *ink.speakers[1:], "ann")
+    assert "nan" not in state(client)["speakers"]
+    for take_id in (original, new):
+        change(client, take_id, speaker="")
+    assert load_corpus(tmp_path).speakers == (*ink.speakers, None)
