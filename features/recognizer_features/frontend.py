@@ -37,7 +37,7 @@ class FrontEnd(Protocol):
 
 
 class FrameStream(ABC):
-    """Frames of input that arrives in chunks. They are exactly the same however it is cut."""
+    """Frames of input that arrives in chunks. However it is cut, they differ only by rounding."""
 
     @abstractmethod
     def push(self, chunk: np.ndarray) -> np.ndarray:

@@ -1,0 +1,110 @@
+"""From a recording to frames that say which sounds were spoken, whoever spoke them."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from recognizer_features.audio.augment import TELEPHONE_RATE
+from recognizer_features.base.errors import InputError, UsageError
+from recognizer_features.base.stored import stored
+from recognizer_features.pretrained import bands
+from recognizer_features.pretrained.network import FRAMES_A_STEP, Block, SpeechNetwork
+from recognizer_features.pretrained.streaming import NetworkStream, resting_state
+from recognizer_features.samples import Audio
+
+SHIPPED = Path(__file__).with_name("network.npz")
+SILENCE = 0  # the column that is near 1 where nobody speaks, whatever else is heard
+
+_QUIET = 0.6
+_LONGEST_CLOSURE = 8  # frames of silence inside a word, before a stop is released
+_LEAST_PART = 0.3  # a stretch of speech that much of the longest is no stray sound
+_FEWEST_FRAMES = 6
+
+
+@stored("pretrained")
+@dataclass(frozen=True, eq=False)
+class PretrainedFrontEnd:
+    """Frames of unit length, 50 a second, from a small network distilled from a large one.
+
+    A model holds its own copy of the weights, in half precision, so a later network cannot
+    change its answers.
+    """
+
+    network: SpeechNetwork
+    filters: np.ndarray  # (FFT bins, bands)
+
+    frame_rate = FRAMES_A_STEP * bands.RATE / bands.STEP
+    alphabet = 0
+    background = None
+
+    @classmethod
+    @cache
+    def load(cls, path: Path = SHIPPED) -> Self:
+        """By default, the network that comes with the package."""
+        with np.load(path) as file:
+            parts = (file[name] for name in ("taps", "ahead", "expansion", "bias", "contraction"))
+            blocks = [
+                Block(taps, int(ahead), *rest) for taps, ahead, *rest in zip(*parts, strict=True)
+            ]
+            ends = {name: file[name] for name in ("stem", "stem_bias", "head", "head_bias")}
+            return cls(SpeechNetwork(blocks=tuple(blocks), **ends), file["filters"])
+
+    def save(self, path: Path) -> None:
+        arrays = dict(vars(self.network), filters=self.filters)
+        blocks = [vars(block) for block in arrays.pop("blocks")]
+        np.savez(path, **arrays, **{key: np.stack([b[key] for b in blocks]) for key in blocks[0]})
+
+    def __reduce__(self) -> tuple[type, tuple[SpeechNetwork, np.ndarray]]:
+        # The single-precision weights are cheaper to make again than to send to a worker.
+        return type(self), (self.network, self.filters)
+
+    @property
+    def streams(self) -> tuple[int, ...]:
+        return (self.network.dims,)
+
+    def extract(self, sample: Audio) -> np.ndarray:
+        """(frames, dims) float32. The level, a DC offset and silence around it change nothing."""
+        return self.stream(sample.rate).finish(sample.samples)[: self._count(sample)]
+
+    def variant(self, sample: Audio, rng: np.random.Generator) -> np.ndarray:
+        """Like `extract`, played a little faster or slower, which makes it another voice."""
+        rate = max(round(sample.rate * np.exp(rng.uniform(-0.15, 0.15))), 1)
+        return NetworkStream(*self._ready, rate).finish(sample.samples)
+
+    def span(self, frames: np.ndarray) -> tuple[int, int]:
+        """From the first to the last stretch of speech that is more than a stray sound."""
+        speech = 1 - frames[:, SILENCE]
+        # A take in which nothing sounds like speech still has a part that sounds most like it.
+        least = min(1 - _QUIET, np.sort(speech)[-_FEWEST_FRAMES:][0])
+        active = np.flatnonzero(speech >= least)
+        stretches = np.split(active, np.flatnonzero(np.diff(active) > _LONGEST_CLOSURE) + 1)
+        sizes = np.array([speech[stretch].sum() for stretch in stretches]).clip(0)
+        kept = np.flatnonzero(sizes >= _LEAST_PART * sizes.max())
+        return int(stretches[kept[0]][0]), int(stretches[kept[-1]][-1]) + 1
+
+    def locate(self, sample: Audio) -> np.ndarray:
+        return (np.arange(self._count(sample)) + 0.5) / self.frame_rate
+
+    def boundary(self, frame: int) -> float:
+        return frame / self.frame_rate
+
+    def stream(self, rate: int | None) -> NetworkStream:
+        if rate is None:
+            raise UsageError("a stream of audio needs its sample rate")
+        if rate < TELEPHONE_RATE:
+            raise InputError(
+                f"the recording is sampled at {rate} Hz and this model needs at least"
+                f" {TELEPHONE_RATE} Hz: record at a higher rate, or train with --features mfcc"
+            )
+        return NetworkStream(*self._ready, rate)
+
+    def _count(self, sample: Audio) -> int:
+        return max(int(sample.seconds * self.frame_rate), 1)
+
+    @cached_property
+    def _ready(self) -> tuple[SpeechNetwork, np.ndarray, list[np.ndarray]]:
+        network = self.network.mapped(lambda weights: weights.astype(np.float32))
+        return network, self.filters, resting_state(network)
