@@ -9,6 +9,7 @@ from recognizer.emissions.gaussian import GaussianMixtures
 from recognizer.emissions.hybrid import Hybrid
 from recognizer.emissions.poisson import PoissonMixtures
 from recognizer.emissions.semicontinuous import SemiContinuous
+from recognizer.emissions.von_mises_fisher import VonMisesFisherMixtures
 
 # By their values of --emission.
 FAMILIES: dict[str, type[Family]] = {
@@ -18,6 +19,7 @@ FAMILIES: dict[str, type[Family]] = {
     "semicontinuous": SemiContinuous,
     "autoregressive": AutoregressiveMixtures,
     "poisson": PoissonMixtures,
+    "vmf": VonMisesFisherMixtures,
     "hybrid": Hybrid,
 }
 
@@ -38,5 +40,6 @@ __all__ = [
     "GaussianMixtures",
     "PoissonMixtures",
     "SemiContinuous",
+    "VonMisesFisherMixtures",
     "emission_for_order",
 ]

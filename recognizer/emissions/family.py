@@ -32,6 +32,8 @@ class Family(Emissions):
     order_criteria: ClassVar[tuple[str, ...]] = ("bic", "held-out")
     has_tables: ClassVar[bool] = False  # its statistics are (densities, streams, symbols) tallies
     has_networks: ClassVar[bool] = False
+    # How many of a person's frames a density is worth when adaptation lends it to a new class.
+    lent_strength: ClassVar[float] = 1.0
 
     @classmethod
     @abstractmethod
