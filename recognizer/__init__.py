@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from recognizer.api.estimator import Recognizer
     from recognizer.api.single_hmm import HMM
+    from recognizer.api.spotting import KeywordStream, spot
     from recognizer.api.training import adapt, train
     from recognizer.api.transcription import Transcript, WordStream, transcribe
     from recognizer.corpus import Clip, Corpus, load_corpus, load_sample, read_samples
     from recognizer.errors import InputError, RecognizerError, UsageError
     from recognizer.model import Model
     from recognizer.recipe import Recipe
-    from recognizer.results import Recognition, Word
+    from recognizer.results import Detection, Recognition, Word
     from recognizer.search.grammar import Grammar
     from recognizer_features.audio import AudioFrontEnd
     from recognizer_features.ink import InkFrontEnd
+    from recognizer_features.pretrained import PretrainedFrontEnd
     from recognizer_features.quantiser import Quantiser
     from recognizer_features.samples import Audio, Ink
 
@@ -28,11 +30,13 @@ _MODULES = {
     "recognizer.api.estimator": ("Recognizer",),
     "recognizer.model": ("Model",),
     "recognizer.recipe": ("Recipe",),
-    "recognizer.results": ("Recognition", "Word"),
+    "recognizer.results": ("Detection", "Recognition", "Word"),
     "recognizer.api.single_hmm": ("HMM",),
+    "recognizer.api.spotting": ("KeywordStream", "spot"),
     "recognizer.api.training": ("adapt", "train"),
     "recognizer_features.audio": ("AudioFrontEnd",),
     "recognizer_features.ink": ("InkFrontEnd",),
+    "recognizer_features.pretrained": ("PretrainedFrontEnd",),
     "recognizer_features.quantiser": ("Quantiser",),
     "recognizer_features.samples": ("Audio", "Ink"),
 }
@@ -43,11 +47,14 @@ __all__ = [
     "AudioFrontEnd",
     "Clip",
     "Corpus",
+    "Detection",
     "Grammar",
     "Ink",
     "InkFrontEnd",
     "InputError",
+    "KeywordStream",
     "Model",
+    "PretrainedFrontEnd",
     "Quantiser",
     "Recipe",
     "Recognition",
@@ -61,6 +68,7 @@ __all__ = [
     "load_corpus",
     "load_sample",
     "read_samples",
+    "spot",
     "train",
     "transcribe",
 ]

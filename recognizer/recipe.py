@@ -70,10 +70,10 @@ class Recipe:
 
     preset: str = "auto"
 
-    features: str = _option("What a frame holds.", "mfcc lpc chain trajectory raw")
+    features: str = _option("What a frame holds.", "pretrained mfcc lpc chain trajectory raw")
     emission: str = _option(
         "How a state scores a frame.",
-        "discrete gmm full semicontinuous autoregressive poisson hybrid",
+        "discrete gmm full semicontinuous autoregressive poisson vmf hybrid",
     )
     states: int | str = _option(
         "States in a path, or how to choose.", "auto bic penalized-ml mixture held-out", int, 1, 500

@@ -38,6 +38,13 @@ class Word:
     confidence: float
 
 
+@dataclass(frozen=True)
+class Detection(Word):
+    """A word that was spotted amid other talk. `score` grows with the match, up to about 0.65."""
+
+    score: float
+
+
 @dataclass(frozen=True, eq=False)
 class Aligned:
     """A sample's best path through one class."""

@@ -129,7 +129,7 @@ def test_a_hybrid_is_the_same_with_one_job_and_two(corpus, tmp_path):
 
 def planned(classes, each, rates=(16000,), **options):
     survey = Survey("audio", [], np.full(classes, each), 0, np.array(rates))
-    return complete(Recipe.of(**options), survey)[0]
+    return complete(Recipe.of(features="mfcc", **options), survey)[0]
 
 
 def test_networks_come_with_enough_samples_and_their_work_is_bounded():

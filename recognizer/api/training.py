@@ -73,6 +73,7 @@ def train(
         survey = Survey(
             kind=screened[0].kind,
             samples=[each.source.sample for each in screened],
+            labels=names,
             counts=np.unique(np.array(names, object), return_counts=True)[1],
             speakers=len(set(voices) - {None}),
             rates=np.array([each.profile.rate for each in screened], int),
@@ -109,12 +110,16 @@ def adapt(
     labels: Sequence[Any],
     *,
     sources: Sequence[str] | None = None,
+    rejects: Sequence[Any] = (),
     strength: float = STRENGTH,
     skip_unusable: bool = False,
     jobs: int | None = None,
     seed: int = 0,
 ) -> Model:
-    """A copy of `model` moved toward `samples`. Labels that it lacks become new classes."""
+    """A copy of `model` moved toward `samples`. Labels that it lacks become new classes.
+
+    `rejects` are examples of what not to accept.
+    """
     if len(labels) != len(samples):
         raise UsageError(f"there are {len(samples)} samples and {len(labels)} labels")
     if not 0 < strength <= _MOST_STRENGTH:
@@ -123,15 +128,16 @@ def adapt(
         )
     samples = [with_y_axes(sample, model.y_axes) for sample in samples]
     with working(jobs) as workers:
-        usable, _ = usable_samples(samples, sources, (), skip_unusable, workers, model.reads.raw)
-        usable, unwanted = _class_samples(usable, labels, model.recipe.rate, skip_unusable)
-        if unwanted:
-            logger.warning("adapt does not use examples to reject")
+        raw = model.reads.raw
+        usable, unwanted = usable_samples(samples, sources, rejects, skip_unusable, workers, raw)
+        usable, labelled = _class_samples(usable, labels, model.recipe.rate, skip_unusable)
+        unwanted += labelled
         names = [label_text(labels[index]) for index in usable]
         found = [each.source for each in usable.values()]
         spelling = label_spellings(names, model.labels, spoken=model.reads.sampled)
         names = [spelling[name] for name in names]
-        adapted = adapt_model(plan_adaptation(model), model, found, names, strength, workers, seed)
+        plan = plan_adaptation(model)
+        adapted = adapt_model(plan, model, found, names, unwanted, strength, workers, seed)
     return replace(adapted, y_axes=y_axes_of(samples, model.y_axes))
 
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from recognizer.api.spotting import chunk_samples
 from recognizer.corpus.kinds import load_as
 from recognizer.decoding.classifier import softmax
-from recognizer.errors import InputError, UsageError
+from recognizer.errors import UsageError
 from recognizer.model import Model
 from recognizer.model.online_decoder import OnlineDecoder, read_chunks
 from recognizer.model.online_scorer import streaming_frontend
@@ -75,18 +76,11 @@ class WordStream:
         """Take the next samples, (n,) or (n, 1) floats or integers. Gives the words settled."""
         if self._transcript is not None:
             raise UsageError("the stream is finished; make a new one for more input")
-        if isinstance(chunk, bytes | bytearray):
-            raise InputError("give samples and not bytes, as in np.frombuffer(chunk, np.int16)")
-        if not isinstance(chunk, Audio) and not np.size(chunk):
+        if self._rate is not None:
+            return self._take(self._decoder.push(chunk_samples(chunk, self._rate)))
+        if not np.size(chunk):
             return []
-        if self._rate is None:
-            return self._take(self._decoder.push(load_as(self._model.kind, chunk)))
-        if not isinstance(chunk, Audio):
-            samples = np.asarray(chunk)
-            chunk = Audio(samples[:, 0] if samples.shape[1:] == (1,) else samples, self._rate)
-        if chunk.rate != self._rate:
-            raise InputError(f"the stream is of {self._rate} Hz, and a chunk of {chunk.rate} Hz")
-        return self._take(self._decoder.push(chunk.samples))
+        return self._take(self._decoder.push(load_as(self._model.kind, chunk)))
 
     def finish(self) -> list[Word]:
         """End the recording, and give the words that `feed` has not."""

@@ -25,6 +25,7 @@ def adapt(
         float | None,
         typer.Option(help="How many new frames each trained state is worth; less adapts more."),
     ] = None,
+    reject: options.Rejects = None,
     force: options.Force = False,
     skip_unusable: options.SkipUnusable = False,
     jobs: options.Jobs = None,
@@ -41,14 +42,15 @@ def adapt(
 
     model = Model.load(model_name)
     check_model_output(output, force)
-    corpus = read_corpus(corpora, reading_for(model, reading), skip_unusable)
-    if corpus.rejects or corpus.boundaries:
-        logger.warning("adapt does not use a corpus's examples to reject, nor its boundaries")
+    corpus = read_corpus(corpora, reading_for(model, reading), skip_unusable, reject or [])
+    if corpus.boundaries:
+        logger.warning("adapt does not use a corpus's boundaries")
     adapted = training.adapt(
         model,
         corpus.samples,
         corpus.labels,
         sources=corpus.sources,
+        rejects=corpus.rejects,
         strength=training.STRENGTH if strength is None else strength,
         skip_unusable=skip_unusable,
         jobs=jobs,

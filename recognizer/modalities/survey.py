@@ -14,3 +14,4 @@ class Survey:
     counts: np.ndarray  # (classes,) samples of each class that has any
     speakers: int  # different speakers or writers; 0 if they are not known
     rates: np.ndarray  # (samples,) hertz; 0 for all but audio
+    labels: Sequence[str] = ()  # of each sample, if there are classes

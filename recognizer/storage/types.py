@@ -6,6 +6,7 @@ import recognizer.hmm.durations
 import recognizer.hmm.pronunciations
 import recognizer.hmm.spellings
 import recognizer.search.nbest
+import recognizer.search.verification
 import recognizer_features.audio
 import recognizer_features.ink
 import recognizer_features.ink.hangul

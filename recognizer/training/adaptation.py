@@ -3,6 +3,7 @@
 The trained densities are the prior: each counts as a few frames drawn from itself.
 """
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -25,8 +26,8 @@ from recognizer.training.plan import Plan
 from recognizer.training.reestimation.likelihood import gather
 from recognizer.training.start.draft import Draft
 
-# How many of the person's frames a density is worth when it is lent to a new class.
-_LENT_STRENGTH = 1.0
+logger = logging.getLogger(__name__)
+
 _ITERATIONS = 3
 # A model trained with varied copies is adapted with enough of them to stay as robust.
 _FEWEST_COPIES = 8
@@ -37,6 +38,7 @@ def adapt_model(
     model: Model,
     sources: Sequence[Source],
     labels: Sequence[str],
+    rejects: Sequence[Source],
     strength: float,
     workers: Workers,
     seed: int,
@@ -45,6 +47,8 @@ def adapt_model(
     added = tuple(sorted(set(labels) - set(model.labels)))
     if added and model.recipe.units != "whole":
         raise InputError(f"the model's units do not spell {added[0]!r}")
+    if rejects and not plan.update_rejection:
+        logger.warning("this kind of model learns things to reject only when it is trained anew")
     classes = model.labels + added
     index = {label: target for target, label in enumerate(classes)}
     targets = np.array([index[label] for label in labels])
@@ -66,8 +70,8 @@ def adapt_model(
         examples = plan.find_words(job, examples)
     classifier, history = _adapted(plan, job, model.classifier, examples, strength)
     rejection = model.rejection
-    if plan.adapt_rejection:
-        rejection = plan.adapt_rejection(job, classifier, examples, rejection)
+    if plan.update_rejection:
+        rejection = plan.update_rejection(job, classifier, examples, rejection, rejects)
 
     counts = np.bincount(targets, minlength=len(classes))
     counts[: len(model.labels)] += model.counts
@@ -90,7 +94,7 @@ def _adapted(
     known, added = len(old.hmms.emissions), len(job.labels) - len(old.log_priors)
     hmms = _with_new_classes(job, old.hmms, examples) if added else old.hmms
     is_new = np.arange(len(hmms.emissions)) >= known
-    trained = _toward(job, hmms, examples, np.where(is_new, _LENT_STRENGTH, strength))
+    trained = _toward(job, hmms, examples, np.where(is_new, job.family.lent_strength, strength))
     if job.family.has_networks:
         trained = adapt_network(job, trained, examples)
 

@@ -74,7 +74,10 @@ def _fit(
     evidence = weigh_all(tuned, aside.batch(aside.originals), job.workers)
     rejection = plan.fit_rejection(job, tuned, aside, evidence, rejects)
     final = fit_classifier(plan, job, examples, trial=trial)
-    return final._replace(classifier=replace(final.classifier, weights=tuned.weights)), rejection
+    final = final._replace(classifier=replace(final.classifier, weights=tuned.weights))
+    if plan.update_rejection:
+        rejection = plan.update_rejection(job, final.classifier, examples, rejection, rejects)
+    return final, rejection
 
 
 def _targets(names: Sequence[str], classes: tuple[str, ...], recipe: Recipe) -> np.ndarray:

@@ -17,7 +17,7 @@ from recognizer_features.frontend import FrontEnd
 # Given examples, the evidence on them if the classifier never saw them (and else None), and the
 # user's examples of what to reject.
 FitRejection = Callable[[Job, Classifier, Examples, Evidence | None, Sequence[Source]], Rejection]
-AdaptRejection = Callable[[Job, Classifier, Examples, Rejection], Rejection]
+UpdateRejection = Callable[[Job, Classifier, Examples, Rejection, Sequence[Source]], Rejection]
 # It returns what to call to wait for them, so that they are learned beside the HMMs.
 StartPrototypes = Callable[[Job, Examples], Callable[[], PrototypeClassifier]]
 AdaptPrototypes = Callable[[Job, PrototypeClassifier, Examples], PrototypeClassifier]
@@ -32,8 +32,9 @@ class Plan:
     recipe: Recipe  # with every choice made
     frontend: FrontEnd
     fit_rejection: FitRejection
-    adapt_rejection: AdaptRejection | None = None  # without it, an adapted model keeps the old
-    # Gives the examples better `spans` than the front end could find in each one by itself.
+    # For a classifier that has learned more since: the one after a trial, or an adapted one.
+    update_rejection: UpdateRejection | None = None
+    # Finds the words in the examples better than the front end could in each one by itself.
     find_words: Callable[[Job, Examples], Examples] | None = None
     start: Callable[[Job, Examples], Start] = whole_words
     # The classes, if they are spelled in shared units, so that some need no examples.

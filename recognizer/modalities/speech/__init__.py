@@ -1,12 +1,16 @@
 """Spoken words."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from recognizer.emissions import FAMILIES
 from recognizer.modalities.speech import display
+from recognizer.modalities.speech.common_part import isolate_words
 from recognizer.modalities.speech.defaults import choose
 from recognizer.modalities.speech.impostors import SpeechImpostors
+from recognizer.modalities.speech.verification import fit_verification, update_verification
 from recognizer.recipe import Recipe
 from recognizer.training.calibration.rejection import fit_detectors
 from recognizer.training.plan import Plan
@@ -15,11 +19,16 @@ from recognizer_features.samples import Audio
 
 __all__ = ["FEATURES", "choose", "display", "extent", "plan", "shares"]
 
-FEATURES: tuple[str, ...] = ("mfcc", "lpc")
+FEATURES: tuple[str, ...] = ("pretrained", "mfcc", "lpc")
 
 
 def plan(recipe: Recipe, frontend: FrontEnd) -> Plan:
-    return Plan(recipe, frontend, partial(fit_detectors, SpeechImpostors(frontend)))
+    detectors = Plan(recipe, frontend, partial(fit_detectors, SpeechImpostors(frontend)))
+    if FAMILIES[recipe.emission].reads != "directions":
+        return detectors
+    if recipe.topology == "ergodic":  # states in no order make no keyword
+        return replace(detectors, find_words=isolate_words)
+    return Plan(recipe, frontend, fit_verification, update_verification, isolate_words)
 
 
 def extent(sample: Audio) -> float:

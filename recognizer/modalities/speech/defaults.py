@@ -2,6 +2,7 @@
 
 import math
 
+from recognizer.modalities.speech import pretrained
 from recognizer.modalities.survey import Survey
 from recognizer.recipe import Recipe
 from recognizer_features.audio import AudioFrontEnd
@@ -24,6 +25,8 @@ _MANY_SPEAKERS = 10
 
 
 def choose(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
+    if pretrained.suits(recipe, survey):
+        return pretrained.choose(recipe, survey)
     recipe = recipe.filled(
         features="lpc" if recipe.emission == "autoregressive" else "mfcc",
         rate=max(min(int(survey.rates.min()), _HIGHEST_RATE), _LOWEST_RATE),

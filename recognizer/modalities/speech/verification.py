@@ -1,0 +1,128 @@
+"""Setting a model's words against the shipped background, and against the user's own rejects."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from recognizer.decoding.batch import Batch
+from recognizer.decoding.classifier import Classifier, Evidence
+from recognizer.errors import InputError
+from recognizer.hmm.graph import OUTSIDE
+from recognizer.hmm.hmm_set import HmmSet
+from recognizer.modalities.speech.false_alarms import score_tails
+from recognizer.model.extraction import Source, extract_all
+from recognizer.search.keywords import Keywords
+from recognizer.search.spotting import Spotter
+from recognizer.search.verification import Verification, content
+from recognizer.training.examples import Examples
+from recognizer.training.job import Job
+from recognizer_features.pretrained.background import steps_of
+from recognizer_features.pretrained.frontend import SILENCE
+from recognizer_features.pretrained.network import FRAMES_A_STEP
+
+# Fitted by scripts/speech_defaults.py on validation speakers, with other words as likely as taught
+# ones. They are the same for every model, so that no one take can loosen rejection.
+SLOPES, BIAS = (30.0, -1.5, 0.31, -6.4, -14.5, -11.8), 11.5
+_THRESHOLD = 0.5
+# With enough held-out samples, the bias is moved to reject this share of their right answers.
+_REJECTED_SHARE = 0.02
+_FEWEST_FOR_A_QUANTILE = 100
+_MOST_SHIFT = 3.0
+_PAUSE = 0.8  # a state whose mean is this silent is a pause within the phrase
+_FEWEST_STATES = 3
+# A thing to reject is remembered where it comes this close to being taken for a word.
+_NEAR_FALSE_ALARMS, _NEAR_CONFIDENCE = 50.0, 1e-3
+
+
+def fit_verification(
+    job: Job,
+    classifier: Classifier,
+    examples: Examples,
+    held: Evidence | None,
+    rejects: Sequence[Source],
+) -> Verification:
+    """`held` is the evidence on `examples` if the classifier is a trial that never saw them."""
+    threshold = _THRESHOLD if job.recipe.threshold is None else job.recipe.threshold
+    verification = Verification(*_words(job, classifier.hmms), np.array(SLOPES), BIAS, threshold)
+    if held is None:
+        return _with_counterexamples(job, classifier, verification, rejects)
+    best = held.candidates[np.arange(len(held.logits)), held.logits.argmax(axis=1)]
+    right = best == examples.targets[examples.originals]
+    if right.sum() < _FEWEST_FOR_A_QUANTILE:
+        return verification
+    log_odds = verification.measure(held)[0][right] @ verification.slopes + BIAS
+    shift = np.clip(np.quantile(log_odds, _REJECTED_SHARE), -_MOST_SHIFT, _MOST_SHIFT)
+    return replace(verification, bias=BIAS - float(shift))
+
+
+def update_verification(
+    job: Job, classifier: Classifier, examples: Examples, old: Any, rejects: Sequence[Source]
+) -> Verification:
+    """`old` for a classifier that has learned more since."""
+    keywords, targets, levels, spreads = _words(job, classifier.hmms, old)
+    new = replace(old, keywords=keywords, targets=targets, levels=levels, spreads=spreads)
+    return _with_counterexamples(job, classifier, new, rejects)
+
+
+def _words(
+    job: Job, hmms: HmmSet, old: Verification | None = None
+) -> tuple[Keywords, np.ndarray, np.ndarray, np.ndarray]:
+    """The keywords, their classes, and the levels and spreads of their scores on other talk."""
+    resultants = hmms.emissions.resultants  # type: ignore[attr-defined]
+    # Counterexamples are aligned with the states of the old keywords.
+    lengths = iter(old.keywords.lengths if old and old.counterexamples else ())
+    words, targets = [], []
+    for target in range(len(hmms.graphs)):
+        for densities, stays in _paths(hmms, target):
+            means = resultants[densities]
+            if (spoken := means[:, SILENCE] < _PAUSE).any():
+                means, stays = means[spoken], stays[spoken]
+            count = next(lengths, max(round(stays.sum() / FRAMES_A_STEP), _FEWEST_STATES))
+            words.append(content(_resampled(means, stays, count)))
+            targets.append(target)
+    keywords = Keywords.of(words)
+    return keywords, np.array(targets), *score_tails(keywords, job.workers)
+
+
+def _paths(hmms: HmmSet, target: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each path through a class, its densities in order and the frames expected in each."""
+    graph = hmms.graphs.words[target]
+    moves = np.zeros((len(graph) + 1, len(graph) + 1))
+    np.add.at(moves, (graph.sources, graph.targets), np.exp(graph.weights(hmms.transitions)))
+    starts = moves[OUTSIDE, :-1]
+    stays = np.linalg.solve(np.eye(len(graph)) - moves[:-1, :-1].T, starts)
+    firsts = np.flatnonzero((starts > 0) & (np.diff(graph.densities, prepend=-1) != 0))
+    for states in np.split(np.arange(len(graph)), firsts[1:]):
+        yield graph.densities[states], stays[states] / starts[states].sum()
+
+
+def _resampled(means: np.ndarray, stays: np.ndarray, count: int) -> np.ndarray:
+    """(count, dims) the mean of each equal part of the time that (states, dims) are stayed in."""
+    ends, edges = stays.cumsum(), np.linspace(0, stays.sum(), count + 1)[:, None]
+    overlaps = (np.minimum(ends, edges[1:]) - np.maximum(ends - stays, edges[:-1])).clip(0)
+    return overlaps @ means / overlaps.sum(axis=1, keepdims=True)
+
+
+def _with_counterexamples(
+    job: Job, classifier: Classifier, verification: Verification, rejects: Sequence[Source]
+) -> Verification:
+    """Remember each part of `rejects` that recognition or spotting might take for a word."""
+    found = list(zip(verification.resembled, verification.counterexamples, strict=True))
+    bare = replace(verification, resembled=(), counterexamples=())
+    for result in extract_all(rejects, "audio", job.pipeline.frontend, job.workers):
+        if isinstance(result, InputError):  # what the front end refuses is rejected already
+            continue
+        spotter = Spotter(bare, bare.thresholds(_NEAR_FALSE_ALARMS))
+        spotted = [*spotter.push(result[0]), *spotter.finish()]
+        found += [(each.word, each.matched) for each in spotted]
+        evidence = classifier.weigh(Batch.of(result, [None], job.pipeline))
+        if bare.confidences(evidence).max() > _NEAR_CONFIDENCE:
+            steps = steps_of(result[0])
+            word, match = bare.best_match(evidence.candidates[0, evidence.logits.argmax()], steps)
+            found.append((word, steps[match.steps]))
+    # One match found both ways is kept once.
+    kept = {(word, (half := steps.astype(np.float16)).tobytes()): half for word, steps in found}
+    resembled = tuple(word for word, _ in kept)
+    return replace(verification, resembled=resembled, counterexamples=tuple(kept.values()))
