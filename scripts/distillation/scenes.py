@@ -15,6 +15,8 @@ from recognizer_features.pretrained.bands import RATE
 from recognizer_features.pretrained.network import FRAMES_A_STEP, normalised
 
 SILENCE = np.eye(DIMS, dtype=np.float32)[0]
+# Without lone syllables, the network takes a curt "up" for a bang.
+_EXCERPT_FRAMES = ((7, 16), (7, 16), (14, 30), (25, 60), (60, 140), (100, 220))
 _BINS = bands.FFT_SIZE // 2 + 1
 _SPECTRA_A_FRAME = bands.SPECTRA_A_STEP // FRAMES_A_STEP
 
@@ -65,24 +67,24 @@ class Scenes:
         voice, targets = self._excerpt()
         # Resampling moves pitch and formants; the hop then sets the pace, as slow as lone words.
         speed = np.exp(rng.uniform(-0.17, 0.17))
-        hop = round(bands.HOP * np.exp(rng.uniform(-0.3, 0.12)) / speed)
+        hop = round(bands.HOP * np.exp(rng.uniform(-0.38, 0.12)) / speed)
         voice = soxr.resample(voice, RATE * speed, RATE, "LQ")
-        before, after = (rng.random(2) ** 2 * 0.4 * RATE).astype(int) + bands.WINDOW
+        before, after = (rng.random(2) ** 2 * 0.33 * RATE).astype(int) + bands.WINDOW
         sound = np.pad(voice / _rms(voice), (before, after))
         if self._chance(0.3):
             sound = self._reverberated(sound)
-        if self._chance(0.07):
+        if self._chance(0.04):
             sound, targets = self._recorded_noise(len(sound)), SILENCE[None]
             if self._chance(0.4):
                 sound *= rng.choice([0, 0.01, 0.1])
                 self._add_event(sound, len(sound) // 4, len(sound))
-        elif self._chance(0.12):
+        elif self._chance(0.08):
             self._add_event(sound, *((0, before) if self._chance(0.5) else (-after, len(sound))))
         if self._chance(0.7):
             noise = self._noise(len(sound))
-            if self._chance(0.2):  # a clip that was cut tightly, or went through a noise gate
+            if self._chance(0.3):  # a clip that was cut tightly, or went through a noise gate
                 noise[:before] = noise[-after:] = 0
-            sound += noise * 10 ** (-rng.triangular(-2, 14, 42) / 20)
+            sound += noise * 10 ** (-rng.triangular(-4, 14, 42) / 20)
         powers = self._through_a_channel(sound, hop)
 
         count = len(powers) // _SPECTRA_A_FRAME
@@ -94,18 +96,19 @@ class Scenes:
         return powers[: count * _SPECTRA_A_FRAME], normalised(wanted)
 
     def _excerpt(self) -> tuple[np.ndarray, np.ndarray]:
-        """A word's or a phrase's length of one recording, cut where it is quiet."""
+        """A syllable's, a word's or a phrase's length of one recording, cut where it is quiet."""
         index = np.searchsorted(self._odds, self.rng.uniform(0, self._odds[-1]))
         targets, waveform = self._targets[index], self._speech[index]
-        length = self.rng.integers(20, 60) if self._chance(0.4) else self.rng.integers(80, 220)
+        length = self.rng.integers(*_EXCERPT_FRAMES[self.rng.integers(len(_EXCERPT_FRAMES))])
+        reach = min(length // 3, 5)
         # Starts run past both ends, so that real beginnings and endings are heard often.
         first = self.rng.integers(-length // 3, max(len(targets) - 2 * length // 3, 1))
 
         def quietest(near: int) -> int:
-            if not 5 < near < len(targets) - 5:
-                return 0 if near <= 5 else len(targets)
-            around = waveform[(near - 5) * FRAME : (near + 5) * FRAME].astype(np.float32)
-            return near - 5 + int(around.reshape(-1, FRAME).var(axis=1).argmin())
+            if not reach < near < len(targets) - reach:
+                return 0 if near <= reach else len(targets)
+            around = waveform[(near - reach) * FRAME : (near + reach) * FRAME].astype(np.float32)
+            return near - reach + int(around.reshape(-1, FRAME).var(axis=1).argmin())
 
         start, stop = quietest(first), quietest(first + length)
         return waveform[start * FRAME : stop * FRAME].astype(np.float32), targets[start:stop]
@@ -144,6 +147,9 @@ class Scenes:
         bins = length // 2 + 1
         slope = (np.arange(bins) / bins + 0.01) ** -self.rng.uniform(0, 2.5)
         gains = np.sqrt(slope * colouring(bins, 6, self.rng))
+        if self._chance(0.15):  # a hum or a whine
+            pitch = round(np.exp(self.rng.uniform(np.log(50), np.log(2000))) * length / RATE)
+            gains[pitch::pitch] *= 150 * self.rng.random(len(gains[pitch::pitch])) ** 4 + 1
         return np.fft.irfft(np.fft.rfft(self.rng.normal(size=length)) * gains).astype(np.float32)
 
     def _crowd(self, length: int) -> np.ndarray:
@@ -169,16 +175,18 @@ class Scenes:
     def _through_a_channel(self, sound: np.ndarray, hop: int) -> np.ndarray:
         """(spectra, BANDS) powers, after a microphone, a line and a codec."""
         rng = self.rng
-        if self._chance(0.06):
-            limit = np.abs(sound).max() * rng.uniform(0.15, 0.7)
+        if self._chance(0.1):
+            limit = np.abs(sound).max() * rng.uniform(0.08, 0.7)
             sound = sound.clip(-limit, limit)
-        if self._chance(0.25):
+        if self._chance(0.3):
             rate = rng.choice([8000, 8000, 8000, 11025, 12000])
             sound = soxr.resample(soxr.resample(sound, RATE, rate), rate, RATE)
         gains = colouring(_BINS, rng.uniform(1, 7), rng) * 10 ** rng.uniform(-1.2, 1.2)
-        if self._chance(0.2):
-            hertz = np.linspace(1, RATE / 2, _BINS)
+        hertz = np.linspace(1, RATE / 2, _BINS)
+        if self._chance(0.2):  # thin
             gains /= 1 + (rng.uniform(100, 400) / hertz) ** 6
+        if self._chance(0.15):  # muffled
+            gains /= 1 + (hertz / rng.uniform(500, 3500)) ** rng.uniform(1, 4)
         powers = bands.mel_powers(sound, self._filters * gains[:, None].astype(np.float32), hop)
         if self._chance(0.15):  # a codec keeps each band's level only roughly, and drops weak ones
             powers *= np.exp(rng.uniform(0.2, 0.6) * rng.standard_normal(powers.shape, np.float32))

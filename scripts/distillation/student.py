@@ -58,11 +58,11 @@ def network_of(weights: Weights) -> SpeechNetwork:
 
 
 def _loss(network: SpeechNetwork, inputs: np.ndarray, targets: np.ndarray) -> torch.Tensor:
-    """One less the mean cosine. Silence is easy to match, so it counts for less."""
+    """One less the mean cosine. Silence counts for little: a word that is taken for it is lost."""
     frames = network(torch.from_numpy(inputs))
     first = (network.context - network.ahead) * FRAMES_A_STEP
     wanted = torch.from_numpy(targets[first : first + len(frames)])
-    return ((1 - (frames * wanted).sum(dim=1)) * (1 - 0.7 * wanted[:, 0])).mean()
+    return ((1 - (frames * wanted).sum(dim=1)) * (1 - 0.85 * wanted[:, 0])).mean()
 
 
 def train(scenes: Scenes, updates: int, checkpoint: Path) -> SpeechNetwork:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
+from distillation.arrays import save
 from distillation.teacher import HOP, positions
 from recognizer_features.pretrained.network import normalised
 
@@ -68,4 +69,4 @@ def make_targets(speech: Path, labelled: Sequence[Path], folder: Path) -> None:
         quiet = uniform_filter1d(frames @ detector, 3)
         silence = np.clip((quiet - 0.35) / 0.4, 0, 1)[:, None]
         targets = np.hstack([silence, (1 - silence) * normalised(frames @ axes)])
-        np.save(folder / path.name, normalised(targets).astype(np.float16))
+        save(folder / path.name, normalised(targets))

@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from transformers import WhisperFeatureExtractor, WhisperModel
 
+from distillation.arrays import save
+
 TEACHER = "openai/whisper-tiny"
 REVISION = "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"
 HOP = 320  # samples from one of its frames to the next, at 16 kHz
@@ -55,4 +57,4 @@ def label(recordings: Sequence[Path], folder: Path) -> None:
     teacher = Teacher()
     for path in recordings:
         if not (folder / path.name).exists():
-            np.save(folder / path.name, teacher(np.load(path).astype(np.float32)))
+            save(folder / path.name, teacher(np.load(path).astype(np.float32)))
