@@ -121,8 +121,10 @@ class HMM:
         emissions, frontend = _given_emissions(count, probabilities, means, variances)
         hmms = HmmSet(_alone(graph), replace(table.build(), pseudocount=0.0), emissions)
 
-        options = {"training": training, "iterations": iterations, "tolerance": tolerance}
-        recipe = cls(count, emission="discrete" if frontend.alphabet else "gmm", **options).recipe
+        emission = "discrete" if frontend.alphabet else "gmm"
+        recipe = cls(
+            count, emission=emission, training=training, iterations=iterations, tolerance=tolerance
+        ).recipe
         return cls._resuming(_Fitted(hmms, recipe.filled(**DEFAULTS), frontend, True))
 
     @classmethod

@@ -17,7 +17,8 @@ _FEWEST_FOR_A_BULK = 3
 # A word is said slowly or quickly; one class may also be a far longer phrase than the others.
 _TIMES_ITS_CLASS, _TIMES_THE_CORPUS, _SPARE_SECONDS = 5, 20, 3.0
 # Silence is far quieter than the rest, and is either as even as noise or all but inaudible.
-_QUIETER_DB, _EVEN_DB, _INAUDIBLE_DB = 20.0, 6.0, -70.0
+_QUIETER_DB, _EVEN_DB, _INAUDIBLE_DB = 20.0, 6.0, -80.0
+_SHORTEST_NOISE_SECONDS = 0.6  # a word that was trimmed tightly may be as even, but is shorter
 _LOW_RATE_SHARE = 0.1
 _AMPLE_RATE = 16_000  # no default listens to a wider band
 
@@ -61,8 +62,7 @@ def _outliers(classes: list[dict[int, Profile]], ample_rate: int) -> Iterator[tu
             longest = min(longest, _TIMES_THE_CORPUS * usual_seconds)
             seconds, level = min(seconds, usual_seconds), max(level, usual_level)
         for index, each in members.items():
-            blank = each.loudest < max(each.quietest + _EVEN_DB, _INAUDIBLE_DB)
-            if blank and each.loudest < level - _QUIETER_DB:
+            if _is_blank(each) and each.loudest < level - _QUIETER_DB:
                 yield index, "it is silent"
             elif each.seconds > max(longest, seconds + _SPARE_SECONDS):
                 lengths = f"{each.seconds:.1f} s and others about {seconds:.1f} s"
@@ -70,6 +70,11 @@ def _outliers(classes: list[dict[int, Profile]], ample_rate: int) -> Iterator[tu
             elif each.rate < needed:
                 rates = f"{each.rate:,.0f} Hz and the rest reach {needed:,.0f} Hz"
                 yield index, f"its rate is {rates} (to keep it, train with --rate {each.rate:.0f})"
+
+
+def _is_blank(profile: Profile) -> bool:
+    even = profile.loudest < profile.quietest + _EVEN_DB
+    return profile.loudest < _INAUDIBLE_DB or (even and profile.seconds >= _SHORTEST_NOISE_SECONDS)
 
 
 def _usual(profiles: list[Profile]) -> tuple[float, float]:

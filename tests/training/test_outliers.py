@@ -71,6 +71,7 @@ def test_an_odd_file_is_named_from_the_cache_too(tmp_path, caplog):
     [
         ([Audio(WORD.samples / 30, WORD.rate)], LABEL, WORD.rate),
         ([Audio(np.pad(WORD.samples, 10 * WORD.rate), WORD.rate)], LABEL, WORD.rate),
+        ([Audio(0.002 * np.sin(np.arange(WORD.rate // 4) / 5), WORD.rate)], LABEL, WORD.rate),
         ([at(48_000)], LABEL, WORD.rate),
         ([at(4000)] * 6, LABEL, 4000),
         ([at(4000)] * 3, "by telephone", 4000),
