@@ -58,7 +58,7 @@ def align(
         with naming(source):
             paths = model.align(sample, label=text)
         if paths[0].edges is None:
-            tiers = _drawn(paths[0], len(sample.strokes))
+            tiers = _drawn(paths[0], sample)
         else:
             timed = _timed(paths)
             tiers = {name: [*map(asdict, timed[name])] for name in _TIERS}
@@ -78,9 +78,9 @@ def _timed(paths: list["Aligned"]) -> dict[str, list["Word"]]:
     return {name: [word for path in paths for word in path.timed(name)] for name in _TIERS}
 
 
-def _drawn(path: "Aligned", strokes: int) -> dict[str, list[dict[str, Any]]]:
+def _drawn(path: "Aligned", ink: Any) -> dict[str, list[dict[str, Any]]]:
     """Ink has no times, so the word names its strokes and each part its points."""
-    sure = {"confidence": path.confidence}
+    sure, strokes = {"confidence": path.confidence}, len(ink.strokes)
     parts = {
         name: [
             {"label": label, "points": path.positions[start:stop].tolist(), **sure}

@@ -12,7 +12,6 @@ from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier, Evidence
 from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError
-from recognizer.hmm.inference import align
 from recognizer.model.online_decoder import OnlineDecoder, read_chunks
 from recognizer.results import Aligned
 from recognizer.search.grammar import Grammar
@@ -68,10 +67,8 @@ class Aligner:
         self, target: int, batch: Batch, evidence: Evidence, positions: np.ndarray
     ) -> Aligned:
         hmms, frontend = self.classifier.hmms, self.pipeline.frontend
-        graph = hmms.graphs[target]
-        scores = hmms.emissions.score(batch.sequences, graph.used_densities)
-        best = align(graph, hmms.transitions, scores, best_path=True).states
-        states, units = hmms.graphs.describe(target, best)
+        _, best = hmms.align(target, batch.sequences, best_path=True)
+        states, units = hmms.graphs.describe(target, best.states)
         confidence = self.rejection.confidences(evidence)[evidence.candidates == target].sum()
         path = Aligned(self.labels[target], float(confidence), positions, states, units)
         if not isinstance(frontend, StreamingFrontEnd):

@@ -273,8 +273,8 @@ class _Compiler:
         where full determinisation can add exponentially many, or not end at all.
         """
         leaving = defaultdict(list)
-        for source, *arc in words:
-            leaving[source].append(arc)
+        for word in words:
+            leaving[word[0]].append(word[1:])
         skips, shared = self._skips, []
         arrivals = Counter([START, _END, *(word[1] for word in words)])
         arrivals.update(target for arcs in skips.values() for target, _ in arcs)

@@ -24,6 +24,7 @@ RECORD = np.dtype([(name, "i8") for name in ("before", "label", "start", "stop",
 _MULTIPLIER = 0x5851F42D4C957F2D
 _NARROWEST = 1.0  # paths may tie, so narrowing the beam has to stop somewhere
 _ONE = np.uint64(1)  # unsigned indices spare numba's test for negative ones
+_Slot = int | np.int64
 
 
 class Network(NamedTuple):
@@ -52,7 +53,7 @@ class Beam(NamedTuple):
 
 
 @kernel
-def _merge(tokens: np.ndarray, slot: int, other: int, gain: float) -> None:
+def _merge(tokens: np.ndarray, slot: _Slot, other: _Slot, gain: float) -> None:
     """Offer the tokens of `other`, each better by `gain`, to `slot`."""
     last = tokens.shape[1] - 1
     for rank in range(last + 1):
@@ -72,7 +73,7 @@ def _merge(tokens: np.ndarray, slot: int, other: int, gain: float) -> None:
 
 
 @kernel
-def _clear(tokens: np.ndarray, first: int, stop: int) -> None:
+def _clear(tokens: np.ndarray, first: _Slot, stop: _Slot) -> None:
     for slot in range(first, stop):
         for rank in range(tokens.shape[1]):
             tokens[slot, rank]["score"] = -np.inf

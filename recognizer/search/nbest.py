@@ -23,7 +23,7 @@ from recognizer.search.grammar import LINK, START, WORD, Grammar
 from recognizer_features.base.compiled import kernel
 from recognizer_features.base.stored import stored
 
-# So wide that it drops only halves that have no chance, which are still about half of them.
+# At 150, the ten best of some Hangul syllables begin to differ from those of an exact search.
 _BEAM = 250.0
 
 
