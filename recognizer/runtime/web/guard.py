@@ -1,14 +1,16 @@
 """Keeping other web sites away from a local server, and its pages away from them."""
 
 import re
+from collections.abc import Collection
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
 # Any port, so that a tunnel may forward another one.
-_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d{1,5})?")
+_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?")
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": (
@@ -21,10 +23,20 @@ _HEADERS = {
 
 
 class Guard:
-    """Refuses requests that name another host, come from another site, or are too large."""
+    """Refuses requests that name another host, come from another site, or are too large.
 
-    def __init__(self, app: ASGIApp, upload_megabytes: int) -> None:
+    Pages of `origins` are let in. A server that is `exposed` to the network goes by any name.
+    """
+
+    def __init__(
+        self,
+        app: ASGIApp,
+        upload_megabytes: int,
+        origins: Collection[str] = (),
+        exposed: bool = False,
+    ) -> None:
         self._app, self._megabytes = app, upload_megabytes
+        self._origins, self._exposed = origins, exposed
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         received = 0
@@ -42,18 +54,23 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        app = (_refusal(scope) if scope["type"] == "http" else None) or self._app
+        app = self._app
+        if scope["type"] != "lifespan" and (cause := self._refusal(scope)):
+            is_http = scope["type"] == "http"
+            app = JSONResponse({"error": cause}, 403) if is_http else WebSocketClose()
         await app(scope, receive_within_limit, send_with_headers)
 
-
-def _refusal(scope: Scope) -> JSONResponse | None:
-    headers = Headers(scope=scope)
-    host = headers.get("host", "")
-    # A site that points its own name at this machine would otherwise count as the same origin.
-    if not _OWN_HOST.fullmatch(host):
-        return JSONResponse({"error": "reach this server at 127.0.0.1 or localhost"}, 403)
-    # Browsers send no Origin for a picture or a sound. A link may still lead to the page itself.
-    foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
-    if headers.get("origin") not in (None, f"http://{host}") or (foreign and scope["path"] != "/"):
-        return JSONResponse({"error": "other sites may not use this server"}, 403)
-    return None
+    def _refusal(self, scope: Scope) -> str | None:
+        headers = Headers(scope=scope)
+        host, origin = headers.get("host", ""), headers.get("origin")
+        # A site that points its own name at this machine would otherwise count as the same origin.
+        own = _OWN_HOST.fullmatch(host)
+        if not (own or self._exposed):
+            return "reach this server at 127.0.0.1 or localhost"
+        if origin in self._origins:
+            return None
+        # Browsers send no Origin for a picture or a sound. A link may still lead to the page.
+        foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+        if origin not in (None, own and f"http://{host}") or (foreign and scope["path"] != "/"):
+            return "other sites may not use this server"
+        return None

@@ -1,8 +1,9 @@
-"""Serving an application to this machine alone."""
+"""Serving an application, by default to this machine alone."""
 
 import os
 import socket
 from contextlib import suppress
+from importlib.util import find_spec
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -10,25 +11,44 @@ from starlette.types import ASGIApp
 from recognizer.errors import InputError
 
 LOOPBACK = "127.0.0.1"
+MESSAGE_BYTES = 2**20  # of one WebSocket message
 
 
-def listen(port: int | None, usual: int = 0) -> socket.socket:
-    """A socket on the loopback address. With no `port`, the `usual` one or any free one."""
+def listen(
+    port: int | None, usual: int = 0, host: str = LOOPBACK, option: str = "--port"
+) -> socket.socket:
+    """A socket at `host`. With no `port`, the `usual` one or any free one."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((LOOPBACK, usual if port is None else port))
+        return socket.create_server((host, usual if port is None else port), family=family)
     except OSError as error:
-        if port is None:
-            return listen(0)
-        cause = os.strerror(error.errno or 0).lower()
-        raise InputError(f"port {port}: {cause}; choose another with --port") from None
+        if port is None and usual:
+            return listen(0, host=host)
+        known = error.errno and error.errno > 0
+        cause = os.strerror(error.errno or 0).lower() if known else "no such address"
+        place = f"port {port}" if host == LOOPBACK else f"{host}, port {port}"
+        raise InputError(f"{place}: {cause}; choose another with {option}") from None
 
 
-def address(listener: socket.socket) -> str:
-    return "http://{}:{}/".format(*listener.getsockname())
+def address(listener: socket.socket, scheme: str = "http") -> str:
+    host, port = listener.getsockname()[:2]
+    return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}/"
 
 
-def serve(app: ASGIApp, listener: socket.socket) -> None:
+def make_server(app: ASGIApp, grace: int | None = None) -> uvicorn.Server:
+    """When it is stopped, requests have `grace` seconds to finish, or as long as they need."""
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        ws="websockets-sansio" if find_spec("websockets") else "none",
+        ws_max_size=MESSAGE_BYTES,
+        ws_per_message_deflate=False,  # sound does not compress
+        timeout_graceful_shutdown=grace,
+    )
+    return uvicorn.Server(config)
+
+
+def serve(app: ASGIApp, listener: socket.socket, grace: int | None = None) -> None:
     """Answer requests until interrupted."""
-    config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none")
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        make_server(app, grace).run([listener])
