@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from recognizer.cli import options
-from recognizer.cli.outputs import check_model_output, save_model
+from recognizer.cli.outputs import advise, check_model_output, save_model
 from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
@@ -60,4 +60,5 @@ def adapt(
     print(f"Adapted to {adapted.counts.sum() - model.counts.sum():,} samples")
     if added := adapted.labels[len(model.labels) :]:
         print(f"New classes: {printable(', '.join(added))}")
+    advise(adapted)
     print(f"Saved {printable(str(output))}")

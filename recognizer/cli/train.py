@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from recognizer.cli import options
-from recognizer.cli.outputs import check_model_output, save_model
+from recognizer.cli.outputs import advise, check_model_output, save_model
 from recognizer.recipe import Recipe
 from recognizer.runtime.text import printable
 
@@ -46,6 +46,7 @@ def train(
     )
     save_model(model, output, force)
     _summarise(model)
+    advise(model)
     print(f"Saved {printable(str(output))} after {time.perf_counter() - started:.1f} s")
 
 
