@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from recognizer.api.estimator import Recognizer
+    from recognizer.api.listening import CommandStream, listen
     from recognizer.api.single_hmm import HMM
     from recognizer.api.spotting import KeywordStream, spot
     from recognizer.api.training import adapt, train
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from recognizer.errors import InputError, RecognizerError, UsageError
     from recognizer.model import Model
     from recognizer.recipe import Recipe
-    from recognizer.results import Detection, Recognition, Word
+    from recognizer.results import Detection, Recognition, Sentence, Word
     from recognizer.search.grammar import Grammar
     from recognizer_features.audio import AudioFrontEnd
     from recognizer_features.ink import InkFrontEnd
@@ -30,7 +31,8 @@ _MODULES = {
     "recognizer.api.estimator": ("Recognizer",),
     "recognizer.model": ("Model",),
     "recognizer.recipe": ("Recipe",),
-    "recognizer.results": ("Detection", "Recognition", "Word"),
+    "recognizer.results": ("Detection", "Recognition", "Sentence", "Word"),
+    "recognizer.api.listening": ("CommandStream", "listen"),
     "recognizer.api.single_hmm": ("HMM",),
     "recognizer.api.spotting": ("KeywordStream", "spot"),
     "recognizer.api.training": ("adapt", "train"),
@@ -46,6 +48,7 @@ __all__ = [
     "Audio",
     "AudioFrontEnd",
     "Clip",
+    "CommandStream",
     "Corpus",
     "Detection",
     "Grammar",
@@ -60,11 +63,13 @@ __all__ = [
     "Recognition",
     "Recognizer",
     "RecognizerError",
+    "Sentence",
     "Transcript",
     "UsageError",
     "Word",
     "WordStream",
     "adapt",
+    "listen",
     "load_corpus",
     "load_sample",
     "read_samples",

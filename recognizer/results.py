@@ -45,6 +45,13 @@ class Detection(Word):
     score: float
 
 
+@dataclass(frozen=True)
+class Sentence(Detection):
+    """A grammar's `words`. `label` joins them; `confidence` and `score` are the lowest of any."""
+
+    words: tuple[Detection, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Aligned:
     """A sample's best path through one class."""

@@ -8,10 +8,10 @@ import numpy as np
 from recognizer.errors import InputError, UsageError
 from recognizer.model import Model
 from recognizer.model.online_decoder import read_chunks
+from recognizer.model.online_scorer import streaming_frontend
 from recognizer.results import Detection
 from recognizer.search.spotting import Spotted, Spotter
 from recognizer.search.verification import Verification
-from recognizer_features.frontend import StreamingFrontEnd
 from recognizer_features.samples import Audio
 
 FALSE_ALARMS = 0.5
@@ -36,14 +36,10 @@ class KeywordStream:
     """
 
     def __init__(self, model: Model, rate: int, false_alarms: float = FALSE_ALARMS) -> None:
-        self._verification, self._labels, self._rate = verification_of(model), model.labels, rate
-        if not _RATES[0] <= false_alarms <= _RATES[1]:
-            limits = f"from {_RATES[0]:g} to {_RATES[1]:g}"
-            raise UsageError(f"false alarms must be {limits} an hour, not {false_alarms}")
-        frontend = model.pipeline.frontend
-        assert isinstance(frontend, StreamingFrontEnd)
-        self._boundary, self._stream = frontend.boundary, frontend.stream(rate)
-        self._spotter = Spotter(self._verification, self._verification.thresholds(false_alarms))
+        verification, self._model, self._rate = verification_of(model), model, rate
+        check_false_alarms(false_alarms)
+        self._stream = streaming_frontend(model.pipeline).stream(rate)
+        self._spotter = Spotter(verification, verification.thresholds(false_alarms))
         self._finished = False
 
     def feed(self, chunk: np.ndarray | Audio) -> list[Detection]:
@@ -60,16 +56,23 @@ class KeywordStream:
         return self._timed([*self._spotter.push(self._stream.finish()), *self._spotter.finish()])
 
     def _timed(self, spotted: list[Spotted]) -> list[Detection]:
-        detections = []
-        for word, start, stop, score, _ in spotted:
-            # Rounded, since the last bits depend on how the input was cut.
-            score = round(score, 3)
-            false_alarms = self._verification.false_alarms(word, score)
-            confidence = _SAID_AN_HOUR / (_SAID_AN_HOUR + false_alarms)
-            label = self._labels[self._verification.targets[word]]
-            times = self._boundary(start), self._boundary(stop)
-            detections.append(Detection(label, *times, confidence, score))
-        return detections
+        return [detection_of(self._model, each) for each in spotted]
+
+
+def check_false_alarms(false_alarms: float) -> None:
+    if not _RATES[0] <= false_alarms <= _RATES[1]:
+        limits = f"from {_RATES[0]:g} to {_RATES[1]:g}"
+        raise UsageError(f"false alarms must be {limits} an hour, not {false_alarms}")
+
+
+def detection_of(model: Model, spotted: Spotted, said_an_hour: float = _SAID_AN_HOUR) -> Detection:
+    verification, frontend = verification_of(model), streaming_frontend(model.pipeline)
+    # Rounded, since the last bits depend on how the input was cut.
+    score = round(spotted.score, 3)
+    confidence = said_an_hour / (said_an_hour + verification.false_alarms(spotted.word, score))
+    label = model.labels[verification.targets[spotted.word]]
+    times = frontend.boundary(spotted.start), frontend.boundary(spotted.stop)
+    return Detection(label, *times, confidence, score)
 
 
 def chunk_samples(chunk: np.ndarray | Audio, rate: int) -> np.ndarray:

@@ -16,6 +16,7 @@ from recognizer.cli import (
     demo,
     evaluate,
     inspect,
+    listen,
     recognize,
     studio,
     train,
@@ -36,6 +37,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(train.train)
 app.command()(recognize.recognize)
+app.command()(listen.listen)
 app.command()(align.align)
 app.command()(evaluate.evaluate)
 app.command()(crossval.crossval)

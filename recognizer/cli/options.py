@@ -31,6 +31,13 @@ Rejects = Annotated[
 Threshold = Annotated[
     float | None, typer.Option(min=0, max=1, help="Reject answers of lower confidence.")
 ]
+FalseAlarms = Annotated[
+    float,
+    typer.Option(metavar="N", help="How often each word may fire in an hour of other talk."),
+]
+Rate = Annotated[
+    int | None, typer.Option(min=1, metavar="HZ", help="The sample rate of raw 16-bit sound.")
+]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use; by default all of them.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")]
 Scheduler = Annotated[

@@ -1,9 +1,9 @@
 """`recognizer recognize`."""
 
 import json
+import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
-from dataclasses import asdict
+from contextlib import ExitStack, nullcontext
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -19,13 +19,17 @@ from recognizer.runtime.text import printable
 if TYPE_CHECKING:
     from recognizer.model import Model
 
+_PIPE = Path("-")
 _FEW_CLASSES = 40
 _SLIGHT_ARC_SECONDS = 2000
 
 
 def recognize(
     model_name: options.ModelName,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings or ink.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="Recordings or ink; - for standard input."),
+    ],
     top: Annotated[int | None, typer.Option(min=1, help="How many answers to list.")] = None,
     connected: Annotated[
         bool, typer.Option("--connected", help="Find a string of words in each recording.")
@@ -37,6 +41,7 @@ def recognize(
         Path | None,
         typer.Option(metavar="FILE", help="Write one recording's words as Audacity labels."),
     ] = None,
+    rate: options.Rate = None,
     force: options.Force = False,
     threshold: options.Threshold = None,
     y_axis: options.YAxis = None,
@@ -47,17 +52,33 @@ def recognize(
 
     A file that cannot be used is reported, and the rest go on.
     """
+    from recognizer.corpus.spooling import spooled, unspooled
     from recognizer.model import Model
 
+    _check_pipe(files, rate)
     if audacity is not None:
         _check_labels_file(audacity, files, [Path(model_name), *filter(None, [grammar])])
         check_output(audacity, force=force)
     model = Model.load(model_name)
     top = top or (5 if as_json else 1)
-    if connected or grammar or audacity:
-        answers = _connected(model, files, grammar, audacity, force, top, threshold, jobs)
-    else:
-        answers = _isolated(model, files, top, threshold, y_axis, jobs)
+    with ExitStack() as stack:
+        piped = stack.enter_context(spooled(sys.stdin.buffer, rate)) if _PIPE in files else _PIPE
+        files = [piped if path == _PIPE else path for path in files]
+        if connected or grammar or audacity:
+            answers = _connected(model, files, grammar, audacity, force, top, threshold, jobs)
+        else:
+            answers = _isolated(model, files, top, threshold, y_axis, jobs)
+        _print((unspooled(answer, piped) for answer in answers), as_json)
+
+
+def _check_pipe(files: list[Path], rate: int | None) -> None:
+    if rate is not None and _PIPE not in files:
+        raise UsageError("--rate is for raw sound on standard input, which - reads")
+    if _PIPE in files and sys.stdin.isatty():
+        raise UsageError("- reads standard input, and nothing is piped in")
+
+
+def _print(answers: Iterator[dict[str, Any]], as_json: bool) -> None:
     failed = False
     for answer in answers:
         if "error" in answer:
@@ -79,6 +100,7 @@ def _isolated(
     y_axis: str | None,
     jobs: int | None,
 ) -> Iterator[dict[str, Any]]:
+    from recognizer.api.answers import isolated_answers
     from recognizer.cli.reading import reading_for
     from recognizer.corpus import Reading, read_each
     from recognizer_features.base.compiled import interpreted
@@ -87,19 +109,7 @@ def _isolated(
     found = [each for path in files for each in read_each(path, reading)]
     samples = [sample for _, sample in found if not isinstance(sample, InputError)]
     with interpreted() if _is_slight(model, samples) else nullcontext():
-        results = iter(model.recognize(samples, top, threshold, jobs))
-    for source, sample in found:
-        if isinstance(sample, InputError):
-            yield {"source": source, "error": str(sample)}
-        elif (result := next(results)).error:
-            yield {"source": source, "error": result.error}
-        else:
-            yield {
-                "source": source,
-                "label": result.label,
-                "confidence": result.confidence,
-                "alternatives": [alternative._asdict() for alternative in result.alternatives],
-            }
+        return isolated_answers(model, found, top, threshold, jobs)
 
 
 def _is_slight(model: "Model", samples: list[Any]) -> bool:
@@ -127,6 +137,7 @@ def _connected(
     threshold: float | None,
     jobs: int | None,
 ) -> Iterator[dict[str, Any]]:
+    from recognizer.api.answers import string_answer
     from recognizer.api.transcription import as_grammar, transcribe
     from recognizer.corpus import Reading, read_each
     from recognizer.corpus.annotations import write_annotations
@@ -149,13 +160,7 @@ def _connected(
             return {"source": source, "error": str(error)}
         if audacity is not None:
             write_annotations(audacity, files[0], {"words": transcript.words}, force=force)
-        return {
-            "source": source,
-            "label": transcript.label,
-            "confidence": transcript.confidence,
-            "alternatives": [alternative._asdict() for alternative in transcript.alternatives],
-            "words": [asdict(word) for word in transcript.words],
-        }
+        return string_answer(source, transcript)
 
     with working(jobs if len(found) > 1 else 1) as workers:
         yield from workers.map(answer, found)

@@ -1,0 +1,107 @@
+"""`recognizer listen`."""
+
+import json
+import os
+import select
+import sys
+from contextlib import closing, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from recognizer.cli import options
+from recognizer.cli.meter import level_meter
+from recognizer.errors import UsageError
+from recognizer.runtime.text import printable
+
+if TYPE_CHECKING:
+    from recognizer.results import Detection
+    from recognizer_features.samples import Audio
+
+_Source = Annotated[
+    str | None,
+    typer.Argument(metavar="[-]", help="Read standard input, and not the microphone."),
+]
+_Device = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A microphone's number, or part of its name.")
+]
+_Wake = Annotated[
+    str | None, typer.Option(metavar="LABEL", help="Take commands only just after this word.")
+]
+_Grammar = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Give only sentences of this JSGF grammar.")
+]
+
+
+def listen(
+    model_name: options.ModelName,
+    source: _Source = None,
+    rate: options.Rate = None,
+    device: _Device = None,
+    wake: _Wake = None,
+    grammar: _Grammar = None,
+    false_alarms: options.FalseAlarms = 0.5,
+    as_json: options.Json = False,
+) -> None:
+    """Print each taught word as it is said. No sound is stored."""
+    if source not in (None, "-"):
+        raise UsageError(f"listen reads the microphone, or - for a pipe; use spot for {source}")
+    if source and sys.stdin.isatty():
+        raise UsageError("nothing is piped in; leave out the - to use the microphone")
+    try:
+        with suppress(KeyboardInterrupt):
+            _listen(model_name, source, rate, device, wake, grammar, false_alarms, as_json)
+    except BrokenPipeError:
+        # Python would fail again on flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _listen(
+    model_name: str,
+    source: str | None,
+    rate: int | None,
+    device: str | None,
+    wake: str | None,
+    grammar: Path | None,
+    false_alarms: float,
+    as_json: bool,
+) -> None:
+    from threadpoolctl import threadpool_limits
+
+    from recognizer.api import listening
+    from recognizer.model import Model
+
+    def on_audio(block: "Audio") -> None:
+        _check_reader()
+        if show_level:
+            show_level(block)
+
+    detections = listening.listen(
+        Model.load(model_name),
+        source,
+        rate=rate,
+        device=device,
+        wake=wake,
+        grammar=grammar,
+        false_alarms=false_alarms,
+        on_audio=on_audio,
+    )
+    # The matrices are small, and idle threads of the matrix library spin.
+    with threadpool_limits(1), level_meter() as show_level, closing(detections):
+        for detection in detections:
+            print(json.dumps(asdict(detection)) if as_json else _line(detection), flush=True)
+
+
+def _check_reader() -> None:
+    """Free the microphone as soon as nobody reads, and not only at the next word."""
+    if hasattr(select, "poll") and sys.stdout is sys.__stdout__:
+        poll = select.poll()
+        poll.register(sys.stdout, select.POLLERR)
+        if any(event & (select.POLLERR | select.POLLHUP) for _, event in poll.poll(0)):
+            raise BrokenPipeError
+
+
+def _line(word: "Detection") -> str:
+    return f"{word.start:8.2f} {word.end:8.2f} {word.confidence:7.1%}  {printable(word.label)}"
