@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from recognizer.api.training import train
+from recognizer.api.training import adapt, train
 from recognizer.demo import synthetic_ink, synthetic_speech
+from recognizer.emissions import FAMILIES
 from recognizer.errors import InputError, UsageError
 from recognizer.model import Model
 from recognizer.recipe import OPTIONS, Recipe, spelled
@@ -101,6 +102,15 @@ def name_of(case):
 
 
 def assert_keeps_the_contract(model, samples, labels, folder):
+    """As it was trained, and again when it has been adapted."""
+    assert_works(model, samples, labels, folder)
+    adapted = adapt(model, samples, labels, jobs=1)
+    assert adapted.history[: len(model.history)] == model.history
+    assert adapted.counts.sum() == model.counts.sum() + len(samples)
+    assert_works(adapted, samples, labels, folder)
+
+
+def assert_works(model, samples, labels, folder):
     results = model.recognize(samples, jobs=1)
     assert np.isfinite([[a.confidence for a in r.alternatives] for r in results]).all()
     right = [r.alternatives[0].label == label for r, label in zip(results, labels, strict=True)]
@@ -108,8 +118,8 @@ def assert_keeps_the_contract(model, samples, labels, folder):
 
     for stage in model.history:
         assert np.isfinite(stage.objective).all()
-        # Discriminative stages and the network record a loss, which their own tests follow.
-        if not stage.name.startswith((model.recipe.refine, "network")):
+        # These record a loss, or a likelihood without its prior, which their own tests follow.
+        if not stage.name.startswith((model.recipe.refine, "network", "adapt")):
             assert np.diff(stage.objective).min(initial=0) > -1e-4, stage
 
     model.save(folder / "model.hmm")
@@ -123,6 +133,35 @@ def test_a_combination_that_makes_sense_works(case, tmp_path):
     model = trained(**case, **SMALL, **BRIEF, states=3 if case["data"] in RAW else 6)
     assert case.items() - model.recipe.choices().items() == {("data", case["data"])}
     assert_keeps_the_contract(model, *corpora(case["data"])[1], tmp_path)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        {"data": "speech", "features": "lpc", "emission": "gmm"},
+        {"data": "speech", "features": "lpc", "emission": "discrete"},
+        {"data": "speech", "features": "mfcc", "emission": "gmm", "copies": 1},
+        {"data": "ink", "features": "chain", "shapes": True},
+        {"data": "ink", "features": "trajectory", "emission": "discrete", "shapes": False},
+        {"data": "ink", "features": "trajectory", "shapes": True, "refine": "mmi"},
+    ],
+    ids=name_of,
+)
+def test_features_and_prototypes_work_and_take_a_new_class(case, tmp_path):
+    (samples, labels), tested = corpora(case["data"])
+    known = [index for index, label in enumerate(labels) if label != max(labels)]
+    recipe = Recipe.of(**{k: v for k, v in (SMALL | BRIEF | case).items() if k != "data"})
+    model = train([samples[i] for i in known], [labels[i] for i in known], recipe, jobs=1)
+    assert (model.classifier.prototypes is not None) == recipe.shapes
+    assert_works(adapt(model, samples, labels, jobs=1), *tested, tmp_path)
+
+
+@pytest.mark.parametrize("data", ["speech", "ink"])
+def test_words_and_characters_can_be_spelled_in_units(data, tmp_path):
+    lines = [f'"{label}" {n}a {n}b\n' for n, label in enumerate(sorted(set(corpora(data)[0][1])))]
+    (tmp_path / "lexicon.txt").write_text("".join(lines), encoding="utf-8")
+    model = trained(data, units=tmp_path / "lexicon.txt", **SMALL)
+    assert_keeps_the_contract(model, *corpora(data)[1], tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -199,6 +238,13 @@ def test_an_option_that_does_nothing_is_named(caplog):
         train(*corpora("symbols")[0], model.recipe)
     idle = [message.split()[0] for message in caplog.messages if "no effect" in message]
     assert idle == ["--mixtures", "--duration-family"]
+
+
+def test_the_recipe_offers_every_density_and_only_options_that_exist():
+    assert set(FAMILIES) == set(OPTIONS["emission"].words)
+    for family in FAMILIES.values():
+        assert set(family.defaults) <= set(family.options) <= set(OPTIONS)
+        assert set(family.features) <= set(OPTIONS["features"].words)
 
 
 def test_the_manual_has_a_row_for_every_option_with_its_words():

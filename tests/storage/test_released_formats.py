@@ -29,6 +29,15 @@ def test_a_stored_model_gives_its_answers(path):
     assert log_posteriors == pytest.approx(expected["log_posteriors"], rel=1e-3, abs=1e-3)
 
 
+def test_fields_that_the_code_has_renamed_keep_their_names_in_the_file(tmp_path):
+    Model.load(FORMATS / "1/ink.hmm").save(tmp_path / "again.hmm")
+    with zipfile.ZipFile(tmp_path / "again.hmm") as archive:
+        fields = json.loads(archive.read("model.json"))["model"]["fields"]
+    classifier = fields["classifier"]["fields"]
+    assert "encoder" in fields and {"habits", "durations", "judge"} <= classifier.keys()
+    assert list(classifier["weights"]["dict"]) == ["likelihood", "duration", "judge"]
+
+
 def test_every_stored_type_has_a_sample_and_loads_in_a_fresh_process():
     held = set()
     for path in FORMATS.glob(f"{VERSION}/*.hmm"):
