@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from recognizer.api.sequence_sets import cut, training_sequences
 from recognizer.core.sequences import Sequences
-from recognizer.emissions import FAMILIES, Categoricals, Emissions, GaussianMixtures
+from recognizer.emissions import FAMILIES
+from recognizer.emissions.given import given_emissions
 from recognizer.errors import InputError, UsageError
 from recognizer.hmm.graph import OUTSIDE, Graph, GraphPack
 from recognizer.hmm.hmm_set import ClassGraphs, HmmSet
@@ -33,12 +34,9 @@ from recognizer.training.stages import fit_likelihood
 from recognizer_features.base.stored import stored
 from recognizer_features.frontend import FrontEnd
 from recognizer_features.pipeline import FeaturePipeline
-from recognizer_features.raw import RawFrontEnd
 
 # One model is a tool for statistics, so its estimates stay close to plain maximum likelihood.
 _PLAIN = {"mixtures": 1, "shrinkage": 0.01, "variance_floor": 1e-4, "tolerance": 1e-5}
-# A variance that was given may shrink to this share of the least in its column.
-_GIVEN_FLOOR = 1e-6
 
 
 class Decoded(NamedTuple):
@@ -118,7 +116,7 @@ class HMM:
             raise UsageError("start, and each row of transitions with its final, must sum to 1")
         table = TransitionBuilder()
         graph = from_matrix(first, moves, None if final is None else last, table)
-        emissions, frontend = _given_emissions(count, probabilities, means, variances)
+        emissions, frontend = given_emissions(count, probabilities, means, variances)
         hmms = HmmSet(_alone(graph), replace(table.build(), pseudocount=0.0), emissions)
 
         emission = "discrete" if frontend.alphabet else "gmm"
@@ -297,26 +295,3 @@ def _ending_anywhere(hmms: HmmSet) -> HmmSet:
     matrix = graph.matrix(hmms.transitions)
     free = from_matrix(matrix[OUTSIDE, :OUTSIDE], matrix[:OUTSIDE, :OUTSIDE], None, table)
     return HmmSet(_alone(replace(free, densities=graph.densities)), table.build(), hmms.emissions)
-
-
-def _given_emissions(
-    count: int,
-    probabilities: ArrayLike | None,
-    means: ArrayLike | None,
-    variances: ArrayLike | None,
-) -> tuple[Emissions, RawFrontEnd]:
-    if probabilities is not None:
-        table = np.array(probabilities, float).reshape(count, 1, -1)
-        if (table < 0).any() or not np.allclose(table.sum(axis=2), 1):
-            raise UsageError("each row of probabilities must sum to 1")
-        return Categoricals(table, np.full_like(table[0], 1 / table.shape[2]), 0.0), RawFrontEnd(
-            1, table.shape[2]
-        )
-    if means is None or variances is None or not (np.asarray(variances) > 0).all():
-        raise UsageError("give probabilities, or means and positive variances")
-    centres, spreads = (np.array(a, float).reshape(count, 1, -1) for a in (means, variances))
-    if spreads.shape != centres.shape:
-        raise UsageError("means and variances must both be (states, dims)")
-    flat = GaussianMixtures.flat(centres[:, 0], count, shrinkage=0, floor=_GIVEN_FLOOR)
-    bank = replace(flat, means=centres, variances=spreads, spread=spreads.min(axis=(0, 1)))
-    return bank, RawFrontEnd(centres.shape[2])

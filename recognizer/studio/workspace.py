@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from recognizer.corpus import Clip, edits
 from recognizer.corpus.edits import Edit
+from recognizer.corpus.kinds import KINDS, kind_of
 from recognizer.corpus.loading import named, read_originals, sift
 from recognizer.corpus.reading import Reading
 from recognizer.corpus.records import REJECT, Entry, Found, clean_name
@@ -69,7 +70,7 @@ class Workspace:
         self._load()
         if self.problems and not self.takes:
             raise InputError("\n".join(self.problems))
-        if any(not isinstance(take.entry.sample, Clip | Ink) for take in self.takes.values()):
+        if any(KINDS[kind_of(take.entry.sample)].raw for take in self.takes.values()):
             raise InputError(f"{path}: the studio opens recordings and ink, not frames or symbols")
         if not self.folder.read_only:
             self.folder.claim()
@@ -81,7 +82,7 @@ class Workspace:
     def kind(self) -> str | None:
         """Either "audio" or "ink"; None until one is chosen for a new corpus."""
         for take in self.takes.values():
-            return "ink" if isinstance(take.entry.sample, Ink) else "audio"
+            return kind_of(take.entry.sample)
         return self._edits.kind
 
     @property
@@ -172,7 +173,7 @@ class Workspace:
         """
         if not _TAKE_STEM.fullmatch(stem):
             raise InputError("a take's name must be made of hexadecimal digits and hyphens")
-        kind = "ink" if isinstance(sample, Ink) else "audio"
+        kind = kind_of(sample)
         name, content = stem + edits.TAKE_SUFFIXES[kind], to_bytes(sample)
         with self._editing():
             self._check_kind(kind)
@@ -184,7 +185,8 @@ class Workspace:
                 self._save(changes={name: edit}, kind=kind)
                 self.folder.write(name, content)
                 file = self.folder.path / name
-                take = self._take(name, Entry(str(file), sample if kind == "ink" else Clip(file)))
+                kept = Clip(file) if KINDS[kind].sampled else sample
+                take = self._take(name, Entry(str(file), kept))
                 self._publish(self.takes | {take.id: take})
             return self.takes[_id(name)]
 
