@@ -30,7 +30,7 @@ from recognizer.search.vocabulary import Vocabulary
 from recognizer_features.samples import Audio
 
 _USUAL_RATE = 16_000
-_BLOCK_SECONDS = 0.04  # a step of the network, so no word waits for a block to fill
+_BLOCK_SECONDS = 0.01  # so that no word waits for a block to fill
 _AWAITED_AN_HOUR = 3600 / AWAKE  # the prior behind a command's confidence: one for each waking
 
 

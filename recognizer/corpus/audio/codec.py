@@ -5,7 +5,7 @@ import math
 import sys
 import wave
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -15,6 +15,7 @@ from recognizer.corpus import limits
 from recognizer.corpus.audio import truncation
 from recognizer.corpus.audio.containers import Track, file_track, piped_track
 from recognizer.corpus.audio.mixing import Mixer
+from recognizer.corpus.audio.pipes import Pipe
 from recognizer.corpus.records import Clip, naming
 from recognizer.corpus.text import open_file
 from recognizer.errors import InputError
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from av import AudioFrame
 
 BLOCK_SECONDS = 10
+_PIECE_SECONDS = 0.08  # the most that is taken from a pipe at once
 # Lossy decoders need some audio before the first sample that has to be right.
 RUN_UP_SECONDS = 1.0
 # An end that was rounded up is harmless; one far beyond is a mistake, such as milliseconds.
@@ -82,7 +84,13 @@ def _piped_blocks(stream: BinaryIO, name: str, seconds: float, rate: int | None)
     with naming(name):
         if rate is not None:
             _check_format(rate, 1)
-        with piped_track(stream, rate) as track:
+        pipe = Pipe(stream)
+        if pcm := pipe.pcm_format(rate):
+            _check_format(*pcm)
+            pieces = pipe.pcm_pieces(pcm[1], round(_PIECE_SECONDS * pcm[0]))
+            yield from _mixed(_joined(zip(pieces, repeat(pcm[0])), seconds, math.inf))
+            return
+        with piped_track(pipe) as track:
             yield from _mixed(_joined(_pieces(track, Clip(Path(name))), seconds, math.inf))
 
 

@@ -22,7 +22,6 @@ _FFMPEG_OPTIONS = {
     "max_probe_packets": "1",  # Searching PCM for hidden formats doubles the time of a short WAV.
 }
 _HEAD_BYTES = 8
-_WAV_MARKS = (b"RIFF", b"RIFX", b"RF64")
 # Codecs whose blocks in a WAV file are all of one size and one duration.
 _BLOCK_CODECS = ("adpcm_ima_wav", "adpcm_ms", "gsm_ms")
 
@@ -105,28 +104,18 @@ def file_track(file: BinaryIO, long_packets: bool = False) -> Iterator[Track]:
     options = {"ignore_length": str(int(outgrown))} | (
         {"max_size": "32768"} if long_packets else {}
     )
-    with _track(file, head, None, options) as track:
+    with _track(file, head, options) as track:
         if outgrown:
             track.stated_seconds = 0.0
         yield track
 
 
 @contextmanager
-def piped_track(stream: BinaryIO, rate: int | None) -> Iterator[Track]:
-    """With a `rate`, a stream that does not start as WAV is 16-bit little-endian mono PCM."""
-    pipe = Pipe(stream)
-    if not (head := pipe.peek(_HEAD_BYTES)):
-        raise InputError("no sound arrived")
-    form, options = None, {}
-    pcm = pipe.skip_pcm_header() if head.startswith(_WAV_MARKS) else rate and (rate, 1)
-    if pcm:
-        form, pipe.unit = "s16le", 2 * pcm[1]
-        options = {"format_whitelist": form, "sample_rate": str(pcm[0]), "probesize": "32"}
-        options["ch_layout"] = f"{pcm[1]}c"
-    elif (truncation.riff_size(head) or 0) > truncation.PLACEHOLDER_BYTES:
-        options["ignore_length"] = "1"
+def piped_track(pipe: Pipe) -> Iterator[Track]:
+    head = pipe.peek(_HEAD_BYTES)
+    endless = (truncation.riff_size(head) or 0) > truncation.PLACEHOLDER_BYTES
     try:
-        with _track(pipe, head, form, options) as track:
+        with _track(pipe, head, {"ignore_length": str(int(endless))}) as track:
             yield track
     finally:
         if pipe.interrupted:
@@ -134,13 +123,13 @@ def piped_track(stream: BinaryIO, rate: int | None) -> Iterator[Track]:
 
 
 @contextmanager
-def _track(source: Any, head: bytes, form: str | None, options: dict[str, str]) -> Iterator[Track]:
+def _track(source: Any, head: bytes, options: dict[str, str]) -> Iterator[Track]:
     import av
 
     options = _FFMPEG_OPTIONS | options
     try:
         with av.open(
-            source, "r", form, container_options=options, metadata_errors="replace"
+            source, "r", container_options=options, metadata_errors="replace"
         ) as container:
             yield Track(container, head.startswith(b"RIFX"))
     except av.FFmpegError:

@@ -1,13 +1,18 @@
-"""Sound that arrives on a pipe, in a form that FFmpeg can read without waiting."""
+"""Sound that arrives on a pipe. FFmpeg waits for whole packets, so live PCM goes around it."""
 
 import io
 import sys
 import wave
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
-from recognizer.corpus.audio import truncation
+import numpy as np
 
+from recognizer.corpus.audio import truncation
+from recognizer.errors import InputError
+
+_WAV_MARKS = (b"RIFF", b"RIFX", b"RF64")
 _WAV_HEADER_BYTES = (256, 4096)  # Most are short, and a live stream is not kept waiting.
 
 
@@ -18,7 +23,6 @@ class Pipe:
         self._read = getattr(stream, "read1", stream.read)
         self._start = io.BytesIO()
         self._bytes_left = sys.maxsize
-        self.unit = 1  # Bytes are handed on in multiples of this, so that no sample is torn.
         self.interrupted = False
 
     def peek(self, size: int) -> bytes:
@@ -34,23 +38,34 @@ class Pipe:
         if self.interrupted:
             return b""
         try:
-            data = self._some(min(size - size % self.unit or size, self._bytes_left))
-            while (missing := -len(data) % self.unit) and len(data) < size:
-                more = self._some(missing)
-                data = data + more if more else data[: len(data) + missing - self.unit]
+            return self._some(size)
         except KeyboardInterrupt:
-            self.interrupted, data = True, b""
-        self._bytes_left -= len(data)
-        return data
+            self.interrupted = True
+            return b""
+
+    def pcm_format(self, rate: int | None) -> tuple[int, int] | None:
+        """The rate and channels, if this is 16-bit WAV, or is not WAV and has a `rate`."""
+        if not (head := self.peek(len(_WAV_MARKS[0]))):
+            raise InputError("no sound arrived")
+        if head in _WAV_MARKS:
+            return self._skip_pcm_header()
+        return None if rate is None else (rate, 1)
+
+    def pcm_pieces(self, channels: int, most: int) -> Iterator[np.ndarray]:
+        """(channels, n) float32 of whatever has arrived, up to `most` samples at a time."""
+        unit, torn = 2 * channels, b""
+        while self._bytes_left and (more := self._some(min(most * unit, self._bytes_left))):
+            self._bytes_left -= len(more)
+            data = torn + more
+            whole = len(data) - len(data) % unit
+            torn = data[whole:]
+            if whole:
+                yield np.frombuffer(data[:whole], "<i2").reshape(-1, channels).T / np.float32(2**15)
 
     def _some(self, size: int) -> bytes:
         return self._start.read(size) or self._read(size)
 
-    def skip_pcm_header(self) -> tuple[int, int] | None:
-        """If this is 16-bit WAV, go on to its samples and return its rate and channels.
-
-        FFmpeg would wait for 64 kB of them, two seconds of a microphone, to search for S/PDIF.
-        """
+    def _skip_pcm_header(self) -> tuple[int, int] | None:
         for size in _WAV_HEADER_BYTES:
             head = io.BytesIO(self.peek(size))
             with suppress(wave.Error, EOFError, RuntimeError), wave.open(head) as file:
