@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 def oldest_requirements() -> list[str]:
     """What users install, extras included, each pinned to its lower bound."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    extras = (each for name, each in project["optional-dependencies"].items() if name != "dev")
+    extras = (v for k, v in project["optional-dependencies"].items() if k not in ("dev", "distil"))
     pinned = []
     for requirement in sum(extras, project["dependencies"]):
         versions, separator, marker = requirement.partition(";")

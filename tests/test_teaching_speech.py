@@ -1,0 +1,135 @@
+"""The default speech recipe on real voices: a few takes, and what people do to them."""
+
+import logging
+
+import numpy as np
+import pytest
+
+from recognizer import Audio, KeywordStream, Model, Recipe, adapt, load_sample, spot, train
+from recognizer.errors import UsageError
+
+RATE = 16_000
+WORDS = ("backward", "cancel", "options", "record", "rotate", "zoom in")
+OTHERS = ("digit", "direction", "enable", "previous", "receive", "undo")
+STRANGERS = (7, 8, 12, 21, 25)  # with the teacher, 2, they are the validation speakers
+
+
+@pytest.fixture(scope="module")
+def said(shared):
+    def take(word, speaker, number=1):
+        folder = shared / "corpora/arabic-commands/dataset"
+        return load_sample(folder / word / f"{speaker:08}_NO_{number:02}.flac")
+
+    return take
+
+
+@pytest.fixture(scope="module")
+def takes(said):
+    """Two of each word, by one person."""
+    return [said(word, 2, number) for word in WORDS for number in (1, 2)], np.repeat(WORDS, 2)
+
+
+@pytest.fixture(scope="module")
+def model(takes):
+    return train(*takes, jobs=1)
+
+
+@pytest.fixture(scope="module")
+def strangers(said):
+    return [said(word, each) for word in WORDS for each in STRANGERS], np.repeat(WORDS, 5)
+
+
+def answers(model, samples):
+    return np.array([answer.label for answer in model.recognize(samples, jobs=1)])
+
+
+def joined(*parts):
+    return Audio(np.concatenate([getattr(part, "samples", part) for part in parts]), RATE)
+
+
+def beep(hertz=1000):
+    return np.pad(0.9 * np.sin(2 * np.pi * hertz * np.arange(3000) / RATE), 800)
+
+
+def test_one_person_teaches_words_that_strangers_can_use(model, strangers, said):
+    assert (model.recipe.features, model.recipe.emission) == ("pretrained", "vmf")
+    assert np.mean(answers(model, strangers[0]) == strangers[1]) >= 0.9
+    others = [said(word, speaker) for word in OTHERS for speaker in STRANGERS]
+    assert np.mean([label is None for label in answers(model, others)]) >= 0.85
+
+
+def test_a_beep_in_use_changes_nothing(model, strangers):
+    noisy = [joined(beep(), clip, beep(440)) for clip in strangers[0]]
+    assert np.mean(answers(model, noisy) == answers(model, strangers[0])) >= 0.96
+
+
+def test_takes_find_their_common_part(model, takes, strangers, said):
+    pause, untrimmed = np.zeros(RATE // 4), []
+    for index, take in enumerate(takes[0]):
+        extra = said(OTHERS[index // 2], 2)
+        untrimmed.append(joined(extra, pause, take) if index % 2 else joined(beep(), take))
+    messy = train(untrimmed, takes[1], jobs=1)
+    lengths = [each.rejection.keywords.lengths for each in (messy, model)]
+    np.testing.assert_allclose(*lengths, rtol=0.3)
+    assert np.mean(answers(messy, strangers[0]) == strangers[1]) >= 0.85
+
+
+def test_half_a_phrase_is_not_the_phrase(said):
+    def phrase(speaker, number=1):
+        return joined(said("backward", speaker, number), said("options", speaker, number))
+
+    model = train([phrase(2), phrase(2, 2)], ["both"] * 2, jobs=1)
+    first, second = said("backward", 2), said("options", 2)
+    tried = [phrase(7), first, second, joined(first, first), joined(second, second)]
+    assert answers(model, tried).tolist() == ["both", None, None, None, None]
+
+
+@pytest.mark.parametrize("how", ["train", "adapt"])
+def test_each_thing_to_reject_is_rejected_however_like_a_word_it_is(how, model, takes, said):
+    rejects = [said("zoom out", 2), said("zoom out", 2, 2), said("cancel", 8)]
+    assert answers(model, rejects)[2] == "cancel"
+    if how == "train":
+        warned = train(*takes, rejects=rejects, jobs=1)
+    else:
+        warned = adapt(model, takes[0][:1], takes[1][:1], rejects=rejects, jobs=1)
+    assert answers(warned, rejects).tolist() == [None] * 3
+    assert not [found for clip in rejects for found in spot(warned, clip)]
+    assert (answers(warned, takes[0]) == takes[1]).all()
+
+
+def test_another_take_hardly_loosens_rejection(model, takes, said):
+    others = [said(word, speaker) for word in OTHERS for speaker in (2, 12)]
+    more = train([*takes[0], said("cancel", 7)], [*takes[1], "cancel"], jobs=1)
+    before, after = ([a.confidence for a in each.recognize(others)] for each in (model, more))
+    assert np.subtract(after, before).max() < 0.2
+
+
+def test_a_word_that_one_person_adds_to_the_starter_serves_strangers(said):
+    model = adapt(Model.load("commands"), [said("options", 2, n) for n in (1, 2)], ["new"] * 2)
+    assert (answers(model, [said("options", each) for each in STRANGERS]) == "new").sum() >= 4
+
+
+def test_words_amid_talk_fire_once_and_within_half_a_second(model, said):
+    order = ["digit", "options", "receive", "undo", "backward", "enable"]
+    clips = [said(word, 12) for word in order]
+    stream, found = KeywordStream(model, RATE), []
+    samples = joined(*clips).samples
+    for start in range(0, len(samples), 320):
+        found += [(each, (start + 320) / RATE) for each in stream.feed(samples[start:][:320])]
+    assert [(each.label, int(each.start)) for each, _ in found] == [("options", 1), ("backward", 4)]
+    assert all(heard - each.end <= 0.5 for each, heard in found)
+    assert list(spot(model, joined(*clips))) == [each for each, _ in found]
+
+
+def test_sounds_that_are_not_speech_get_cepstra_and_are_told_apart(caplog):
+    def tones(*pitches):
+        return [joined(np.zeros(2000), beep(pitch), np.zeros(2000)) for pitch in pitches]
+
+    with caplog.at_level(logging.WARNING):
+        model = train(
+            tones(500, 510, 2000, 2040), ["low", "low", "high", "high"], Recipe.of(copies=2)
+        )
+    assert "does not sound like speech" in caplog.text
+    assert [a.alternatives[0].label for a in model.recognize(tones(505, 2020))] == ["low", "high"]
+    with pytest.raises(UsageError, match="cannot spot"):
+        KeywordStream(model, RATE)
