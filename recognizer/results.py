@@ -40,7 +40,7 @@ class Word:
 
 @dataclass(frozen=True)
 class Detection(Word):
-    """A word that was spotted amid other talk. `score` grows with the match, up to about 0.65."""
+    """A word that was spotted amid other talk. `score` grows with the match, up to about 0.7."""
 
     score: float
 

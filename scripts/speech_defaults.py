@@ -22,6 +22,9 @@ from recognizer.decoding.batch import Batch
 from recognizer.search.spotting import Spotter
 from recognizer.search.verification import FEATURES
 
+LEFT_OVER = -2.0  # its slope is given, since these trials are single words and cannot show it
+PRIOR_ODDS = 2.0  # that what is said to a model is one of its words
+
 
 class Take(NamedTuple):
     path: Path
@@ -147,10 +150,11 @@ def fitted(trials: dict[str, Trials]) -> tuple[np.ndarray, float]:
         weights.append(sum(shares) * min(len(each.right), 1000))
     pooled = joined([*trials.values()])
     centre, scale = pooled.features.mean(axis=0), pooled.features.std(axis=0)
-    standard = (pooled.features - centre) / scale
+    given = np.array(FEATURES) == "left over"
+    standard = (pooled.features - centre) / scale * ~given
     model = LogisticRegression().fit(standard, pooled.right, np.concatenate(weights))
-    slopes = model.coef_[0] / scale
-    return slopes, float(model.intercept_[0] - slopes @ centre)
+    slopes = np.where(given, LEFT_OVER, model.coef_[0] / scale)
+    return slopes, float(model.intercept_[0] - slopes @ centre + np.log(PRIOR_ODDS))
 
 
 def verification(options: dict[str, Any]) -> dict[str, Trials]:

@@ -12,7 +12,7 @@ from recognizer_features.base.stored import stored
 from recognizer_features.pipeline import FeaturePipeline
 
 # A few takes cannot show how people vary, so the concentration is not learned.
-_CONCENTRATION = 20.0
+_CONCENTRATION = 10.0
 _SPLIT_OFFSET = 0.1
 _TINY = 1e-20
 

@@ -13,13 +13,16 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from recognizer_features.base.stored import stored
+from recognizer_features.pretrained.frontend import SILENCE
 from recognizer_features.pretrained.network import normalised
 
 _FLATTENING = 0.35  # so that a perfect half counts for less than a fair whole
-_SKIP_COST = 0.12  # for two states in one step
-_FIT_TO_STAY = 0.45  # a longer stay is free above this gain, and costs the shortfall below it
-_STAY_WEIGHT = 0.5
+_SKIP_COST = 0.2  # for two states in one step
+_FIT_TO_STAY = 0.5  # a longer stay is free above this gain, and costs the shortfall below it
+_STAY_WEIGHT = 0.7
 _LEAST_STAY_COST = 0.01
+# A word that is meant often follows a pause, and a chance likeness inside other words seldom does.
+_PAUSE_BONUS, _PAUSE_MEMORY = 0.05, 6  # in score; in steps
 _IMPOSSIBLE = -1e9
 
 
@@ -99,7 +102,8 @@ class KeywordSearch:
         self._directions, self._talk, self._ends = keywords.network
         self._lengths = keywords.lengths.astype(np.float32)
         self._held = np.full((*lanes, self._directions.shape[1]), _IMPOSSIBLE, np.float32)
-        self._held[..., self._talk] = 0
+        self._bonuses = _PAUSE_BONUS * self._lengths
+        self._held[..., self._talk] = self._bonuses
 
     def advance(self, steps: np.ndarray, tokens: list[np.ndarray] | None = None) -> np.ndarray:
         """Scores (steps, *lanes, words) of ending at each of `steps` (steps, *lanes, dims).
@@ -110,14 +114,19 @@ class KeywordSearch:
         gains = _gains(cosines).reshape(len(steps), *self._held.shape)
         stays = _stay_costs(gains)
         gains[..., self._talk] = _IMPOSSIBLE  # one word does not lead into the next
-        stays[..., self._talk] = 0
+        stays[..., self._talk] = self._bonuses / _PAUSE_MEMORY
+        floors = np.full_like(gains, _IMPOSSIBLE)
+        floors[..., self._talk] = self._bonuses * steps[..., SILENCE, None].clip(0)
         skips, held = gains - np.float32(_SKIP_COST), self._held
         moved, entered = np.full_like(held, _IMPOSSIBLE), np.full_like(gains, _IMPOSSIBLE)
-        for gain, skip, stay, entry in zip(gains, skips, stays, entered, strict=True):
+        for gain, skip, stay, floor, entry in zip(
+            gains, skips, stays, floors, entered, strict=True
+        ):
             np.add(held[..., :-1], gain[..., 1:], out=moved[..., 1:])
             np.add(moved[..., :-1], skip[..., 1:], out=entry[..., 1:])
             np.maximum(entry, moved, out=entry)
             held -= stay
+            np.maximum(held, floor, out=held)
             np.maximum(held, entry, out=held)
             if tokens is not None:
                 tokens.append(np.array([moved, entry, held]))

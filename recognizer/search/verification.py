@@ -14,16 +14,16 @@ from recognizer_features.pretrained.network import FRAMES_A_STEP, normalised
 
 FEATURES = (
     "score",  # of the keyword search
-    "left over",  # the share of the speech that lies outside the match
+    "left over",  # speech outside the match, which gave more chances of one
     "lead",  # over the second class
     "agreement",  # of the takes; the less they agree, the nearer their mean is to all speech
     "level",  # that other talk reaches
     "clarity",  # how surely the matched steps are speech; noise lowers it along with the score
 )
-_SAFE_LEAD = 6.0  # nats a frame over the second class
+_SAFE_LEAD = 2.5  # nats a frame over the second class
 _LEAST_CLARITY = 0.85
-_LEAST_THIRD = 0.2  # of the whole match, or else part of the phrase is missing
-_SHORTEST_PART = 5  # steps; less than a syllable may be just another pronunciation
+_LEAST_HALF = 0.33  # of the best half, or else part of the phrase is missing
+_SHORTEST_PART = 6  # steps; less than a syllable may be just another pronunciation
 _STEEPNESS = 100.0  # log odds for a cosine
 
 
@@ -75,7 +75,7 @@ class Verification:
             rival = np.delete(fits, best[row]).max(initial=-np.inf)
             features[row] = (
                 match.score,
-                max(1 - within / max(speech.sum(), 1), 0),
+                np.log1p(max(speech.sum() - within, 0) / len(matched)),
                 np.clip(fits[best[row]] - rival, 0, _SAFE_LEAD),
                 self._agreements[word],
                 self.levels[word],
@@ -92,13 +92,13 @@ class Verification:
         return max(matches, key=lambda each: each[1].score)
 
     def wholeness(self, word: int, matched: np.ndarray) -> float:
-        """Below 0 if a third of `word` is missing from its `matched` steps (states, dims)."""
+        """Below 0 if half of `word` is missing from its `matched` steps (states, dims)."""
         cosines = np.vecdot(matched, self.keywords[word])
-        third = len(cosines) // 3
-        if third < _SHORTEST_PART:
+        half = len(cosines) // 2
+        if half < _SHORTEST_PART:
             return np.inf
-        weakest = np.convolve(cosines, np.ones(third) / third, "valid").min()
-        return float(weakest - _LEAST_THIRD * cosines.mean())
+        halves = np.convolve(cosines, np.ones(half) / half, "valid")
+        return float(halves.min() - _LEAST_HALF * halves.max())
 
     def lead_over_counterexamples(self, word: int, matched: np.ndarray) -> float:
         """How much more like `word` than like any thing to reject its `matched` steps are."""

@@ -12,7 +12,10 @@ from recognizer_features.pretrained.frontend import SILENCE
 from recognizer_features.pretrained.network import FRAMES_A_STEP, SpeechNetwork
 from recognizer_features.samples import Audio
 
-_DIMS = 128  # the student's output has next to nothing in the rest
+_DIMS = 160  # the student's output has next to nothing in the rest
+# The student gives what it is unsure of less weight. These give some of it back, which keeps
+# chance likenesses lower, and lets a word that it half takes for noise still be heard.
+_WHITENING, _SILENCE_WEIGHT = 0.25, 0.5
 _PARTS, _CODEWORDS = 16, 256
 
 
@@ -25,9 +28,11 @@ def compact(
 ) -> PretrainedFrontEnd:
     """In half precision, giving the silence column and the principal axes of the others."""
     content = np.delete(_frames(PretrainedFrontEnd(network, filters), speech), SILENCE, axis=1)
-    axes = np.linalg.eigh(content.T @ content)[1][:, :-_DIMS:-1]
+    variances, axes = (each[..., :-_DIMS:-1] for each in np.linalg.eigh(content.T @ content))
+    axes = axes / variances**_WHITENING
+    axes *= np.linalg.norm(content) / np.linalg.norm(content @ axes)
     projection = np.zeros((network.dims, _DIMS))
-    projection[SILENCE, SILENCE], projection[1:, 1:] = 1, axes
+    projection[SILENCE, SILENCE], projection[1:, 1:] = _SILENCE_WEIGHT, axes
     both = np.kron(np.eye(FRAMES_A_STEP), projection)
     network = replace(network, head=network.head @ both, head_bias=network.head_bias @ both)
     return PretrainedFrontEnd(network.mapped(lambda weights: weights.astype(np.float16)), filters)

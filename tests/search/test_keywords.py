@@ -14,7 +14,7 @@ from recognizer.search.keywords import Keywords, KeywordSearch
 from recognizer.search.spotting import Spotter
 from recognizer.search.verification import Verification, content
 
-DIMS = 128
+DIMS = 160
 
 
 def directions(rng, count, dims=DIMS):
@@ -29,7 +29,10 @@ def path_score(word, steps, entries):
     for state, (here, then) in enumerate(pairwise(entries)):
         total -= keywords._stay_costs(gains[here + 1 : then, state]).sum()
         total -= keywords._SKIP_COST * (here == then)
-    return total / len(word)
+    # No step here is silent, so all that is left of a pause is the one before the input.
+    return total / len(word) + keywords._PAUSE_BONUS * max(
+        1 - entries[0] / keywords._PAUSE_MEMORY, 0
+    )
 
 
 @given(st.integers(0, 1000), st.lists(st.integers(1, 4), min_size=1, max_size=3), st.integers(3, 7))

@@ -19,7 +19,8 @@ _CEPSTRAL_OPTIONS = ("rate", "mean_removal", "codebook", "streams", "epochs", "n
 _CLASSES_HEARD, _TAKES_HEARD = 64, 3
 _SPEECH_FRAMES, _CLEARLY_SPEECH = 4, 0.35
 _SAMPLES_TO_HOLD_OUT, _TAKES_TO_HOLD_OUT = 400, 8
-_TAKES_A_COMPONENT, _MOST_COMPONENTS = 40, 4
+_SEQUENCES, _MOST_COPIES = 200, 4  # copies fill a small corpus up to about this many
+_TAKES_A_COMPONENT, _MOST_COMPONENTS = 20, 6
 
 
 def suits(recipe: Recipe, survey: Survey) -> bool:
@@ -61,6 +62,7 @@ def choose(recipe: Recipe, survey: Survey) -> tuple[Recipe, PretrainedFrontEnd]:
         topology="bakis",
         frames_per_state=2.0,
         silence=1,
+        copies=min(max(_SEQUENCES // samples - 1, 0), _MOST_COPIES),
         iterations=4,
         mixtures=min(max(int(takes // _TAKES_A_COMPONENT), 1), _MOST_COMPONENTS),
     )

@@ -22,14 +22,15 @@ from recognizer_features.pretrained.background import steps_of
 from recognizer_features.pretrained.frontend import SILENCE
 from recognizer_features.pretrained.network import FRAMES_A_STEP
 
-# Fitted by scripts/speech_defaults.py on validation speakers, with other words as likely as taught
-# ones. They are the same for every model, so that no one take can loosen rejection.
-SLOPES, BIAS = (30.0, -1.5, 0.31, -6.4, -14.5, -11.8), 11.5
+# Fitted by scripts/speech_defaults.py on validation speakers. They are the same for every model,
+# so that no one take can loosen rejection.
+SLOPES, BIAS = (21.2, -2.0, 0.9, -2.9, -6.5, -10.3), 5.5
 _THRESHOLD = 0.5
-# With enough held-out samples, the bias is moved to reject this share of their right answers.
-_REJECTED_SHARE = 0.02
+# Held-out samples can show that a corpus is harder than most. Confidences are then raised until
+# the first share of its right answers is doubted, and the threshold rejects at most the second.
+_DOUBTED_SHARE, _REJECTED_SHARE = 0.01, 0.03
 _FEWEST_FOR_A_QUANTILE = 100
-_MOST_SHIFT = 3.0
+_MOST_SHIFT, _HIGHEST_THRESHOLD = 4.0, 0.85
 _PAUSE = 0.8  # a state whose mean is this silent is a pause within the phrase
 _FEWEST_STATES = 3
 # A thing to reject is remembered where it comes this close to being taken for a word.
@@ -53,8 +54,12 @@ def fit_verification(
     if right.sum() < _FEWEST_FOR_A_QUANTILE:
         return verification
     log_odds = verification.measure(held)[0][right] @ verification.slopes + BIAS
-    shift = np.clip(np.quantile(log_odds, _REJECTED_SHARE), -_MOST_SHIFT, _MOST_SHIFT)
-    return replace(verification, bias=BIAS - float(shift))
+    doubted, rejected = np.quantile(log_odds, [_DOUBTED_SHARE, _REJECTED_SHARE])
+    shift = float(np.clip(-doubted, 0, _MOST_SHIFT))
+    if job.recipe.threshold is None:
+        as_strict = 1 / (1 + np.exp(-shift - min(rejected, 0)))
+        threshold = float(np.clip(as_strict, _THRESHOLD, _HIGHEST_THRESHOLD))
+    return replace(verification, bias=BIAS + shift, threshold=threshold)
 
 
 def update_verification(
