@@ -18,7 +18,7 @@ from recognizer.corpus import (
     stream_audio,
 )
 from recognizer.corpus.audio import truncation
-from recognizer.corpus.audio.containers import Track
+from recognizer.corpus.audio.containers import Track, file_track
 from recognizer.errors import InputError
 from tests.corpus.making import tone, wav_bytes, write
 
@@ -63,6 +63,7 @@ def test_silent_stereo_is_silence(tmp_path):
         ("ipod", "aac", 0.02),
         ("mp3", "libmp3lame", 0.02),
         ("ogg", "libopus", 0.02),
+        ("wav", "libmp3lame", 0.02),
         ("wav", "adpcm_ima_wav", 0),
         ("wav", "adpcm_ms", 0),
         ("w64", "adpcm_ms", 0),
@@ -187,6 +188,19 @@ def test_a_wav_file_that_outgrew_its_header_is_read_to_its_end(tmp_path, monkeyp
     np.testing.assert_allclose(
         load_sample(Clip(path, 2.5)).samples, tone(441.3, 3)[40000:], atol=1e-4
     )
+
+
+def test_silence_past_an_outgrown_header_is_not_searched_for_tags(monkeypatch):
+    class Counting(io.BytesIO):
+        taken = 0
+
+        def read(self, size):
+            self.taken += len(data := super().read(size))
+            return data
+
+    monkeypatch.setattr(truncation, "PLACEHOLDER_BYTES", 1000)
+    with file_track(file := Counting(wav_bytes(tone()) + bytes(2**23))):
+        assert file.taken < 2**20
 
 
 def test_a_dash_is_standard_input(monkeypatch):

@@ -7,7 +7,7 @@ import wave
 from collections.abc import Iterator
 from itertools import chain, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -33,25 +33,36 @@ END_SLACK_SECONDS = 0.5
 
 
 def stream_audio(
-    source: str | Path | BinaryIO, seconds: float = BLOCK_SECONDS, rate: int | None = None
+    source: str | Path | Clip | BinaryIO, seconds: float = BLOCK_SECONDS, rate: int | None = None
 ) -> Iterator[Audio]:
     """A recording as consecutive blocks of about `seconds`, in constant memory.
 
-    `source` is a path, an open binary stream, or the string "-" for standard input. A stream may
-    go on for ever. With a `rate`, one that is not WAV is 16-bit little-endian mono PCM.
+    `source` is a path, a `Clip`, an open binary stream, or the string "-" for standard input. A
+    stream may go on for ever. With a `rate`, one that is not WAV is 16-bit little-endian mono PCM.
     """
     if source == "-":
         return _piped_blocks(sys.stdin.buffer, "standard input", seconds, rate)
     if isinstance(source, str | Path):
-        return _blocks(Clip(Path(source)), limits.STREAM_SECONDS, seconds)
+        source = Clip(Path(source))
+    if isinstance(source, Clip):
+        return _blocks(source, limits.STREAM_SECONDS, seconds)
     return _piped_blocks(source, "the stream", seconds, rate)
+
+
+class Header(NamedTuple):
+    seconds: float  # 0 if it does not say
+    lossless: bool  # so that any part can be read at once, and exactly
+
+
+def read_header(path: str | Path) -> Header:
+    with naming(path), open_file(Path(path)) as file, file_track(file) as track:
+        plausible = 0 < track.stated_seconds <= limits.STREAM_SECONDS
+        return Header(track.stated_seconds if plausible else 0.0, track.lossless)
 
 
 def recording_seconds(path: str | Path, *, at_least: float = 0.0) -> float:
     """A recording's length: by its header if that gives over `at_least`, or else by decoding."""
-    with naming(path), open_file(Path(path)) as file, file_track(file) as track:
-        stated = track.stated_seconds
-    if max(at_least, 0) < stated <= limits.STREAM_SECONDS:
+    if (stated := read_header(path).seconds) > max(at_least, 0):
         return stated
     return sum(block.seconds for block in stream_audio(Path(path)))
 
@@ -75,7 +86,8 @@ def wav_bytes(audio: Audio) -> bytes:
 
 
 def _blocks(clip: Clip, max_seconds: float, seconds: float = BLOCK_SECONDS) -> Iterator[Audio]:
-    long_packets = seconds >= BLOCK_SECONDS and not clip.start
+    short_cut = clip.start and clip.end is not None and clip.end - clip.start < BLOCK_SECONDS
+    long_packets = seconds >= BLOCK_SECONDS and not short_cut
     with naming(clip.path), open_file(clip.path) as file, file_track(file, long_packets) as track:
         yield from _mixed(_joined(_pieces(track, clip), seconds, max_seconds))
 

@@ -1,9 +1,10 @@
 """Opening files and pipes with FFmpeg, and making up for what it gets wrong in WAV files."""
 
 import io
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from recognizer.corpus.audio import truncation
@@ -21,7 +22,9 @@ _FFMPEG_OPTIONS = {
     "protocol_whitelist": "none",
     "max_probe_packets": "1",  # Searching PCM for hidden formats doubles the time of a short WAV.
 }
+_EXACT_FORMATS = ("wav", "w64", "aiff", "au", "caf", "flac", "nistsphere")
 _HEAD_BYTES = 8
+_MOST_CHUNKS = 64  # before the samples of a WAV file
 # Codecs whose blocks in a WAV file are all of one size and one duration.
 _BLOCK_CODECS = ("adpcm_ima_wav", "adpcm_ms", "gsm_ms")
 
@@ -41,6 +44,8 @@ class Track:
         if self._codec is None:
             raise InputError("the sound track is in a codec that cannot be read")
         name = self._codec.name
+        # Containers that time their packets in milliseconds cannot be cut to the sample.
+        self.lossless = name.startswith(("pcm", "flac")) and container.format.name in _EXACT_FORMATS
         if big_endian_wav and not name.startswith("pcm"):
             raise InputError(f"big-endian WAV (RIFX) is read only as PCM, and this is {name}")
         # FFmpeg reads the header of such a file, and then takes its samples for little-endian.
@@ -70,6 +75,8 @@ class Track:
         stream, rate, origin = self.stream, first.sample_rate, first.time or 0.0
         compressed = not self._codec.name.startswith("pcm")
         if self.container.format.name in ("wav", "w64") and compressed:
+            if self._codec.name.startswith("mp3"):
+                return self._pass_over(first, seconds)
             if self._codec.name not in _BLOCK_CODECS:
                 return None
             # By time, these are searched with a nominal byte rate, which lands in the wrong place.
@@ -85,11 +92,47 @@ class Track:
             raise InputError("this recording cannot be cut; convert it to WAV or FLAC")
         return round((frame.time - origin) * rate), chain([frame], frames)
 
+    def _pass_over(self, first: "AudioFrame", seconds: float) -> tuple[int, Iterator["AudioFrame"]]:
+        """MP3 in WAV has no index and no true times, but each packet is a frame of one length."""
+        count = max(int(seconds * first.sample_rate) // first.samples, 1)
+        deque(islice(self.container.demux(self.stream), count - 1), maxlen=0)
+        return count * first.samples, chain([self._next(frames := self.frames())], frames)
+
     @staticmethod
     def _next(frames: Iterator["AudioFrame"]) -> "AudioFrame":
         if (frame := next(frames, None)) is None:
             raise InputError("the recording ends before the clip starts; times are in seconds")
         return frame
+
+
+class _Unmeasured:
+    """A WAV file, shown with a length of 0 for its samples, which stands for an unknown one.
+
+    FFmpeg looks for tags where the header says that the samples end. If only silence follows, it
+    takes every eight bytes of that for an empty tag.
+    """
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self.seek, self.tell = file, file.seek, file.tell
+        self._length_at = range(0)
+        order: Any = "big" if file.read(12).startswith(b"RIFX") else "little"
+        for _ in range(_MOST_CHUNKS):
+            name, size = file.read(4), int.from_bytes(file.read(4), order)
+            if name == b"data":
+                self._length_at = range(file.tell() - 4, file.tell())
+                break
+            file.seek(size + size % 2, io.SEEK_CUR)
+        file.seek(0)
+
+    def read(self, size: int) -> bytes:
+        start, data = self.tell(), self._file.read(size)
+        if start >= self._length_at.stop:
+            return data
+        shown = bytearray(data)
+        for place in self._length_at:
+            if 0 <= place - start < len(shown):
+                shown[place - start] = 0
+        return bytes(shown)
 
 
 @contextmanager
@@ -104,7 +147,7 @@ def file_track(file: BinaryIO, long_packets: bool = False) -> Iterator[Track]:
     options = {"ignore_length": str(int(outgrown))} | (
         {"max_size": "32768"} if long_packets else {}
     )
-    with _track(file, head, options) as track:
+    with _track(_Unmeasured(file) if outgrown else file, head, options) as track:
         if outgrown:
             track.stated_seconds = 0.0
         yield track
