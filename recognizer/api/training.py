@@ -66,6 +66,8 @@ def train(
         raw = recipe.features == "raw"
         usable, unwanted = usable_samples(samples, sources, rejects, skip_unusable, workers, raw)
         usable, labelled_rejects = _class_samples(usable, labels, recipe.rate, skip_unusable)
+        if not usable:
+            raise InputError("there are only examples to reject, and no class")
         unwanted += labelled_rejects
         screened = list(usable.values())
         names = [label_text(labels[index]) for index in usable]
@@ -118,7 +120,7 @@ def adapt(
 ) -> Model:
     """A copy of `model` moved toward `samples`. Labels that it lacks become new classes.
 
-    `rejects` are examples of what not to accept.
+    `rejects` are examples of what not to accept. A model that can spot words needs nothing else.
     """
     if len(labels) != len(samples):
         raise UsageError(f"there are {len(samples)} samples and {len(labels)} labels")
@@ -148,6 +150,4 @@ def _class_samples(
     names = {index: label_text(labels[index]) for index in usable}
     rejects = [each.source for index, each in usable.items() if names[index] in REJECT_LABELS]
     wanted = {index: each for index, each in usable.items() if names[index] not in REJECT_LABELS}
-    if not wanted:
-        raise InputError("there are only examples to reject, and no class")
-    return without_outliers(wanted, names, rate, skip_unusable), rejects
+    return wanted and without_outliers(wanted, names, rate, skip_unusable), rejects

@@ -1,12 +1,14 @@
 """`recognizer adapt`."""
 
 import logging
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from recognizer.cli import options
 from recognizer.cli.outputs import advise, check_model_output, save_model
+from recognizer.errors import UsageError
 from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
@@ -18,9 +20,12 @@ logger = logging.getLogger(__name__)
 @options.with_reading
 def adapt(
     model_name: options.ModelName,
-    corpora: options.Corpora,
     output: options.Output,
     reading: "Reading",
+    corpora: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[CORPUS]...", help="Folders, CSV manifests or files of ink."),
+    ] = None,
     strength: Annotated[
         float | None,
         typer.Option(help="How many new frames each trained state is worth; less adapts more."),
@@ -31,7 +36,7 @@ def adapt(
     jobs: options.Jobs = None,
     seed: options.Seed = 0,
 ) -> None:
-    """Fit a model to one person, or teach it new classes.
+    """Fit a model to one person, or teach it new classes or things to reject.
 
     A few samples are enough, and the corpus that made the model is not needed.
     """
@@ -40,9 +45,12 @@ def adapt(
     from recognizer.cli.reading import reading_for
     from recognizer.model import Model
 
+    if not corpora and not reject:
+        raise UsageError("give a corpus to learn from, or --reject")
     model = Model.load(model_name)
     check_model_output(output, force)
-    corpus = read_corpus(corpora, reading_for(model, reading), skip_unusable, reject or [])
+    reading = reading_for(model, reading)
+    corpus = read_corpus(corpora or [], reading, skip_unusable, reject or [], needs_classes=False)
     if corpus.boundaries:
         logger.warning("adapt does not use a corpus's boundaries")
     adapted = training.adapt(
@@ -57,7 +65,10 @@ def adapt(
         seed=seed,
     )
     save_model(adapted, output, force)
-    print(f"Adapted to {adapted.counts.sum() - model.counts.sum():,} samples")
+    if len(corpus):
+        print(f"Adapted to {adapted.counts.sum() - model.counts.sum():,} samples")
+    if corpus.rejects:
+        print(f"Things to reject: {len(corpus.rejects):,}")
     if added := adapted.labels[len(model.labels) :]:
         print(f"New classes: {printable(', '.join(added))}")
     advise(adapted)

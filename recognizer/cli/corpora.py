@@ -16,14 +16,19 @@ def read_corpus(
     reading: Reading,
     skip_unusable: bool,
     reject_paths: Sequence[Path] = (),
+    *,
+    needs_classes: bool = True,
 ) -> Corpus:
     """The corpus, or one error that lists all its problems, those found by decoding included."""
-    corpus, problems = survey(paths, reading)
-    if problems and not (skip_unusable and len(corpus)):
+    corpus, problems = Corpus.of([]), list[str]()
+    if paths or needs_classes:
+        corpus, problems = survey(paths, reading, needs_classes=needs_classes)
+    skip = skip_unusable and bool(len(corpus) or (corpus.rejects and not needs_classes))
+    if problems and not skip:
         with working() as workers:
             results = screen(corpus.samples, corpus.sources, workers)
         problems += [str(result) for result in results if isinstance(result, InputError)]
-    settle(problems, skip_unusable and len(corpus) > 0)
+    settle(problems, skip)
     if reject_paths:
         rejects = load_rejects(*reject_paths, reading=reading)
         corpus = replace(corpus, rejects=(*corpus.rejects, *rejects))

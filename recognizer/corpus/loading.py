@@ -22,6 +22,8 @@ from recognizer_features.samples import Sample
 
 logger = logging.getLogger(__name__)
 
+ONLY_REJECTS = "the corpus holds only examples to reject, and no class"
+
 
 def load_corpus(
     *paths: str | Path,
@@ -71,12 +73,14 @@ def load_rejects(*paths: str | Path, reading: Reading | None = None) -> tuple[Sa
     return tuple(entry.sample for entry in entries_of(found))
 
 
-def survey(paths: Iterable[str | Path], reading: Reading) -> tuple[Corpus, list[str]]:
+def survey(
+    paths: Iterable[str | Path], reading: Reading, *, needs_classes: bool = True
+) -> tuple[Corpus, list[str]]:
     """The usable part of a corpus, and one line for each thing that was left out."""
     entries, problems = gather(paths, reading)
     corpus = Corpus.of(entries)
-    if not len(corpus) and not problems:
-        problems.append("the corpus holds only examples to reject, and no class")
+    if needs_classes and not len(corpus) and not problems:
+        problems.append(ONLY_REJECTS)
     return corpus, problems
 
 

@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 _ITERATIONS = 3
 # A model trained with varied copies is adapted with enough of them to stay as robust.
 _FEWEST_COPIES = 8
+_ONLY_ANEW = "this kind of model learns things to reject only when it is trained anew"
 
 
 def adapt_model(
@@ -44,11 +45,13 @@ def adapt_model(
     seed: int,
 ) -> Model:
     """`model` moved toward `sources`, as if each of its densities were worth `strength` frames."""
+    if not sources:
+        return _rejecting(plan, model, rejects, workers, seed)
     added = tuple(sorted(set(labels) - set(model.labels)))
     if added and model.recipe.units != "whole":
         raise InputError(f"the model's units do not spell {added[0]!r}")
     if rejects and not plan.update_rejection:
-        logger.warning("this kind of model learns things to reject only when it is trained anew")
+        logger.warning(_ONLY_ANEW)
     classes = model.labels + added
     index = {label: target for target, label in enumerate(classes)}
     targets = np.array([index[label] for label in labels])
@@ -86,6 +89,16 @@ def adapt_model(
         history=model.history + history,
         given_labels=model.given_labels and model.given_labels + added,
     )
+
+
+def _rejecting(
+    plan: Plan, model: Model, rejects: Sequence[Source], workers: Workers, seed: int
+) -> Model:
+    if not plan.update_rejection:
+        raise InputError(f"there are only examples to reject, and {_ONLY_ANEW}")
+    job = Job(model.recipe, model.labels, model.pipeline, workers, seed)
+    rejection = plan.update_rejection(job, model.classifier, None, model.rejection, rejects)
+    return replace(model, rejection=rejection)
 
 
 def _adapted(

@@ -17,7 +17,10 @@ from recognizer_features.frontend import FrontEnd
 # Given examples, the evidence on them if the classifier never saw them (and else None), and the
 # user's examples of what to reject.
 FitRejection = Callable[[Job, Classifier, Examples, Evidence | None, Sequence[Source]], Rejection]
-UpdateRejection = Callable[[Job, Classifier, Examples, Rejection, Sequence[Source]], Rejection]
+# There are no examples if only things to reject are new.
+UpdateRejection = Callable[
+    [Job, Classifier, Examples | None, Rejection, Sequence[Source]], Rejection
+]
 # It returns what to call to wait for them, so that they are learned beside the HMMs.
 StartPrototypes = Callable[[Job, Examples], Callable[[], PrototypeClassifier]]
 AdaptPrototypes = Callable[[Job, PrototypeClassifier, Examples], PrototypeClassifier]

@@ -47,7 +47,7 @@ def usable_samples(
     problems = [str(result) for result in results if isinstance(result, InputError)]
     good = {index: each for index, each in enumerate(results) if isinstance(each, Screened)}
     usable = {index: each for index, each in good.items() if index < len(samples)}
-    if not usable or (problems and not skip_unusable):
+    if not (usable if len(samples) else good) or (problems and not skip_unusable):
         raise InputError("\n".join(problems) or "there are no samples to train on")
     for line in problems:
         logger.warning("skipped %s", line)

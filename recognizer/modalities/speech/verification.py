@@ -6,19 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier, Evidence
-from recognizer.errors import InputError
 from recognizer.hmm.graph import OUTSIDE
 from recognizer.hmm.hmm_set import HmmSet
+from recognizer.modalities.speech.counterexamples import with_counterexamples
 from recognizer.modalities.speech.false_alarms import score_tails
-from recognizer.model.extraction import Source, extract_all
+from recognizer.model.extraction import Source
 from recognizer.search.keywords import Keywords
-from recognizer.search.spotting import Spotter
 from recognizer.search.verification import Verification, content
 from recognizer.training.examples import Examples
 from recognizer.training.job import Job
-from recognizer_features.pretrained.background import steps_of
 from recognizer_features.pretrained.frontend import SILENCE
 from recognizer_features.pretrained.network import FRAMES_A_STEP
 
@@ -33,8 +30,6 @@ _FEWEST_FOR_A_QUANTILE = 100
 _MOST_SHIFT, _HIGHEST_THRESHOLD = 4.0, 0.85
 _PAUSE = 0.8  # a state whose mean is this silent is a pause within the phrase
 _FEWEST_STATES = 3
-# A thing to reject is remembered where it comes this close to being taken for a word.
-_NEAR_FALSE_ALARMS, _NEAR_CONFIDENCE = 50.0, 1e-3
 
 
 def fit_verification(
@@ -48,7 +43,7 @@ def fit_verification(
     threshold = _THRESHOLD if job.recipe.threshold is None else job.recipe.threshold
     verification = Verification(*_words(job, classifier.hmms), np.array(SLOPES), BIAS, threshold)
     if held is None:
-        return _with_counterexamples(job, classifier, verification, rejects)
+        return with_counterexamples(job, classifier, verification, rejects)
     best = held.candidates[np.arange(len(held.logits)), held.logits.argmax(axis=1)]
     right = best == examples.targets[examples.originals]
     if right.sum() < _FEWEST_FOR_A_QUANTILE:
@@ -63,12 +58,14 @@ def fit_verification(
 
 
 def update_verification(
-    job: Job, classifier: Classifier, examples: Examples, old: Any, rejects: Sequence[Source]
+    job: Job, classifier: Classifier, examples: Examples | None, old: Any, rejects: Sequence[Source]
 ) -> Verification:
     """`old` for a classifier that has learned more since."""
+    if examples is None:
+        return with_counterexamples(job, classifier, old, rejects)
     keywords, targets, levels, spreads = _words(job, classifier.hmms, old)
     new = replace(old, keywords=keywords, targets=targets, levels=levels, spreads=spreads)
-    return _with_counterexamples(job, classifier, new, rejects)
+    return with_counterexamples(job, classifier, new, rejects)
 
 
 def _words(
@@ -108,26 +105,3 @@ def _resampled(means: np.ndarray, stays: np.ndarray, count: int) -> np.ndarray:
     ends, edges = stays.cumsum(), np.linspace(0, stays.sum(), count + 1)[:, None]
     overlaps = (np.minimum(ends, edges[1:]) - np.maximum(ends - stays, edges[:-1])).clip(0)
     return overlaps @ means / overlaps.sum(axis=1, keepdims=True)
-
-
-def _with_counterexamples(
-    job: Job, classifier: Classifier, verification: Verification, rejects: Sequence[Source]
-) -> Verification:
-    """Remember each part of `rejects` that recognition or spotting might take for a word."""
-    found = list(zip(verification.resembled, verification.counterexamples, strict=True))
-    bare = replace(verification, resembled=(), counterexamples=())
-    for result in extract_all(rejects, "audio", job.pipeline.frontend, job.workers):
-        if isinstance(result, InputError):  # what the front end refuses is rejected already
-            continue
-        spotter = Spotter(bare, bare.thresholds(_NEAR_FALSE_ALARMS))
-        spotted = [*spotter.push(result[0]), *spotter.finish()]
-        found += [(each.word, each.matched) for each in spotted]
-        evidence = classifier.weigh(Batch.of(result, [None], job.pipeline))
-        if bare.confidences(evidence).max() > _NEAR_CONFIDENCE:
-            steps = steps_of(result[0])
-            word, match = bare.best_match(evidence.candidates[0, evidence.logits.argmax()], steps)
-            found.append((word, steps[match.steps]))
-    # One match found both ways is kept once.
-    kept = {(word, (half := steps.astype(np.float16)).tobytes()): half for word, steps in found}
-    resembled = tuple(word for word, _ in kept)
-    return replace(verification, resembled=resembled, counterexamples=tuple(kept.values()))
