@@ -57,9 +57,9 @@ def _run(function: Callable[..., R], items: _Parcel, shared: _Parcel) -> _Parcel
     return _Parcel([function(item, *shared.contents) for item in items.contents])
 
 
-def _parcels(items: Iterable[Any]) -> Iterator[_Parcel]:
+def _parcels(items: Iterable[Any], size: int = _ITEMS_A_TASK) -> Iterator[_Parcel]:
     remaining = iter(items)
-    while contents := list(islice(remaining, _ITEMS_A_TASK)):
+    while contents := list(islice(remaining, size)):
         yield _Parcel(contents)
 
 
@@ -75,8 +75,14 @@ class Cluster:
     def hold(self, items: Sequence[Any]) -> Sequence[Any]:
         return _Held(map(self._send, _parcels(items)))
 
-    def spread(self, function: Callable[..., R], items: Iterable[Any], *shared: Any) -> Iterator[R]:
-        parcels = items if isinstance(items, _Held) else _parcels(items)
+    def spread(
+        self,
+        function: Callable[..., R],
+        items: Iterable[Any],
+        *shared: Any,
+        bundle: int = _ITEMS_A_TASK,
+    ) -> Iterator[R]:
+        parcels = items if isinstance(items, _Held) else _parcels(items, bundle)
         common = self._send(_Parcel(shared))
         most = _TASKS_A_THREAD * max(1, sum(self._client.nthreads().values()))
         queue: deque[Future] = deque()

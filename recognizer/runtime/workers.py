@@ -57,7 +57,7 @@ class Workers:
 
     def locate(self, path: Path) -> Path:
         """The name under which `spread` and `delegate` find one of the caller's files."""
-        return path
+        return self._cluster.locate(path) if self._cluster else path
 
     def hold(self, items: Sequence[Any]) -> Sequence[Any]:
         """Put `items` where `spread` runs, and return what to pass to it in their place."""
@@ -77,6 +77,12 @@ class Workers:
         if self._processes and not self._cluster and len(items) >= _FEWEST_TO_DELEGATE:
             function = partial(self._processes.call, function)
         return self.spread(function, items, *shared)
+
+    def deal(self, function: Callable[..., R], items: Sequence[Any], *shared: Any) -> Iterator[R]:
+        """Like `delegate`, for calls so long that a cluster should take them one by one."""
+        if self._cluster:
+            return self._cluster.spread(function, items, *shared, bundle=1)
+        return self.delegate(function, items, *shared)
 
     def close(self) -> None:
         """Drop all the work that can be dropped, and wait for the rest."""
