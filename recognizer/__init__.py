@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from recognizer.api.estimator import Recognizer
     from recognizer.api.listening import CommandStream, listen
+    from recognizer.api.scanning import spot_files
     from recognizer.api.single_hmm import HMM
     from recognizer.api.spotting import KeywordStream, spot
     from recognizer.api.training import adapt, train
@@ -33,6 +34,7 @@ _MODULES = {
     "recognizer.recipe": ("Recipe",),
     "recognizer.results": ("Detection", "Recognition", "Sentence", "Word"),
     "recognizer.api.listening": ("CommandStream", "listen"),
+    "recognizer.api.scanning": ("spot_files",),
     "recognizer.api.single_hmm": ("HMM",),
     "recognizer.api.spotting": ("KeywordStream", "spot"),
     "recognizer.api.training": ("adapt", "train"),
@@ -74,6 +76,7 @@ __all__ = [
     "load_sample",
     "read_samples",
     "spot",
+    "spot_files",
     "train",
     "transcribe",
 ]

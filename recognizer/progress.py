@@ -23,6 +23,17 @@ def listening(listener: Listener | None) -> Iterator[None]:
         _listener.reset(token)
 
 
+@contextmanager
+def counting(description: str, total: int) -> Iterator[Callable[[int], None]]:
+    """For work that is no one loop: gives a function that any thread may tell how much is done."""
+    listener = _listener.get() or (lambda *_: None)
+    listener(description, 0, total)
+    try:
+        yield lambda done: listener(description, done, total) if 0 < done < total else None
+    finally:
+        listener(description, total, total)
+
+
 def track(items: Iterable[T], description: str, total: int) -> Iterator[T]:
     """Yield `items`, reporting each as done when the next is asked for."""
     listener = _listener.get()

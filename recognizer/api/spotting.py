@@ -10,8 +10,10 @@ from recognizer.model import Model
 from recognizer.model.online_decoder import read_chunks
 from recognizer.model.online_scorer import streaming_frontend
 from recognizer.results import Detection
-from recognizer.search.spotting import Spotted, Spotter
+from recognizer.search.spotting import WAIT, Spotted, Spotter
 from recognizer.search.verification import Verification
+from recognizer_features.pretrained import PretrainedFrontEnd
+from recognizer_features.pretrained.network import FRAMES_A_STEP
 from recognizer_features.samples import Audio
 
 FALSE_ALARMS = 0.5
@@ -98,3 +100,16 @@ def spot(model: Model, recording: Any, false_alarms: float = FALSE_ALARMS) -> It
     for chunk in chunks:
         yield from stream.feed(chunk)
     yield from stream.finish()
+
+
+def lowest_setting(model: Model, word: Detection) -> float:
+    """The fewest false alarms an hour that one must allow for `word` to be found."""
+    paths = np.count_nonzero(verification_of(model).targets == model.labels.index(word.label))
+    return float(paths * _SAID_AN_HOUR * (1 / word.confidence - 1))
+
+
+def latency(model: Model) -> float:
+    """Seconds of sound that a stream needs after a detection's end, before it gives it out."""
+    frontend = model.pipeline.frontend
+    assert isinstance(frontend, PretrainedFrontEnd)
+    return frontend.boundary((WAIT + frontend.network.ahead) * FRAMES_A_STEP)

@@ -18,6 +18,7 @@ from recognizer.cli import (
     inspect,
     listen,
     recognize,
+    spot,
     studio,
     train,
 )
@@ -38,6 +39,7 @@ app.command()(demo.demo)
 app.command()(train.train)
 app.command()(recognize.recognize)
 app.command()(listen.listen)
+app.command()(spot.spot)
 app.command()(align.align)
 app.command()(evaluate.evaluate)
 app.command()(crossval.crossval)

@@ -56,11 +56,16 @@ class _Bars:
         from rich import progress as bars
         from rich.console import Console
 
+        class Rate(bars.ProgressColumn):
+            def render(self, task: bars.Task) -> str:
+                return f"{task.speed:,.0f} a second" if task.speed and task.speed >= 10 else ""
+
         display = bars.Progress(
             bars.TextColumn("{task.description}", markup=False),
             bars.BarColumn(),
             bars.MofNCompleteColumn(),
             bars.TimeElapsedColumn(),
+            Rate(),
             console=Console(stderr=True),
             transient=True,
             redirect_stdout=sys.stdout.isatty(),

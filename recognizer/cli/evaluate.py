@@ -1,20 +1,40 @@
 """`recognizer evaluate`."""
 
+import logging
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from recognizer.cli import options
+from recognizer.errors import InputError, UsageError
 
 if TYPE_CHECKING:
     from recognizer.corpus import Reading
+
+logger = logging.getLogger(__name__)
 
 _Connected = Annotated[
     bool, typer.Option("--connected", help="Take every label as a string of words.")
 ]
 _Grammar = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Find sentences of this JSGF grammar.")
+]
+_Background = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="PATH", help="Talk without the words, to count false alarms in."),
+]
+_FalseAlarms = Annotated[
+    float | None, typer.Option(metavar="N", help="The setting to spot at; by default 0.5 an hour.")
+]
+_ByTime = Annotated[
+    bool | None,
+    typer.Option(
+        "--by-time/--by-sample",
+        help="Spot the words in whole recordings, or recognise each labelled stretch by itself.",
+        show_default=False,
+    ),
 ]
 
 
@@ -30,6 +50,9 @@ def evaluate(
     threshold: options.Threshold = None,
     connected: _Connected = False,
     grammar: _Grammar = None,
+    by_time: _ByTime = None,
+    background: _Background = None,
+    false_alarms: _FalseAlarms = None,
     skip_unusable: options.SkipUnusable = False,
     jobs: options.Jobs = None,
 ) -> None:
@@ -37,25 +60,54 @@ def evaluate(
 
     A sample that cannot be scored, or whose label the model lacks, counts as wrong.
     Labels that are strings of the model's words also give a word error rate.
+    Recordings with label files, and any corpus with --background, are searched and scored by time.
     """
     from recognizer import evaluation
+    from recognizer.api.spotting import FALSE_ALARMS, verification_of
     from recognizer.cli import figures
     from recognizer.cli.reading import reading_for
-    from recognizer.corpus import load_rejects
-    from recognizer.corpus.loading import read_corpus
+    from recognizer.corpus import Corpus, load_rejects
+    from recognizer.corpus.loading import ONLY_REJECTS, gather, settle
+    from recognizer.corpus.recordings import has_label_files, recordings_of
     from recognizer.evaluation.word_errors import evaluate_strings, holds_strings
     from recognizer.model import Model
+    from recognizer.search.verification import Verification
 
-    planned = figures.planned_report(report, corpora, force)
-    model = Model.load(model_name)
-    reading = reading_for(model, reading)
-    corpus = read_corpus(corpora, reading, skip_unusable)
-    rejects = {str(path): load_rejects(path, reading=reading) for path in reject or []}
-    result: evaluation.Evaluation
-    if connected or grammar or holds_strings(model, corpus.labels):
-        result = evaluate_strings(
-            model, corpus, grammar, rejects=rejects, threshold=threshold, jobs=jobs
+    for_time = by_time or background or false_alarms is not None
+    for_samples = by_time is False or reject or threshold is not None or connected or grammar
+    if for_time and for_samples:
+        raise UsageError(
+            "--by-time, --background and --false-alarms score spotting, so they do not go with"
+            " --by-sample, --reject, --threshold, --connected or --grammar"
         )
+    planned = figures.planned_report(report, [*corpora, *(background or [])], force)
+    model = Model.load(model_name)
+    if for_time:
+        verification_of(model)
+    reading = reading_for(model, reading)
+    entries, problems = gather(corpora, reading)
+    corpus = Corpus.of(entries)
+    settle(problems, skip_unusable and bool(entries))
+    strings = connected or grammar or holds_strings(model, corpus.labels)
+    may_spot = not (for_samples or strings) and isinstance(model.rejection, Verification)
+
+    result: evaluation.Evaluation | evaluation.SpottingEvaluation
+    if for_time or (may_spot and has_label_files(entries, corpora)):
+        result = evaluation.evaluate_spotting(
+            model,
+            recordings_of(entries, corpora, reading),
+            background or [],
+            FALSE_ALARMS if false_alarms is None else false_alarms,
+            # Any other word of the model has just been relabelled as something to reject.
+            words=corpus.labels if reading.only else None,
+            jobs=jobs,
+        )
+    elif not len(corpus):
+        raise InputError(ONLY_REJECTS)
     else:
-        result = evaluation.evaluate(model, corpus, rejects=rejects, threshold=threshold, jobs=jobs)
+        rejects = {str(path): load_rejects(path, reading=reading) for path in reject or []}
+        measure = partial(evaluate_strings, grammar=grammar) if strings else evaluation.evaluate
+        result = measure(model, corpus, rejects=rejects, threshold=threshold, jobs=jobs)
+        if may_spot and set(corpus.labels) - set(model.labels):
+            logger.info("With --by-time, other words count only where they raise a false alarm")
     figures.show(result, f"{Path(model_name).name} on {figures.names(corpora)}", planned, as_json)

@@ -2,19 +2,28 @@
 
 import json
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from rich.console import Console
+from rich.console import Console, Group
 
 from recognizer.corpus import Corpus
-from recognizer.evaluation import Comparison, Evaluation
+from recognizer.evaluation import Comparison, Evaluation, SpottingEvaluation
 from recognizer.evaluation.report.folder import check_report_folder, write_comparison, write_report
+from recognizer.evaluation.report.spotting import spotting_summary, write_spotting_report
 from recognizer.evaluation.report.terminal import comparison_summary, summary
 from recognizer.runtime.text import printable
 from recognizer.runtime.workers import working
 from recognizer.training.screening import usable_samples
+
+_MOST_NAMES = 4
+_WAYS: dict[type, tuple[Callable[..., Group], Callable[..., Path]]] = {
+    Evaluation: (summary, write_report),
+    Comparison: (comparison_summary, write_comparison),
+    SpottingEvaluation: (spotting_summary, write_spotting_report),
+}
 
 
 class Report(NamedTuple):
@@ -40,24 +49,25 @@ def trainable(corpus: Corpus, skip_unusable: bool, jobs: int | None) -> Corpus:
     return replace(corpus.subset(usable), rejects=tuple(each.sample for each in rejects))
 
 
-def show(result: Evaluation | Comparison, title: str, report: Report | None, as_json: bool) -> None:
+def show(
+    result: Evaluation | Comparison | SpottingEvaluation,
+    title: str,
+    report: Report | None,
+    as_json: bool,
+) -> None:
+    summarise, write = next(way for kind, way in _WAYS.items() if isinstance(result, kind))
     if as_json:
         print(json.dumps(result.to_json()))
-    elif isinstance(result, Evaluation):
-        console().print(summary(result))
     else:
-        console().print(comparison_summary(result))
+        console().print(summarise(result))
     if report is not None:
-        folder, corpora, force = report
-        if isinstance(result, Evaluation):
-            page = write_report(result, folder, title, corpora=corpora, force=force)
-        else:
-            page = write_comparison(result, folder, title, corpora=corpora, force=force)
+        page = write(result, report.folder, title, corpora=report.corpora, force=report.force)
         print(f"\nReport: {printable(str(page))}", file=sys.stderr if as_json else sys.stdout)
 
 
 def names(paths: list[Path]) -> str:
-    return ", ".join(path.resolve().name for path in paths)
+    shown = ", ".join(path.resolve().name for path in paths[:_MOST_NAMES])
+    return f"{shown} and {len(paths) - _MOST_NAMES:,} more" if paths[_MOST_NAMES:] else shown
 
 
 def console() -> Console:

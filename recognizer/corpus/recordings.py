@@ -11,7 +11,7 @@ from recognizer.corpus.folders import is_companion, walk
 from recognizer.corpus.formats import is_recording
 from recognizer.corpus.loading import gather, settle
 from recognizer.corpus.reading import Reading
-from recognizer.corpus.records import Clip
+from recognizer.corpus.records import Clip, Entry
 from recognizer.errors import InputError
 
 _AUDIO_SUFFIXES = {".wav", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".opus", ".webm", ".aiff"}
@@ -45,6 +45,14 @@ def _recordings_in(folder: Path) -> list[Path]:
     return [file for file in files if file.suffix.lower() in _AUDIO_SUFFIXES or is_recording(file)]
 
 
+def has_label_files(entries: Iterable[Entry], places: list[Path]) -> bool:
+    """Whether any of the `entries` was cut from its recording by a label file in `places`."""
+    clips = (entry.sample for entry in entries if isinstance(entry.sample, Clip))
+    cut = {clip.path for clip in clips if clip.end is not None}
+    folders = filter(Path.is_dir, places)
+    return bool(cut) and any(cut & pair(cut, walk(folder))[0].keys() for folder in folders)
+
+
 def load_recordings(
     *paths: str | Path,
     pattern: str | None = None,
@@ -64,6 +72,13 @@ def read_recordings(
     places = list(map(Path, paths))
     entries, problems = gather(places, reading)
     settle(problems, skip_unusable and bool(entries))
+    return recordings_of(entries, places, reading)
+
+
+def recordings_of(
+    entries: Iterable[Entry], places: list[Path], reading: Reading
+) -> list[Recording]:
+    """`read_recordings`, from the `entries` that were gathered in `places`."""
     stretches: dict[Path, list[Interval]] = {}
     for entry in entries:
         if not isinstance(clip := entry.sample, Clip):

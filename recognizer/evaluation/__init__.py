@@ -3,6 +3,16 @@
 from recognizer.evaluation.comparison import Comparison, compare
 from recognizer.evaluation.cross_validation import crossval
 from recognizer.evaluation.evaluation import Evaluation, Outcome
+from recognizer.evaluation.spotting import SpottingEvaluation, evaluate_spotting
 from recognizer.evaluation.testing import evaluate
 
-__all__ = ["Comparison", "Evaluation", "Outcome", "compare", "crossval", "evaluate"]
+__all__ = [
+    "Comparison",
+    "Evaluation",
+    "Outcome",
+    "SpottingEvaluation",
+    "compare",
+    "crossval",
+    "evaluate",
+    "evaluate_spotting",
+]

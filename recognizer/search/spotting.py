@@ -10,7 +10,7 @@ from recognizer_features.pretrained.background import steps_of
 from recognizer_features.pretrained.network import FRAMES_A_STEP
 
 # Times are in steps of 40 ms.
-_WAIT = 4  # for a better match; with the network's look-ahead, a word is out within half a second
+WAIT = 4  # for a better match; with the network's look-ahead, a word is out within half a second
 _SLOWEST = 4  # times its usual length
 _BLOCK = 256
 _CHANCE = 0.25  # about the score of other speech, so that longer matches are stronger evidence
@@ -37,7 +37,7 @@ class Spotter:
     def __init__(self, verification: Verification, thresholds: np.ndarray) -> None:
         self._verification, self._keywords = verification, verification.keywords
         self._search, self._thresholds = KeywordSearch(self._keywords), thresholds
-        self._memory = _SLOWEST * int(self._keywords.lengths.max()) + _WAIT + 1
+        self._memory = _SLOWEST * int(self._keywords.lengths.max()) + WAIT + 1
         self._odd = self._steps = np.zeros((0, self._keywords.means.shape[1]), np.float32)
         self._count = 0  # of all the steps so far, of which `_steps` are the last
         self._peak: _Peak | None = None
@@ -61,14 +61,14 @@ class Spotter:
         # A word that is short of its own threshold can still show that it, not another, was said.
         for row in np.flatnonzero(scores.max(axis=1) >= self._thresholds.min()):
             step = first + int(row)
-            if self._peak and step > self._peak.step + _WAIT:
+            if self._peak and step > self._peak.step + WAIT:
                 found += self._decide()
             evidence = (scores[row] - _CHANCE) * self._keywords.lengths
             word = int(evidence.argmax())
             peak = _Peak(float(evidence[word]), word, step, float(scores[row, word]))
             if self._peak is None or peak.evidence > self._peak.evidence:
                 self._peak = peak
-        if self._peak and self._count > self._peak.step + _WAIT:
+        if self._peak and self._count > self._peak.step + WAIT:
             found += self._decide()
         return found
 

@@ -66,16 +66,6 @@ def test_the_files_hold_the_figures_and_no_label_names_one(awkward, page):
     assert (classes["'01"]["samples"], classes["'01"]["precision"]) == ("3", "0.5")
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("install chromium to test the report in a browser")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
 def test_in_a_browser_labels_are_text_and_errors_play(awkward, page, browser):
     tab, requests, complaints = browser.new_page(), [], []
     tab.on("request", lambda request: requests.append(request.url))

@@ -17,10 +17,10 @@ from recognizer.evaluation.evaluation import Evaluation, rejections
 from recognizer.evaluation.report.error_examples import RECORDINGS, error_examples
 from recognizer.evaluation.report.relative_paths import with_relative_paths
 from recognizer.evaluation.report.tables import tables
-from recognizer.evaluation.report.text import percent
+from recognizer.evaluation.report.text import percent, share_text
 from recognizer.modalities import display
 from recognizer.runtime.outputs import check_folder, check_output, write_outputs
-from recognizer.runtime.text import printable
+from recognizer.runtime.text import clock, printable
 
 _PAIRS_BESIDE_A_MATRIX, _PAIRS_ALONE = 12, 36
 _MOST_ROWS = 60
@@ -30,9 +30,12 @@ _FILES = (
     "report.json",
     *(
         f"report-{name}.csv"
-        for name in ("samples", "classes", "speakers", "confusion", "comparison")
+        for name in ("samples", "classes", "speakers", "confusion", "comparison", "hits", "curve")
     ),
-    *(f"report-{name}.png" for name in ("confusion", "rejection", "reliability", "comparison")),
+    *(
+        f"report-{name}.png"
+        for name in ("confusion", "rejection", "reliability", "comparison", "curve")
+    ),
 )
 
 
@@ -73,7 +76,7 @@ def write_report(
     examples = error_examples(evaluation, listed, every_pair=matrix is not None)
     files |= examples.recordings
     tested = [figures for figures in evaluation.classes if figures.recall.total]
-    files["report.html"] = _page(
+    files["report.html"] = render_page(
         "evaluation.html",
         title=title,
         evaluation=evaluation,
@@ -87,7 +90,7 @@ def write_report(
         box=(display.WIDTH, display.HEIGHT),
         most_rows=_MOST_ROWS,
     )
-    return _write(Path(folder), files, force)
+    return write_folder(Path(folder), files, force)
 
 
 def write_comparison(
@@ -107,25 +110,25 @@ def write_comparison(
         row["low"], row["high"] = row.pop("interval")
     files["report-comparison.csv"] = csv_bytes(list(rows[0]), (list(row.values()) for row in rows))
     files["report-comparison.png"] = picture = plots.comparison_plot(comparison)
-    files["report.html"] = _page(
+    files["report.html"] = render_page(
         "comparison.html",
         title=title,
         trials=comparison.trials,
         evaluation=with_relative_paths(comparison.trials[0].evaluation, corpora),
         picture=picture,
     )
-    return _write(Path(folder), files, force)
+    return write_folder(Path(folder), files, force)
 
 
-def _write(folder: Path, files: dict[str, bytes], force: bool) -> Path:
-    earlier = [*(folder / name for name in _FILES), *folder.glob(f"{RECORDINGS}/*.wav")]
+def write_folder(folder: Path, files: dict[str, bytes], force: bool) -> Path:
+    earlier = [*(folder / name for name in _FILES), *folder.glob(f"{RECORDINGS}/*.???")]
     write_outputs(
         {folder / name: data for name, data in files.items()}, force=force, obsolete=earlier
     )
     return folder / "report.html"
 
 
-def _page(template: str, **values: Any) -> bytes:
+def render_page(template: str, **values: Any) -> bytes:
     import jinja2
 
     pages = jinja2.Environment(
@@ -137,6 +140,8 @@ def _page(template: str, **values: Any) -> bytes:
     )
     pages.filters.update(
         percent=percent,
+        share_text=share_text,
+        clock=clock,
         printable=printable,
         rejections=rejections,
         number="{:,}".format,

@@ -10,6 +10,7 @@ from recognizer.evaluation.comparison import Comparison
 from recognizer.evaluation.evaluation import Evaluation, rejections
 from recognizer.evaluation.report.canvas import Canvas, canvas
 from recognizer.evaluation.report.text import percent
+from recognizer.evaluation.spotting import SpottingEvaluation
 from recognizer.evaluation.statistics import Tally, detection_error_tradeoff
 from recognizer.modalities.display import BLUE, GREY, RED
 from recognizer.results import Recognition
@@ -115,6 +116,26 @@ def comparison_plot(comparison: Comparison) -> bytes:
         axes.set(ylim=(len(names) - 0.5, -0.5), xlabel="Accuracy, with 95% interval")
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.grid(axis="x")
+        return page.png()
+
+
+def spotting_plot(evaluation: SpottingEvaluation) -> bytes:
+    """The share found against false alarms, with a ring at the setting in use."""
+    _, found, rates = zip(*evaluation.curve, strict=True)
+    with canvas(4.8, 3.4) as page:
+        axes = page.figure.subplots()
+        axes.plot(rates, found, ".-", clip_on=False)
+        in_use = evaluation.rate, evaluation.total.recall.share
+        label = f"--false-alarms {evaluation.setting:g}"
+        axes.plot(*in_use, "o", color=RED, fillstyle="none", ms=9, label=label, clip_on=False)
+        # Linear at first, so that no false alarm at all has a place.
+        axes.set_xscale("symlog", linthresh=0.1, linscale=0.5)
+        axes.set(xlim=(0, max(1.5 * max(rates), 1)), xlabel="False alarms a word and hour")
+        axes.set(ylim=(max(min(found) - 0.05, 0), 1), ylabel="Found")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid()
+        axes.legend(loc="lower right")
         return page.png()
 
 

@@ -21,7 +21,7 @@ def with_relative_paths(evaluation: Evaluation, corpora: Sequence[str | Path] = 
     roots = {place if place.is_dir() else place.parent for place in places}
     roots = roots or _common_root(evaluation.outcomes)
     # Paths from any folder above the home folder would hold the user's name.
-    home = Path(os.path.expanduser("~"))  # noqa: PTH111 - Path.home raises if there is none
+    home = _home()
     roots = {root for root in roots if root not in home.parents}
     prefixes = _short_names(map(str, roots)) if len(roots) > 1 else {}
 
@@ -80,3 +80,43 @@ def _short_names(paths: Iterable[str]) -> dict[str, str]:
         uses[name] += 1
         names[path] = name if uses[name] == 1 else f"{name} ({uses[name]})"
     return names
+
+
+class Places:
+    """Names for `files`, from the one folder that holds all that was `searched`.
+
+    If that lies above the home folder, the names would hold the user's. Then there are several
+    `roots`, and a file's name starts with that of its own.
+    """
+
+    def __init__(self, files: Sequence[Path], searched: Sequence[str | Path] = ()) -> None:
+        folders = {place for place in map(_absolute, searched) if place.is_dir()}
+        folders -= set(_home().parents)
+        owners = {}
+        for file in files:
+            parents = _absolute(file).parents
+            owners[file] = next((each for each in parents if each in folders), parents[0])
+        if len({owner.anchor for owner in owners.values()}) == 1:
+            common = Path(os.path.commonpath(list(owners.values())))
+            owners = owners if common in _home().parents else dict.fromkeys(owners, common)
+        names = _short_names({str(owner) for owner in owners.values()})
+        names |= {str(_home()): "~"} if str(_home()) in names else {}
+        self.roots = list(names.values())
+        self._parts = {
+            file: (names[str(owner)], _absolute(file).relative_to(owner).as_posix())
+            for file, owner in owners.items()
+        }
+
+    def parts(self, file: Path) -> tuple[str, str]:
+        """The name of the file's root, and its path below that."""
+        return self._parts[file]
+
+    def name(self, file: Path) -> str:
+        return "/".join(self._parts[file][len(self.roots) == 1 :])
+
+    def error(self, file: Path, message: str) -> str:
+        return f"{self.name(file)}: {message.removeprefix(f'{file}: ')}"
+
+
+def _home() -> Path:
+    return Path(os.path.expanduser("~"))  # noqa: PTH111 - Path.home raises if there is none

@@ -20,7 +20,7 @@ _MOST_SPEAKERS = 12
 def summary(evaluation: Evaluation) -> Group:
     right, accepted = evaluation.tally, evaluation.accepted
     rows = [
-        ("Accuracy", percent(right.share), f"{_out_of(right)}; 95% interval {_interval(right)}"),
+        ("Accuracy", percent(right.share), f"{out_of(right)}; 95% interval {interval_text(right)}"),
         ("Top 5", percent(evaluation.top5), ""),
         (
             "Rejected",
@@ -34,7 +34,7 @@ def summary(evaluation: Evaluation) -> Group:
         rows.insert(0, ("Word error rate", percent(errors.rate), str(errors)))
     for name, answers in evaluation.rejects.items():
         refused = rejections(answers)
-        rows.append(("Rightly rejected", percent(refused.share), f"{_out_of(refused)} in {name}"))
+        rows.append(("Rightly rejected", percent(refused.share), f"{out_of(refused)} in {name}"))
     parts = [table(("", ">", ""), rows)]
 
     if pairs := evaluation.confused_pairs[:_MOST_PAIRS]:
@@ -44,7 +44,7 @@ def summary(evaluation: Evaluation) -> Group:
         heading = "Person"
         if len(speakers) > _MOST_SPEAKERS:
             heading, speakers = f"Hardest of {len(speakers):,} people", speakers[:_MOST_PAIRS]
-        rows = [(name, percent(right.share), _out_of(right)) for name, right in speakers]
+        rows = [(name, percent(right.share), out_of(right)) for name, right in speakers]
         parts.append(table((heading, ">Accuracy", ">Right"), rows))
     return stacked(parts)
 
@@ -54,7 +54,7 @@ def comparison_summary(comparison: Comparison) -> Group:
         (
             trial.name,
             percent(trial.evaluation.accuracy),
-            _interval(trial.evaluation.tally),
+            interval_text(trial.evaluation.tally),
             f"+{trial.gained} -{trial.lost}" if number else "",
             f"{trial.p_value:.2g}" if number else "",
             f"{trial.train_seconds:.1f} s",
@@ -86,9 +86,9 @@ def stacked(parts: Sequence[Table | Text]) -> Group:
     return Group(*[piece for part in parts for piece in (Text(), part)][1:])
 
 
-def _interval(right: Tally) -> str:
+def interval_text(right: Tally) -> str:
     return "-".join(map(percent, right.interval)).replace("%-", "-")
 
 
-def _out_of(right: Tally) -> str:
+def out_of(right: Tally) -> str:
     return f"{right.hits:,} of {right.total:,}"

@@ -1,0 +1,140 @@
+"""`recognizer spot`."""
+
+import json
+import logging
+import sys
+import time
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from recognizer.cli import options
+from recognizer.cli.console import complain
+from recognizer.errors import InputError, UsageError
+from recognizer.runtime.text import clock, printable
+
+if TYPE_CHECKING:
+    from recognizer.api.scanning import Scan
+
+logger = logging.getLogger(__name__)
+
+_TIER = "spotted"
+
+
+def spot(
+    model_name: options.ModelName,
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Recordings, or folders of them.")
+    ],
+    false_alarms: options.FalseAlarms = 0.5,
+    annotations: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write each recording's label file to this folder."),
+    ] = None,
+    format: Annotated[
+        str | None,
+        typer.Option(metavar="audacity|textgrid|eaf|csv", help="The label files' format."),
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write a page to hear and tick the hits on.")
+    ] = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Find a model's words in recordings of any length, amid other talk.
+
+    A file that cannot be used is named, and the rest are searched.
+    """
+    from recognizer.api.scanning import spot_files
+    from recognizer.corpus.annotations import annotation_paths, write_annotations
+    from recognizer.model import Model
+    from recognizer.runtime.outputs import check_output
+
+    if format and annotations is None:
+        raise UsageError("--format is that of the label files; give --annotations DIR too")
+    model, format = Model.load(model_name), (format or "audacity").lower()
+    recordings, failed = _recordings(files, as_json)
+    outputs: dict[Path, Path] = {}
+    if annotations is not None:
+        outputs = dict(
+            zip(recordings, annotation_paths(recordings, annotations, format), strict=True)
+        )
+        for output in outputs.values():
+            check_output(output, force=force)
+    if report is not None:
+        from recognizer.evaluation.report.folder import check_report_folder
+
+        check_report_folder(report, force=force)
+    if not recordings:
+        raise typer.Exit(1)
+
+    began, scans = time.monotonic(), []
+    found = spot_files(model, recordings, false_alarms, jobs=jobs, scheduler=scheduler)
+    with closing(found):
+        for scan in found:
+            scans.append(scan)
+            _show(scan, as_json)
+            failed |= bool(scan.error)
+            if outputs and not scan.error:
+                try:
+                    tiers = {_TIER: scan.words}
+                    write_annotations(outputs[scan.path], scan.path, tiers, format, force=force)
+                except InputError as error:
+                    complain(str(error))
+                    failed = True
+    _sum_up(scans, time.monotonic() - began)
+    if report is not None:
+        from recognizer.cli.figures import names
+        from recognizer.evaluation.report.hits import write_hits
+
+        title = f"{Path(model_name).name} in {names(files)}"
+        page = write_hits(scans, model.labels, report, title, searched=files, force=force)
+        print(f"Report: {printable(str(page))}", file=sys.stderr if as_json else sys.stdout)
+    if failed:
+        raise typer.Exit(1)
+
+
+def _recordings(places: list[Path], as_json: bool) -> tuple[list[Path], bool]:
+    """The recordings in `places`, and whether any of those was a folder that gave none."""
+    from recognizer.api.scanning import Scan
+    from recognizer.corpus import find_recordings
+
+    found, failed = [], False
+    for place in places:
+        try:
+            found += find_recordings(place)
+        except InputError as error:
+            _show(Scan(place, error=str(error)), as_json)
+            failed = True
+    return find_recordings(*found), failed
+
+
+def _show(scan: "Scan", as_json: bool) -> None:
+    if scan.error:
+        complain(scan.error)
+    if as_json:
+        result = {"error": scan.error} if scan.error else {"words": [*map(asdict, scan.words)]}
+        print(json.dumps({"source": str(scan.path), **result}), flush=True)
+    elif not scan.error:
+        print(f"{printable(str(scan.path))}: {len(scan.words):,} found")
+        for word in scan.words:
+            times = f"{clock(word.start):>11} {clock(word.end):>11}"
+            print(f"{times} {word.confidence:7.1%}  {printable(word.label)}")
+        sys.stdout.flush()
+
+
+def _sum_up(scans: list["Scan"], elapsed: float) -> None:
+    if searched := [scan for scan in scans if not scan.error]:
+        seconds = sum(scan.seconds for scan in searched)
+        logger.info(
+            "Searched %s in %s recording(s), at %s times real time: %s found",
+            clock(seconds, decimals=0),
+            f"{len(searched):,}",
+            f"{seconds / max(elapsed, 1e-3):,.0f}",
+            f"{sum(len(scan.words) for scan in searched):,}",
+        )

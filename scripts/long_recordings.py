@@ -1,0 +1,205 @@
+"""Measure teaching from labelled long recordings, and finding the words in other people's.
+
+    python scripts/long_recordings.py arabic [--validation] [--gap SECONDS]
+    python scripts/long_recordings.py an4 PATH [--validation] [--teachers N]
+
+arabic: The recordings are spliced here, one a speaker, from the corpus's single words and its own
+noise. Three people teach five words, with their other 35 to reject, and strangers are searched.
+Each round takes another five words. With --validation, all are speakers of val.csv.
+
+an4: Fluent speech. pocketsphinx (pip install pocketsphinx) aligns the training half, which gives
+the label files. Its ten commonest words, letters aside, are taught with the rest to reject. The
+test half is searched, or with --validation other speakers of the training half. Hits are counted
+against each utterance's transcript, which has no times.
+"""
+
+import argparse
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import measuring
+import numpy as np
+
+from recognizer import Audio, Clip, Corpus, Model, load_corpus, load_sample, spot_files
+from recognizer.api.training import train_on
+from recognizer.corpus import Interval, load_recordings
+from recognizer.corpus.annotations import write_annotations
+from recognizer.corpus.audio.codec import wav_bytes
+from recognizer.evaluation import evaluate_spotting
+from recognizer.evaluation.spotting import WordFigures
+
+RATE = 16_000
+FRAME = 160
+TEACHERS = ("00000001", "00000005", "00000006")
+TAKES, WORDS_A_ROUND = 2, 5
+SNR_DB = 15
+WORD_DB = 25  # a label covers the frames that come this close to the take's loudest
+SETTINGS = (0.5, 5.0, 50.0)
+
+
+def samples_of(sample: object) -> np.ndarray:
+    audio = load_sample(sample)
+    assert isinstance(audio, Audio)
+    assert audio.rate == RATE
+    return audio.samples
+
+
+def save(path: Path, samples: np.ndarray, labels: Sequence[Interval]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(wav_bytes(Audio(samples, RATE)))
+    write_annotations(path.with_suffix(".txt"), path, {"words": labels})
+
+
+def trimmed(take: np.ndarray) -> np.ndarray:
+    powers = take[: len(take) // FRAME * FRAME].reshape(-1, FRAME).var(axis=1)
+    loud = np.flatnonzero(powers > powers.max() * 10 ** (-WORD_DB / 10))
+    return take[max(loud[0] - 2, 0) * FRAME : (loud[-1] + 3) * FRAME]
+
+
+def splice(corpus: Corpus, speaker: str, noise: np.ndarray, gap: float, folder: Path) -> None:
+    """One recording of a speaker's first takes of every word, in a random order."""
+    rng, taken = np.random.default_rng(int(speaker)), Counter[str]()
+    takes = []
+    for sample, label, who in zip(corpus.samples, corpus.labels, corpus.speakers, strict=True):
+        if who == speaker and taken[label] < TAKES:
+            taken[label] += 1
+            takes.append((label, trimmed(samples_of(sample))))
+    parts, labels, at = [np.zeros(RATE)], [], RATE
+    for label, take in (takes[index] for index in rng.permutation(len(takes))):
+        labels.append(Interval(label, at / RATE, (at + len(take)) / RATE))
+        parts.append(np.pad(take, (0, round(rng.uniform(0.5, 1.5) * gap * RATE))))
+        at += len(parts[-1])
+    speech = np.concatenate(parts)
+    level = np.concatenate([take for _, take in takes]).std() * 10 ** (-SNR_DB / 20)
+    mixed = speech + np.resize(noise, len(speech)) * level / noise.std()
+    save(folder / f"{speaker}.wav", mixed / np.abs(mixed).max(), labels)
+
+
+def arabic(options: argparse.Namespace, folder: Path) -> None:
+    root = measuring.corpora() / "arabic-commands"
+    splits = ["val"] if options.validation else ["train", "test"]
+    corpora = [load_corpus(root / f"{split}.csv") for split in splits]
+    people = sorted(map(str, set(corpora[-1].speakers)))
+    teachers, strangers = (people[:3], people[3:]) if options.validation else (TEACHERS, people)
+    noises = [samples_of(path) for path in sorted(root.glob("background_noise/*"))]
+    groups = ("teach", corpora[0], teachers), ("search", corpora[-1], strangers)
+    for name, corpus, speakers in groups:
+        for number, speaker in enumerate(speakers):
+            splice(corpus, speaker, noises[number % len(noises)], options.gap, folder / name)
+
+    labels, recordings = sorted(set(corpora[0].labels)), load_recordings(folder / "search")
+    rounds, results = len(labels) // WORDS_A_ROUND, []
+    for first in range(rounds)[: options.rounds]:
+        model = taught(folder / "teach", labels[first::rounds], options)
+        evaluation = evaluate_spotting(model, recordings)
+        results.append(evaluation.total)
+        wrong = Counter(f"{a.said} for {a.word.label}" for a in evaluation.labelled.false_alarms)
+        missed = Counter(each.interval.label for each in evaluation.occurrences if not each.hit)
+        show(", ".join(model.labels), evaluation.total, f"missed {dict(missed)}; {dict(wrong)}")
+    show("All (spliced)", WordFigures(*map(sum, zip(*results, strict=True))))
+
+
+def utterances(root: Path, half: str) -> dict[Path, list[str]]:
+    names = (root / f"etc/an4_{half}.fileids").read_text().split()
+    lines = (root / f"etc/an4_{half}.transcription").read_text().splitlines()
+    texts = (re.sub(r"<.*?>|\(.*?\)", "", line).lower().split() for line in lines)
+    return {root / f"wav/{name}.wav": text for name, text in zip(names, texts, strict=True)}
+
+
+def label_by_alignment(root: Path, spoken: dict[Path, list[str]], folder: Path) -> None:
+    from pocketsphinx import Decoder
+
+    decoder = Decoder(lm=None, bestpath=False, loglevel="FATAL")
+    for word, *phones in map(str.split, (root / "etc/an4.dic").read_text().splitlines()):
+        if "(" not in word and decoder.lookup_word(word.lower()) is None:
+            decoder.add_word(word.lower(), " ".join(phones))
+    for path, text in spoken.items():
+        if (folder / path.name).exists():
+            continue
+        samples = samples_of(Clip(path))
+        decoder.set_align_text(" ".join(text))
+        decoder.start_utt()
+        decoder.process_raw((samples * 2**15).astype("<i2").tobytes(), full_utt=True)
+        decoder.end_utt()
+        labels = [
+            Interval(word, each.start_frame / 100, (each.end_frame + 1) / 100)
+            for each in decoder.seg() or ()
+            if (word := each.word.split("(")[0]) in text
+        ]
+        if [each.label for each in labels] == text:
+            save(folder / path.name, samples, labels)
+
+
+def an4(options: argparse.Namespace, folder: Path) -> None:
+    training = utterances(options.path, "train")
+    counts = Counter(word for text in training.values() for word in text if len(word) > 1)
+    words = [word for word, _ in counts.most_common(10)]
+    people = sorted({path.parent for path in training})
+    # Names start with f or m, so an even spread has both.
+    held_out = people[1::7]
+    others = [person for person in people if person not in held_out]
+    teachers = others[:: max(len(others) // options.teachers, 1)][: options.teachers]
+    spoken = {path: text for path, text in training.items() if path.parent in teachers}
+    label_by_alignment(options.path, spoken, folder)
+    model = taught(folder, words, options)
+    print(f"{model.counts.sum()} takes by {len(teachers)} people")
+
+    searched = {path: text for path, text in training.items() if path.parent in held_out}
+    searched = searched if options.validation else utterances(options.path, "test")
+    for setting in SETTINGS[: options.settings]:
+        hits, missed, wrong = Counter[str](), Counter[str](), Counter[str]()
+        for scan in spot_files(model, searched, setting):
+            said = Counter(word for word in searched[scan.path] if word in words)
+            found = Counter(word.label for word in scan.words)
+            hits, missed, wrong = (
+                hits + (said & found),
+                missed + (said - found),
+                wrong + (found - said),
+            )
+        if setting == SETTINGS[0]:
+            for word in words:
+                show(word, WordFigures(hits[word], missed[word], wrong[word]))
+        total = WordFigures(hits.total(), missed.total(), wrong.total())
+        show(f"All, --false-alarms {setting:g}", total)
+
+
+def taught(folder: Path, words: Sequence[str], options: argparse.Namespace) -> Model:
+    corpus = load_corpus(folder, only=words)
+    return train_on(replace(corpus, rejects=()) if options.no_rejects else corpus)
+
+
+def show(name: str, figures: WordFigures, note: str = "") -> None:
+    found = f"found {figures.recall.share:6.1%} of {figures.recall.total:3}"
+    precision = f"precision {figures.precision.share:6.1%} ({figures.false_alarms} false)"
+    print(f"{name:40} {found}, {precision}  {note}".rstrip(), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    commands = parser.add_subparsers(required=True)
+    spliced, fluent = commands.add_parser("arabic"), commands.add_parser("an4")
+    spliced.add_argument("--gap", type=float, default=0.6, help="the mean pause between words")
+    spliced.add_argument("--rounds", type=int, default=8, help="how many of the eight to run")
+    fluent.add_argument("path", type=Path, help="the folder that holds etc/ and wav/")
+    fluent.add_argument("--teachers", type=int, default=10, help="how many speakers teach")
+    fluent.add_argument("--settings", type=int, default=3, help=f"how many of {SETTINGS} to try")
+    for command, measure in (spliced, arabic), (fluent, an4):
+        command.add_argument("--validation", action="store_true", help="touch no test speaker")
+        command.add_argument("--no-rejects", action="store_true", help="teach nothing to reject")
+        command.add_argument(
+            "--keep", type=Path, help="a folder to keep the labelled recordings in"
+        )
+        command.set_defaults(measure=measure)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        options.measure(options, options.keep or Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

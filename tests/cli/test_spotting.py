@@ -1,0 +1,273 @@
+"""`spot`, its page, learning from ticked hits, and scoring by time, on synthetic speech."""
+
+import json
+import os
+import shutil
+import signal
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soxr
+
+from recognizer import Audio, Clip, KeywordStream, Model, load_corpus, progress, spot, spot_files
+from recognizer.api import scanning
+from recognizer.api.spotting import latency, lowest_setting
+from recognizer.api.training import train_on
+from recognizer.corpus import Interval, load_recordings, load_sample
+from recognizer.corpus.annotations import write_annotations
+from recognizer.corpus.audio.codec import wav_bytes
+from recognizer.demo import synthetic_speech
+from recognizer.demo.speech import RATE
+
+AWKWARD = '=1+1 "<b id=x>'
+NAMES = {"asi": AWKWARD}
+TAUGHT = (AWKWARD, "lumi")
+
+
+def record(path, corpus, indices):
+    """The takes one after another, with a label file."""
+    labels, at = [], 0
+    for index in indices:
+        stop, label = at + len(corpus.samples[index].samples), corpus.labels[index]
+        labels.append(Interval(NAMES.get(label, label), at / RATE, stop / RATE))
+        at = stop
+    path.parent.mkdir(exist_ok=True)
+    samples = np.concatenate([corpus.samples[index].samples for index in indices])
+    path.write_bytes(wav_bytes(Audio(samples, RATE)))
+    write_annotations(path.with_suffix(".txt"), path, {"words": labels})
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder, speech = tmp_path_factory.mktemp("spotting"), synthetic_speech(1, 6)
+    record(folder / "teach/first.wav", speech, range(12))
+    record(folder / "field/monday.wav", speech, range(12, 24))
+    record(folder / "field/=tuesday.wav", speech, range(24, 30))
+    record(folder / "talk/other.wav", speech, [31, 32, 33])  # with one word that is not other
+    train_on(load_corpus(folder / "teach", only=TAUGHT), jobs=1).save(folder / "words.hmm")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def model(files):
+    return Model.load(files / "words.hmm")
+
+
+def lines(printed):
+    return [json.loads(line) for line in printed.out.splitlines()]
+
+
+@pytest.mark.parametrize("format", ["audacity", "textgrid", "eaf", "csv"])
+def test_words_are_found_and_written_and_bad_files_stop_nothing(run, files, tmp_path, format):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "broken.wav").write_bytes(b"no sound")
+    out = tmp_path / "out"
+    bad = tmp_path / "empty", tmp_path / "broken.wav", "absent.wav"
+    line = f"spot words.hmm --json --jobs 2 --format {format} --annotations"
+    printed = run(line, out, *bad, "field/=tuesday.wav", status=1)
+    *errors, good = lines(printed)
+    assert [each["error"].split(": ")[0] for each in errors] == [*map(str, bad)]
+    assert "times real time" in printed.err
+
+    said = [i for i in load_recordings(files / "field")[0].intervals if i.label in TAUGHT]
+    assert [word["label"] for word in good["words"]] == [each.label for each in said]
+    for word, each in zip(good["words"], said, strict=True):
+        assert each.start < (word["start"] + word["end"]) / 2 < each.end
+    (written,) = out.glob("[!.]*")
+    shutil.copy("field/=tuesday.wav", out)
+    (back,) = load_recordings(written if format == "csv" else out)
+    assert [(i.label, i.start, i.end) for i in back.intervals] == [
+        (word["label"], word["start"], word["end"]) for word in good["words"]
+    ]
+
+
+def test_a_label_file_of_the_users_is_kept_unless_forced(run, tmp_path):
+    (own := tmp_path / "other.txt").write_text("0\t1\tmine\n")
+    assert "--force" in run("spot words.hmm talk --annotations", tmp_path, status=1).err
+    assert "mine" in own.read_text()
+    assert "lumi" in run("spot words.hmm talk --force --annotations", tmp_path).out
+    assert "lumi" in own.read_text()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "spot pen-digits talk",
+        "spot words.hmm talk --false-alarms 0",
+        "spot words.hmm talk --format eaf",
+        "spot words.hmm talk --annotations out --format doc",
+        "evaluate words.hmm field --background talk --threshold 0.5",
+        "evaluate words.hmm field --background field",
+        "adapt words.hmm -o new.hmm",
+    ],
+)
+def test_wrong_usage_is_refused(run, line):
+    assert run(line, status=2).err.startswith("error: ")
+
+
+def test_a_recording_in_pieces_gives_the_words_of_one_pass(model, files, tmp_path, monkeypatch):
+    samples = soxr.resample(load_sample(files / "field/monday.wav").samples, RATE, 22_050)
+    (path := tmp_path / "long.wav").write_bytes(wav_bytes(Audio(samples, 22_050)))
+    whole = list(spot(model, path))
+    monkeypatch.setattr(scanning, "_PIECE", 1)
+    monkeypatch.setattr(scanning, "_BEFORE", 3)
+    monkeypatch.setattr(scanning, "_AFTER", 1)
+    heard = []
+    with progress.listening(lambda *report: heard.append(report)):
+        (scan,) = spot_files(model, [path], jobs=2)
+    assert len(whole) == len(scan.words) == 4
+    for one, other in zip(whole, scan.words, strict=True):
+        assert vars(other) == pytest.approx(vars(one), abs=0.002)
+    assert scan.seconds == pytest.approx(len(samples) / 22_050)
+    done = [done for description, done, _ in heard if description == "Seconds searched"]
+    assert done == sorted(done)
+    assert len(set(done)) > 4
+
+
+def test_a_cluster_finds_the_same_even_when_a_worker_is_killed(model, files, monkeypatch):
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
+    monkeypatch.setattr(scanning, "_TASK", 1)
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+        monkeypatch.chdir(files)  # where the workers are not
+        local = list(spot_files(model, ["talk", "field"], jobs=1))
+        scans = spot_files(model, ["talk", "field"], scheduler=cluster.scheduler_address)
+        first = next(scans)
+        with Client(cluster, set_as_default=False) as client:
+            holder = next(worker for worker, keys in client.has_what().items() if keys)
+            os.kill(client.run(os.getpid)[holder], getattr(signal, "SIGKILL", signal.SIGTERM))
+        assert [first, *scans] == local
+    assert all(scan.words for scan in local)
+
+
+@pytest.mark.parametrize("way", ["manifest", "--reject"])
+def test_a_hit_called_wrong_is_neither_spotted_nor_recognised(run, model, files, tmp_path, way):
+    recording = files / "field/monday.wav"
+    wrong, *_ = found = list(spot(model, recording))
+    manifest = tmp_path / "checked.csv"
+    manifest.write_text(f"path,label,start,end\n{recording},_reject_,{wrong.start},{wrong.end}\n")
+    run("adapt words.hmm -o", tmp_path / "new.hmm", *[way][way == "manifest" :], manifest)
+    adapted = Model.load(tmp_path / "new.hmm")
+    for setting in 0.5, 1000:
+        left = list(spot(adapted, recording, setting))
+        assert not [w for w in left if wrong.start <= (w.start + w.end) / 2 <= wrong.end]
+        assert all(word in left for word in found if word.label != wrong.label)
+    assert adapted.recognize([Clip(recording, wrong.start, wrong.end)])[0].label is None
+    assert adapted.counts.tolist() == model.counts.tolist()
+
+
+def test_a_word_beside_a_thing_to_reject_is_still_found(run, model, files, tmp_path):
+    recording = files / "field/monday.wav"
+    word = list(spot(model, recording))[1]
+    manifest = tmp_path / "checked.csv"
+    manifest.write_text(f"path,label,start,end\n{recording},_reject_,{word.end},{word.end + 0.6}\n")
+    run("adapt words.hmm -o", tmp_path / "new.hmm", manifest)
+    assert word in spot(Model.load(tmp_path / "new.hmm"), recording)
+
+
+def test_a_model_that_cannot_spot_says_that_rejects_alone_teach_it_nothing(run):
+    assert "trained anew" in run("adapt pen-digits --reject talk -o new.hmm", status=1).err
+
+
+def test_ticks_on_the_page_become_a_manifest_to_learn_from(run, files, tmp_path, browser):
+    field = Path(shutil.copytree(files / "field", tmp_path / "private/field"))
+    (field / "broken.wav").write_bytes(b"no sound")
+    run("spot words.hmm --report", report := tmp_path / "report", field, status=1)
+    assert not [f for f in report.glob("report*.*") if "private" in f.read_text(encoding="utf-8")]
+
+    tab, requests, complaints = browser.new_page(), [], []
+    tab.on("request", lambda request: requests.append(request.url))
+    tab.on("console", lambda message: complaints.append(message.text))
+    tab.goto((report / "report.html").as_uri())
+    assert tab.locator("#x").count() == 0
+    assert tab.locator(".caveat").inner_text().startswith("broken.wav: ")
+    scores = [
+        float(t.split()[1]) for t in tab.locator("#word-1 figure span.note").all_inner_texts()
+    ]
+    assert len(scores) == 3
+    assert scores == sorted(scores, reverse=True)
+    assert tab.locator("audio").first.evaluate("a => a.play().then(() => a.duration)") > 1
+    assert tab.locator("img").first.evaluate("i => i.decode().then(() => i.naturalWidth)") > 100
+    tab.locator("#hit-1-3").get_by_label("Right").check()
+    tab.locator("#hit-1-3").get_by_label("Wrong").check()
+    tab.locator("#word-1").get_by_text("The rest are right").click()
+    tab.reload()
+    assert tab.locator("output").inner_text() == "2 right, 1 wrong, 3 not ticked"
+
+    for typed, manifest in ("", field / "checked.csv"), (f"{field}/", tmp_path / "checked.csv"):
+        tab.locator(".root input").fill(typed)
+        with tab.expect_download() as download:
+            tab.locator("#save").click()
+        download.value.save_as(manifest)
+        corpus = load_corpus(manifest)
+        assert (corpus.labels, len(corpus.rejects)) == ((AWKWARD, AWKWARD), 1)
+    tab.set_viewport_size({"width": 390, "height": 800})
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 390
+    assert all(url.startswith(("blob:", report.as_uri())) for url in requests)
+    assert not complaints
+
+    (field / "broken.wav").unlink()
+    assert len(load_corpus(field)) == 18, "the manifest does not spoil the folder that it is in"
+    assert "Adapted to 2 samples" in run("adapt words.hmm -o", tmp_path / "new.hmm", manifest).out
+
+
+def test_label_files_are_scored_by_time(run, files, tmp_path):
+    shutil.copy(files / "field/monday.wav", tmp_path)
+    said = list(load_recordings(files / "field")[1].intervals)
+    # Of the two "lumi", one gets another label and one none. Then "nofu" is called one.
+    said[2], said[4] = replace(said[2], label="other"), replace(said[4], label="lumi")
+    del said[8]
+    write_annotations(tmp_path / "monday.txt", tmp_path / "monday.wav", {"words": said})
+    printed = run("evaluate words.hmm --json", tmp_path)
+    (result,) = lines(printed)
+    fields = "hits", "misses", "false_alarms", "recall", "precision"
+    assert [result["words"]["lumi"][field] for field in fields] == [0, 1, 2, 0, 0]
+    assert [result[field] for field in fields] == [2, 1, 2, 2 / 3, 0.5]
+    assert (result["unlabelled"], result["seen_in_training"]) == (1, 0)
+    assert "1 false alarm(s) lie where nothing is labelled" in printed.err
+    assert [*lines(run("evaluate words.hmm --json --only lumi", tmp_path))[0]["words"]] == ["lumi"]
+    assert "accuracy" in lines(run("evaluate words.hmm --json --by-sample", tmp_path))[0]
+    assert "4 of the labelled words were in the training" in run("evaluate words.hmm teach").err
+
+
+def test_the_background_gives_false_alarms_an_hour_and_a_curve(run, model, files, tmp_path):
+    takes = synthetic_speech(1, 3)
+    for take, label in zip(takes.samples[14:16], takes.labels[14:16], strict=True):
+        (folder := tmp_path / "takes" / label).mkdir(parents=True)
+        (folder / "take.wav").write_bytes(wav_bytes(take))
+    report = tmp_path / "report"
+    printed = run("evaluate words.hmm --background talk --report", report, tmp_path / "takes")
+    assert "talk/other.wav" in printed.out.replace(os.sep, "/")
+    result = json.loads((report / "report.json").read_text())
+    hours = load_sample(files / "talk/other.wav").seconds / 3600
+    assert (result["samples"], result["recall"], result["precision"]) == (1, 1, 1)
+    assert result["words"]["lumi"]["false_alarms_per_hour"] == pytest.approx(1 / hours)
+    assert result["false_alarms_per_word_hour"] == pytest.approx(1 / hours / 2)
+    assert 0 < result["delay"]["median"] < 0.8
+    for point in result["curve"][::4]:
+        alarms = len(list(spot(model, files / "talk/other.wav", point["setting"])))
+        assert point["false_alarms_per_word_hour"] == pytest.approx(alarms / hours / 2)
+    page = (report / "report.html").read_text(encoding="utf-8")
+    assert 'src="report-recordings/1.wav"' in page
+    assert (report / "report-recordings/1.wav").exists()
+    assert str(tmp_path) not in page
+    assert str(files) not in page
+
+
+def test_latency_and_lowest_setting_are_those_of_a_real_stream(model, files):
+    samples, stream = load_sample(files / "talk/other.wav").samples, KeywordStream(model, RATE)
+    chunks = enumerate(np.split(samples, range(320, len(samples), 320)), 1)
+    count, word = next(
+        (count, words[0]) for count, chunk in chunks if (words := stream.feed(chunk))
+    )
+    assert count * 0.02 == pytest.approx(word.end + latency(model), abs=0.001)
+
+    spreads = np.full_like(model.rejection.spreads, 1.0)  # so that the setting is within the limits
+    vague = replace(model, rejection=replace(model.rejection, spreads=spreads))
+    word = max(spot(vague, Audio(samples, RATE), 1), key=lambda word: word.score)
+    setting = lowest_setting(vague, word)
+    assert word in spot(vague, Audio(samples, RATE), setting * 1.01)
+    assert word not in spot(vague, Audio(samples, RATE), setting * 0.99)
