@@ -51,10 +51,9 @@ class Trials(NamedTuple):
 
 def tasks(corpora: Path) -> Iterator[Task]:
     corpus = load_corpus(corpora / "arabic-commands/val.csv")
-    rows = zip(corpus.samples, corpus.labels, corpus.speakers, strict=True)
-    arabic = [
-        Take(clip.path, label, str(who), int(clip.path.stem[-2:])) for clip, label, who in rows
-    ]
+    paths = [clip.path for clip in corpus.samples if isinstance(clip, Clip)]
+    rows = zip(paths, corpus.labels, corpus.speakers, strict=True)
+    arabic = [Take(path, label, str(who), int(path.stem[-2:])) for path, label, who in rows]
     words = sorted({take.label for take in arabic})
     for index, speaker in enumerate(sorted({take.speaker for take in arabic})):
         own = [take for take in arabic if take.speaker == speaker]
@@ -75,9 +74,8 @@ def tasks(corpora: Path) -> Iterator[Task]:
         taught = [take for take in commands if take.number % 70 == first]
         yield Task("Speech Commands, 5 takes", taught, [t for t in commands if t.number % 7 == 2])
     wake = numbered("wake-words/teach")
-    yield Task(
-        "Wake words", *([t for t in wake if (t.number < 5) == each] for each in (1, 0)), True
-    )
+    taught = [take for take in wake if take.number < 5]
+    yield Task("Wake words", taught, [take for take in wake if take not in taught], True)
 
 
 @cache

@@ -3,6 +3,7 @@
 import argparse
 import io
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -77,7 +78,7 @@ def starter(corpora: Path, recipe: Recipe) -> Iterator[str]:
         own = where(corpus, said & (speakers == teacher) & (takes <= 3))
         strangers = where(corpus, said & (speakers != teacher) & (takes == 1))
         # Some of these words have the English label of one of the starter's.
-        strangers = Corpus(strangers.samples, ("new",) * len(strangers), *[strangers.sources] * 2)
+        strangers = replace(strangers, labels=("new",) * len(strangers))
         results.append(shares(adapt(model, own.samples, ["new"] * len(own)), strangers, ()))
     yield row("An Arabic word added to `commands` by `adapt`, 3 takes by one person", results)
 
@@ -123,7 +124,7 @@ def conditions(corpora: Path, recipe: Recipe) -> Iterator[str]:
     }
     for name, change in changes.items():
         changed = tuple(Audio(change(clip.samples), RATE) for clip in clips)
-        corpus = Corpus(changed, test.labels, test.speakers, test.sources)
+        corpus = replace(test, samples=changed)
         yield row(f"One 5-take model on every fourth clip, {name}", [shares(model, corpus, ())])
 
 

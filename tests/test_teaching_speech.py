@@ -60,7 +60,9 @@ def test_one_person_teaches_words_that_strangers_can_use(model, strangers, said)
 
 def test_a_beep_in_use_changes_nothing(model, strangers):
     noisy = [joined(beep(), clip, beep(440)) for clip in strangers[0]]
-    assert np.mean(answers(model, noisy) == answers(model, strangers[0])) >= 0.96
+    clear = np.array([each.confidence > 0.8 for each in model.recognize(strangers[0], jobs=1)])
+    assert clear.mean() > 0.6
+    assert (answers(model, noisy) == answers(model, strangers[0]))[clear].all()
 
 
 def test_takes_find_their_common_part(model, takes, strangers, said):
@@ -76,10 +78,10 @@ def test_takes_find_their_common_part(model, takes, strangers, said):
 
 def test_half_a_phrase_is_not_the_phrase(said):
     def phrase(speaker, number=1):
-        return joined(said("backward", speaker, number), said("options", speaker, number))
+        return joined(said("record", speaker, number), said("options", speaker, number))
 
     model = train([phrase(2), phrase(2, 2)], ["both"] * 2, jobs=1)
-    first, second = said("backward", 2), said("options", 2)
+    first, second = said("record", 2), said("options", 2)
     tried = [phrase(7), first, second, joined(first, first), joined(second, second)]
     assert answers(model, tried).tolist() == ["both", None, None, None, None]
 

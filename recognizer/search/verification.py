@@ -22,8 +22,9 @@ FEATURES = (
 )
 _SAFE_LEAD = 2.5  # nats a frame over the second class
 _LEAST_CLARITY = 0.85
-_LEAST_HALF = 0.33  # of the best half, or else part of the phrase is missing
-_SHORTEST_PART = 6  # steps; less than a syllable may be just another pronunciation
+_WEAKEST_PART = 0.33  # of the best part of a phrase, or else it was not said
+# In steps. Less than a syllable may be just another pronunciation.
+_SHORTEST_PART, _LONGEST_PART = 6, 10
 _STEEPNESS = 100.0  # log odds for a cosine
 
 
@@ -92,13 +93,13 @@ class Verification:
         return max(matches, key=lambda each: each[1].score)
 
     def wholeness(self, word: int, matched: np.ndarray) -> float:
-        """Below 0 if half of `word` is missing from its `matched` steps (states, dims)."""
+        """Below 0 if a part of `word` is missing from its `matched` steps (states, dims)."""
         cosines = np.vecdot(matched, self.keywords[word])
-        half = len(cosines) // 2
-        if half < _SHORTEST_PART:
+        size = min(len(cosines) // 2, _LONGEST_PART)
+        if size < _SHORTEST_PART:
             return np.inf
-        halves = np.convolve(cosines, np.ones(half) / half, "valid")
-        return float(halves.min() - _LEAST_HALF * halves.max())
+        parts = np.convolve(cosines, np.ones(size) / size, "valid")
+        return float(parts.min() - _WEAKEST_PART * parts.max())
 
     def lead_over_counterexamples(self, word: int, matched: np.ndarray) -> float:
         """How much more like `word` than like any thing to reject its `matched` steps are."""

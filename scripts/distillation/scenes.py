@@ -97,12 +97,12 @@ class Scenes:
 
     def _excerpt(self) -> tuple[np.ndarray, np.ndarray]:
         """A syllable's, a word's or a phrase's length of one recording, cut where it is quiet."""
-        index = np.searchsorted(self._odds, self.rng.uniform(0, self._odds[-1]))
+        index = int(np.searchsorted(self._odds, self.rng.uniform(0, self._odds[-1])))
         targets, waveform = self._targets[index], self._speech[index]
-        length = self.rng.integers(*_EXCERPT_FRAMES[self.rng.integers(len(_EXCERPT_FRAMES))])
+        length = int(self.rng.integers(*self.rng.choice(_EXCERPT_FRAMES)))
         reach = min(length // 3, 5)
         # Starts run past both ends, so that real beginnings and endings are heard often.
-        first = self.rng.integers(-length // 3, max(len(targets) - 2 * length // 3, 1))
+        first = int(self.rng.integers(-length // 3, max(len(targets) - 2 * length // 3, 1)))
 
         def quietest(near: int) -> int:
             if not reach < near < len(targets) - reach:
@@ -115,7 +115,7 @@ class Scenes:
 
     def _reverberated(self, sound: np.ndarray) -> np.ndarray:
         length = int(self.rng.uniform(0.12, 0.8) * RATE)  # until it is 60 dB down
-        response = self.rng.standard_normal(length, np.float32) * np.logspace(0, -3, length, "f4")
+        response = self.rng.standard_normal(length) * np.logspace(0, -3, length)
         response[: self.rng.integers(20, 200)] = 0
         response *= 10 ** self.rng.uniform(-0.8, 0.25) / np.linalg.norm(response)
         response[0] = 1
@@ -123,7 +123,7 @@ class Scenes:
         return fftconvolve(sound, response[: 2 * length // 3])[: len(sound)]
 
     def _piece(self, sounds: Sequence[np.ndarray], length: int) -> np.ndarray:
-        sound = sounds[self.rng.integers(len(sounds))]
+        sound = sounds[int(self.rng.integers(len(sounds)))]
         rolled = np.roll(sound, -self.rng.integers(len(sound)))
         piece = np.resize(rolled, length).astype(np.float32)
         return piece / _rms(piece)
