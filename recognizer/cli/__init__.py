@@ -18,6 +18,7 @@ from recognizer.cli import (
     inspect,
     listen,
     recognize,
+    serve,
     spot,
     studio,
     train,
@@ -47,6 +48,7 @@ app.command()(compare.compare)
 app.command()(adapt.adapt)
 app.command()(check.check)
 app.command()(inspect.inspect)
+app.command()(serve.serve)
 app.command()(studio.studio)
 app.add_typer(datasets.datasets, name="datasets")
 

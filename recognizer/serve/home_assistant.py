@@ -1,0 +1,223 @@
+"""Wake words and speech-to-text over Wyoming, the protocol of Home Assistant's voice services."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, closing, suppress
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from typing import Any, cast
+from urllib.parse import urlsplit
+
+import numpy as np
+from wyoming import asr, info, wake
+from wyoming.audio import AudioChunk, AudioChunkConverter, AudioStart, AudioStop
+from wyoming.error import Error
+from wyoming.event import Event, Eventable, async_read_event, async_write_event
+from wyoming.ping import Ping, Pong
+
+from recognizer.api.spotting import KeywordStream
+from recognizer.api.transcription import transcribe
+from recognizer.errors import InputError, RecognizerError, UsageError
+from recognizer.results import Word
+from recognizer.runtime.web import live
+from recognizer.runtime.web.server import LOOPBACK, MESSAGE_BYTES, listen
+from recognizer.serve.models import RECORDING_SECONDS, TOO_LONG, Models, Served, working
+from recognizer_features.samples import Audio
+
+_PROGRAM = "hmm-recognizer"
+
+
+def listen_at(uri: str) -> socket.socket:
+    """From tcp://HOST:PORT. With no host, it is the loopback address."""
+    with suppress(ValueError):
+        parts = urlsplit(uri)
+        if parts.scheme == "tcp" and parts.port is not None:
+            return listen(parts.port, host=parts.hostname or LOOPBACK, option="--wyoming")
+    raise UsageError(f"--wyoming takes an address such as tcp://127.0.0.1:10400, not {uri!r}")
+
+
+class Service:
+    """Each word of a model that spots is a wake word, and each model of audio transcribes."""
+
+    def __init__(self, models: Models, languages: Sequence[str], listener: socket.socket) -> None:
+        hearing = tuple(each for each in models if each.model.reads.sampled)
+        if not hearing:
+            raise UsageError("--wyoming needs a model of speech")
+        self._models, self._listener = Models(hearing, models.false_alarms), listener
+        self._info = _description(self._models, list(languages))
+        self._places = live.Places(live.LIVE_STREAMS, "Wyoming clients")
+
+    @asynccontextmanager
+    async def running(self, _app: object = None) -> AsyncIterator[None]:
+        with closing(await asyncio.start_server(self._attend, sock=self._listener)):
+            yield
+
+    async def _attend(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        client = _Client(reader, writer)
+        # Python 3.11 logs a traceback for each client that is cancelled as the server stops.
+        with closing(writer), suppress(OSError, EOFError, asyncio.CancelledError):
+            try:
+                with self._places.taken():
+                    await _Conversation(self._models, self._info, client).run()
+            except RecognizerError as error:
+                await client.send(Error(str(error)))
+
+
+def _description(models: Models, languages: list[str]) -> info.Info:
+    def about(name: str) -> dict[str, Any]:
+        credit, release = info.Attribution(_PROGRAM, ""), version(_PROGRAM)
+        named = {"name": name, "description": name}
+        return named | {"attribution": credit, "installed": True, "version": release}
+
+    labels = dict.fromkeys(label for each in models if each.spots for label in each.model.labels)
+    words = [info.WakeModel(**about(label), languages=languages, phrase=label) for label in labels]
+    vocabularies = [info.AsrModel(**about(each.name), languages=languages) for each in models]
+    return info.Info(
+        asr=[info.AsrProgram(**about(_PROGRAM), models=vocabularies)],
+        wake=[info.WakeProgram(**about(_PROGRAM), models=words)] if words else [],
+    )
+
+
+class _Client:
+    """A connection within limits. Wyoming's own reader would take an event of any size."""
+
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._reader, self._writer, self.readline = reader, writer, reader.readline
+
+    async def readexactly(self, size: int) -> bytes:
+        if size > MESSAGE_BYTES:
+            raise OverflowError  # Wyoming would take an InputError, a ValueError, for the end.
+        return await self._reader.readexactly(size)
+
+    async def receive(self) -> Event | None:
+        try:
+            async with asyncio.timeout(live.IDLE_SECONDS):
+                return await async_read_event(cast(asyncio.StreamReader, self))
+        except OverflowError:
+            limit = f"{MESSAGE_BYTES // 2**20} MB"
+            raise InputError(f"an event is over the limit of {limit}") from None
+
+    async def send(self, message: Eventable) -> None:
+        async with asyncio.timeout(live.IDLE_SECONDS):
+            await async_write_event(message.event(), self._writer)
+
+
+@dataclass
+class _Sound:
+    """From an audio-start to its audio-stop. It is searched as it comes, or else kept."""
+
+    rate: int
+    streams: list[KeywordStream]
+    kept: bytearray = field(default_factory=bytearray)
+    samples: int = 0
+    milliseconds: int = 0  # at which the latest chunk began, by the client's clock if it has one
+    detected: bool = False
+
+
+class _Conversation:
+    """Sound is searched for wake words, unless a transcribe event came before it."""
+
+    def __init__(self, models: Models, description: info.Info, client: _Client) -> None:
+        self._models, self._description, self._client = models, description, client
+        self._transcriber: Served | None = None
+        self._wanted: set[str] | None = None  # of the wake words; None is all
+        self._sound: _Sound | None = None
+
+    async def run(self) -> None:
+        try:
+            while event := await self._client.receive():
+                await self._handle(event)
+                await asyncio.sleep(0)  # Reading what is buffered gives no other client a turn.
+        except (KeyError, TypeError, AttributeError, RecursionError):
+            # Wyoming's classes check no field of an event.
+            raise InputError("an event is malformed") from None
+
+    async def _handle(self, event: Event) -> None:
+        """The protocol has a server ignore the events that it does not know."""
+        if AudioChunk.is_type(event.type):
+            await self._hear(AudioChunk.from_event(event))
+        elif AudioStart.is_type(event.type):
+            self._sound = None
+        elif AudioStop.is_type(event.type):
+            await self._conclude()
+        elif wake.Detect.is_type(event.type):
+            self._transcriber, self._wanted = None, self._known(wake.Detect.from_event(event).names)
+        elif asr.Transcribe.is_type(event.type):
+            name = asr.Transcribe.from_event(event).name
+            self._transcriber, self._sound = self._models.named(name), None
+        elif info.Describe.is_type(event.type):
+            await self._client.send(self._description)
+        elif Ping.is_type(event.type):
+            await self._client.send(Pong(Ping.from_event(event).text))
+
+    def _known(self, names: list[str] | None) -> set[str] | None:
+        offered = {word.name for program in self._description.wake for word in program.models}
+        if names and not offered.intersection(names):
+            raise InputError(f"there is no wake word {names[0]!r}; ask for a description")
+        if self._wanted != (wanted := set(names) if names else None):
+            self._sound = None  # other models may be needed
+        return wanted
+
+    async def _hear(self, chunk: AudioChunk) -> None:
+        rate, pcm = live.checked_rate(chunk.rate), _mono(chunk)
+        sound = self._sound = self._sound or _Sound(rate, self._streams(rate))
+        if rate != sound.rate:
+            raise InputError("the sample rate changes within the sound")
+        counted = 1000 * sound.samples // rate
+        sound.milliseconds = counted if chunk.timestamp is None else chunk.timestamp
+        sound.samples += len(pcm) // 2
+        if self._transcriber:
+            if sound.samples > RECORDING_SECONDS * rate:
+                raise InputError(TOO_LONG)
+            sound.kept += pcm
+        for stream in sound.streams:
+            async for word in live.in_turns(stream, pcm):
+                await self._announce(word, sound)
+
+    def _streams(self, rate: int) -> list[KeywordStream]:
+        if self._transcriber:
+            return []
+        models = [each.model for each in self._models if each.spots]
+        needed = [model for model in models if any(map(self._is_wanted, model.labels))]
+        return [KeywordStream(model, rate, self._models.false_alarms) for model in needed]
+
+    def _is_wanted(self, label: str) -> bool:
+        return self._wanted is None or label in self._wanted
+
+    async def _announce(self, word: Word, sound: _Sound) -> None:
+        if self._is_wanted(word.label):
+            sound.detected = True
+            await self._client.send(wake.Detection(word.label, sound.milliseconds))
+
+    async def _conclude(self) -> None:
+        sound, self._sound = self._sound or _Sound(0, []), None
+        if transcriber := self._transcriber:
+            self._transcriber = None
+            text = await asyncio.to_thread(_text, transcriber, sound) if sound.kept else ""
+            await self._client.send(asr.Transcript(text))
+            return
+        for word in (word for stream in sound.streams for word in stream.finish()):
+            await self._announce(word, sound)
+        if not sound.detected:
+            await self._client.send(wake.NotDetected())
+
+
+def _mono(chunk: AudioChunk) -> bytes:
+    """Its samples at 16 bits, in one channel."""
+    if chunk.width not in (1, 2, 3, 4) or chunk.channels not in (1, 2):
+        raise InputError("sound must have one or two channels, of 1 to 4 bytes a sample")
+    if len(chunk.audio) % (chunk.width * chunk.channels):
+        raise InputError("a chunk of sound ends within a sample")
+    pcm = AudioChunkConverter(width=2).convert(chunk).audio
+    if chunk.channels == 1:
+        return pcm
+    # The converter would add the channels, which clips.
+    return np.frombuffer(pcm, "<i2").reshape(-1, 2).mean(axis=1).astype("<i2").tobytes()
+
+
+def _text(served: Served, sound: _Sound) -> str:
+    """Empty unless it is all one sentence, so that nothing acts on half a command."""
+    audio = Audio(np.frombuffer(sound.kept, "<i2"), sound.rate)
+    with working:
+        return transcribe(served.model, audio, served.grammar).label or ""

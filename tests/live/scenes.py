@@ -1,0 +1,40 @@
+"""Synthetic sound for live input. Words are the takes that were taught, so they match clearly."""
+
+from functools import cache
+
+import numpy as np
+
+from recognizer.demo import synthetic_speech
+
+RATE = 16_000
+WAKE, ON, OFF, LAMP = WORDS = ("falo", "asi", "nofu", "mesa")
+GRAMMAR = f"#JSGF V1.0; grammar lamp; public <command> = {LAMP} ({ON} | {OFF});"
+# Synthetic words are short, so they need more slack than a real wake word.
+FALSE_ALARMS = 5.0
+
+
+@cache
+def takes():
+    corpus = synthetic_speech(speakers=1, takes=3)
+    return corpus.subset(i for i, label in enumerate(corpus.labels) if label in WORDS)
+
+
+def scene(*parts):
+    """Words, and pauses in seconds."""
+    rng, corpus = np.random.default_rng(0), takes()
+    return np.concatenate(
+        [
+            corpus.samples[corpus.labels.index(part)].samples
+            if isinstance(part, str)
+            else rng.normal(0, 1e-3, round(part * RATE)).astype(np.float32)
+            for part in parts
+        ]
+    )
+
+
+def pcm(samples):
+    return np.rint(samples * 2**15).clip(-(2**15), 2**15 - 1).astype("<i2").tobytes()
+
+
+def labels(detections):
+    return [each["label"] if isinstance(each, dict) else each.label for each in detections]

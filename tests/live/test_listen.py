@@ -1,0 +1,272 @@
+import io
+import json
+import logging
+import os
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+from itertools import islice
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import soxr
+
+from recognizer import Audio, InputError, listen
+from recognizer.cli import main
+from recognizer.corpus.audio import microphone
+from recognizer.corpus.audio.codec import wav_bytes
+from recognizer.corpus.audio.health import InputMonitor
+from recognizer.demo import write_speech
+from tests.live.scenes import FALSE_ALARMS, LAMP, OFF, ON, RATE, WAKE, labels, pcm, scene, takes
+
+SLACK = ("--false-alarms", str(FALSE_ALARMS))
+
+
+@pytest.fixture
+def run(files, capsys, monkeypatch):
+    """Runs a command in this process, with bytes on its standard input."""
+    monkeypatch.chdir(files)
+
+    def run(*arguments, piped=b"", status=0):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped)))
+        with pytest.raises(SystemExit) as stop:
+            main(list(map(str, arguments)))
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed
+
+    return run
+
+
+@pytest.fixture
+def start(files):
+    """Starts `listen` as a process, which says at its end which heavy libraries it loaded."""
+    program = (
+        "import atexit, signal, sys; from recognizer.cli import main;"
+        "signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "heavy = {'numba', 'scipy', 'librosa', 'sklearn', 'matplotlib'};"
+        "atexit.register(lambda: sys.stderr.writelines(heavy & set(sys.modules))); main()"
+    )
+    with ExitStack() as stack:
+
+        def start(*arguments, **options):
+            command = [sys.executable, "-c", program, "listen", files / "words.hmm", *SLACK]
+            pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+            process = subprocess.Popen([*command, *arguments], bufsize=0, **pipes | options)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return process
+
+        yield start
+
+
+def lines(printed):
+    return [json.loads(line) for line in printed.out.splitlines()]
+
+
+def test_raw_and_wav_input_give_the_same_lines(run):
+    samples = scene(ON, 0.5, OFF)
+    raw = lines(run("listen", "words.hmm", "-", "--json", *SLACK, piped=pcm(samples)))
+    wav = wav_bytes(Audio(samples, RATE))
+    assert lines(run("listen", "words.hmm", "-", "--json", *SLACK, piped=wav)) == raw
+    assert labels(raw) == [ON, OFF]
+    assert list(raw[0]) == ["label", "start", "end", "confidence", "score"]
+
+
+def test_a_wake_word_and_a_grammar_at_another_rate(run):
+    samples = soxr.resample(scene(LAMP, ON, 1.0, WAKE, LAMP, OFF), RATE, 44_100)
+    options = ("--rate", 44_100, "--wake", WAKE, "--grammar", "lamp.jsgf", *SLACK)
+    printed = run("listen", "words.hmm", "-", *options, piped=pcm(samples))
+    assert [line.split("%  ")[1] for line in printed.out.splitlines()] == [WAKE, f"{LAMP} {OFF}"]
+    assert not printed.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        (("words.hmm", "-"), 1, "no sound arrived"),
+        (("words.hmm", "talk.wav"), 2, "use spot"),
+        (("words.hmm", "-", "--device", "usb"), 2, "not both"),
+        (("words.hmm", "-", "--wake", "hey"), 2, "no word 'hey'"),
+        (("words.hmm", "-", "--false-alarms", "0"), 2, "false alarms must be"),
+        (("words.hmm", "-", "--rate", "16"), 1, "at least 8000"),
+        (("pen-digits", "-"), 2, "cannot spot"),
+    ],
+)
+def test_what_cannot_work_is_refused_in_a_line(run, arguments, status, cause):
+    assert cause in run("listen", *arguments, status=status).err
+
+
+class Trickle(io.RawIOBase):
+    """A live pipe: 10 ms at a time. `seconds` is how much has been taken."""
+
+    def __init__(self, samples, rate):
+        self._data, self._rate = io.BytesIO(pcm(samples)), rate
+
+    def read(self, size=-1):
+        return self._data.read(min(size, self._rate // 50))
+
+    @property
+    def seconds(self):
+        return self._data.tell() / 2 / self._rate
+
+
+@pytest.mark.parametrize("rate", [RATE, 44_100, 48_000])
+def test_a_word_is_out_within_half_a_second_of_its_end(model, rate):
+    samples = scene(*[part for pause in np.arange(8) * 0.017 for part in (WAKE, 0.6 + pause)])
+    pipe = Trickle(soxr.resample(samples, RATE, rate), rate)
+    delays = [pipe.seconds - word.end for word in listen(model, pipe, rate=rate, false_alarms=50)]
+    assert len(delays) == 8
+    assert max(delays) <= 0.5 + 1e-9
+
+
+def warnings_on(samples, caplog):
+    caplog.clear()
+    monitor = InputMonitor()
+    for block in np.array_split(samples, len(samples) // 640):
+        monitor.check(Audio(block, RATE))
+    return [record.getMessage().split(":")[0] for record in caplog.records]
+
+
+def test_dead_and_clipped_input_are_each_reported_once(caplog):
+    speech = scene(ON, 4.0, OFF)
+    assert warnings_on(np.full(10 * RATE, 0.01), caplog) == ["the input is dead"]
+    assert warnings_on((30 * speech).clip(-1, 1), caplog) == ["the input is clipped"]
+    assert warnings_on(speech / np.abs(speech).max(), caplog) == []
+    assert warnings_on(np.concatenate([np.zeros(2 * RATE), speech] * 2), caplog) == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it takes POSIX signals and terminals")
+class TestAsAProcess:
+    def test_a_word_is_flushed_at_once_and_ctrl_c_ends_cleanly(self, start):
+        process = start("-", "--json", "--wake", WAKE)
+        process.stdin.write(pcm(scene(WAKE, 0.7)))
+        assert json.loads(process.stdout.readline())["label"] == WAKE
+        process.send_signal(signal.SIGINT)
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+    def test_a_terminal_shows_the_level_and_a_closed_pipe_ends_it(self, start):
+        terminal, other_end = os.openpty()
+        process = start("-", stderr=other_end, env=os.environ | {"TERM": "xterm"})
+        os.close(other_end)
+        process.stdin.write(pcm(scene(WAKE, 0.7)))
+        assert process.stdout.readline().endswith(f"{WAKE}\n".encode())
+        process.stdout.close()
+        process.stdin.write(pcm(scene(0.3)))
+        assert process.wait() == 0
+        with os.fdopen(terminal, "rb", buffering=0) as screen:
+            shown = screen.read(2**16).decode()
+        assert "####" in shown
+        assert "Error" not in shown
+
+    def test_a_virtual_alsa_device_is_heard_through_portaudio(self, start, tmp_path):
+        try:
+            import sounddevice
+        except (ImportError, OSError):
+            pytest.skip("sounddevice or PortAudio is absent")
+        if not any(api["name"] == "ALSA" for api in sounddevice.query_hostapis()):
+            pytest.skip("there is no ALSA")
+        (tmp_path / "sound.raw").write_bytes(pcm(scene(1.0, WAKE, 0.5, OFF, 2.0)))
+        (tmp_path / ".asoundrc").write_text(
+            'pcm.virtual { type file; slave.pcm { type null }; file "/dev/null"; format raw;'
+            f' infile "{tmp_path / "sound.raw"}" }}'
+        )
+        environment = os.environ | {"HOME": str(tmp_path)}
+        process = start("--device", "Virt", "--json", env=environment)
+        assert labels(json.loads(process.stdout.readline()) for _ in range(2)) == [WAKE, OFF]
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 0
+        assert b"Listening to virtual at 16000 Hz" in process.stderr.read()
+
+
+class PortAudio:
+    """Stands in for sounddevice. Each opening plays the next of `sessions`; None fails."""
+
+    class PortAudioError(Exception):
+        pass
+
+    def __init__(self, *sessions):
+        self.names = ["HDMI", "USB Mic: Audio (hw:1,0)", "USB Camera: Audio (hw:2,0)"]
+        self.default, self.sessions = SimpleNamespace(device=(1, 0)), list(sessions)
+        self.opened, self.closed = [], []
+
+    def query_devices(self, number=None):
+        devices = [
+            {"name": name, "max_input_channels": int("USB" in name), "default_samplerate": 48e3}
+            for name in self.names
+        ]
+        return devices if number is None else devices[number]
+
+    def check_input_settings(self, device, *_, samplerate):
+        if "Camera" in self.names[device]:
+            raise self.PortAudioError("Invalid sample rate")
+
+    def _terminate(self):
+        self.names = ["USB Camera: Audio (hw:1,0)", "HDMI", "USB Mic: Audio (hw:3,0)"]
+
+    def _initialize(self):
+        pass
+
+    def RawInputStream(self, samplerate, blocksize, device, callback, **_):
+        if (samples := self.sessions.pop(0)) is None:
+            raise self.PortAudioError("Device unavailable")
+        self.opened.append((device, samplerate))
+
+        def play():
+            for at in range(0, len(samples), blocksize):
+                status = SimpleNamespace(input_overflow=False)
+                callback(pcm(samples[at : at + blocksize]), blocksize, None, status)
+
+        return SimpleNamespace(start=play, stop=list, close=lambda: self.closed.append(device))
+
+
+def test_a_device_that_drops_out_is_found_again_under_its_new_number(model, monkeypatch, caplog):
+    devices = PortAudio(scene(WAKE), None, None, scene(OFF, 1.0))
+    monkeypatch.setitem(sys.modules, "sounddevice", devices)
+    monkeypatch.setattr(microphone, "_PATIENCE", 0.05)
+    monkeypatch.setattr(microphone, "_RETRY", 0.05)
+    caplog.set_level(logging.INFO)
+    with closing(listen(model, device=1, false_alarms=FALSE_ALARMS)) as words:
+        assert labels(islice(words, 2)) == [WAKE, OFF]
+    assert (devices.opened, devices.closed) == ([(1, RATE), (2, RATE)], [1, 2])
+    assert "dropped out" in caplog.text
+    assert "is back" in caplog.text
+
+
+def test_a_device_is_chosen_by_part_of_its_name_and_a_wrong_one_lists_them(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sounddevice", PortAudio(scene(0.1), None))
+    assert next(microphone.stream_microphone("camera")).rate == 48_000
+    with pytest.raises(InputError, match="Device unavailable"):
+        next(microphone.stream_microphone())
+    for device, problem in [("hdmi", "no input matches"), ("usb", "several"), (7, "no input")]:
+        with pytest.raises(InputError, match=rf"{problem}.*\n  1: USB Mic.*\n  2: USB Camera"):
+            next(microphone.stream_microphone(device))
+
+
+def test_the_missing_extra_is_named(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sounddevice", None)
+    assert ".[microphone]" in run("listen", "words.hmm", status=2).err
+
+
+def test_recognize_reads_any_format_from_standard_input(run, files):
+    (files / "clip.wav").write_bytes(wav := wav_bytes(Audio(scene(OFF), RATE)))
+    [expected] = lines(run("recognize", "words.hmm", "clip.wav", "--json"))
+    expected["source"] = "-"
+    assert lines(run("recognize", "words.hmm", "-", "--json", piped=wav)) == [expected]
+    raw = run("recognize", "words.hmm", "-", "--json", "--rate", RATE, piped=pcm(scene(OFF)))
+    assert lines(raw) == [expected]
+    ink = b'{"strokes": [[[0, 0], [0, 50], [0, 100]]]}'
+    assert run("recognize", "pen-digits", "-", piped=ink).out.startswith("-")
+    assert run("recognize", "words.hmm", "-", status=1).err == "error: -: the file is empty\n"
+
+
+def test_train_and_adapt_say_which_words_are_confused(run, tmp_path):
+    folder = write_speech(takes(), tmp_path / "takes")
+    (folder / ON).rename(folder / "twin")
+    printed = run("adapt", "words.hmm", folder, "-o", tmp_path / "adapted.hmm")
+    assert f"Easily confused: '{ON}' and 'twin'" in printed.out
+    write_speech(takes(), folder)
+    printed = run("train", folder, "-o", tmp_path / "trained.hmm")
+    assert f"Easily confused: '{ON}' and 'twin'" in printed.out

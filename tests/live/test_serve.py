@@ -1,0 +1,353 @@
+import asyncio
+import json
+import re
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from types import SimpleNamespace
+
+import httpx
+import numpy as np
+import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+from wyoming import asr, info, wake
+from wyoming.audio import AudioChunk, AudioStart, AudioStop
+from wyoming.client import AsyncClient
+from wyoming.event import Event
+from wyoming.ping import Ping
+
+from recognizer import Audio, spot
+from recognizer.cli import main
+from recognizer.corpus.audio.codec import wav_bytes
+from recognizer.runtime.web import live, server
+from recognizer.serve import app
+from recognizer.serve.home_assistant import Service, listen_at
+from recognizer.serve.models import Models
+from tests.live.scenes import (
+    FALSE_ALARMS,
+    LAMP,
+    OFF,
+    ON,
+    RATE,
+    WAKE,
+    WORDS,
+    labels,
+    pcm,
+    scene,
+)
+
+PATIENCE = 240
+ORIGIN = "http://localhost:3000"
+INK = b'{"strokes": [[[0, 0], [1, 50], [0, 100]]]}\n'
+
+
+def wav(samples, rate=RATE):
+    return wav_bytes(Audio(samples, rate))
+
+
+@contextmanager
+def serving(files, grammar=None, exposed=False):
+    """A server in a thread, on the loopback address."""
+    models = Models.load([str(files / "words.hmm"), "pen-digits"], grammar, FALSE_ALARMS)
+    web, voice = server.listen(0), listen_at("tcp://:0")
+    lifespan = Service(models, ["eu"], voice).running
+    running = server.make_server(app.make_app(models, [f"{ORIGIN}/"], exposed, lifespan), 1)
+    addresses = {"ws": server.address(web, "ws"), "wyoming": server.address(voice, "tcp")}
+    addresses |= {"web": web.getsockname(), "voice": voice.getsockname()}
+    client = httpx.Client(base_url=server.address(web), timeout=PATIENCE, trust_env=False)
+    thread = threading.Thread(target=running.run, args=([web],))
+    thread.start()
+    try:
+        with client:
+            yield SimpleNamespace(http=client, **addresses)
+    finally:
+        running.should_exit = True
+        thread.join()
+
+
+@pytest.fixture(scope="module")
+def served(files):
+    with serving(files) as addresses:
+        yield addresses
+
+
+def websocket(served, query="", **options):
+    return connect(f"{served.ws}listen?{query}", proxy=None, open_timeout=PATIENCE, **options)
+
+
+def streamed(served, data, query="", size=2560):
+    with websocket(served, query) as stream:
+        assert json.loads(stream.recv()) == {"ready": True}
+        for at in range(0, len(data), size):
+            stream.send(data[at : at + size])
+        stream.send("end")
+        return list(map(json.loads, stream))
+
+
+def exchange(uri, *messages, until):
+    """What Wyoming's own client reads, up to an event of the type `until`."""
+
+    async def talk():
+        async with asyncio.timeout(PATIENCE), AsyncClient.from_uri(uri) as client:
+            for message in messages:
+                await client.write_event(message if isinstance(message, Event) else message.event())
+            events = [await client.read_event()]
+            while events[-1].type != until:
+                events.append(await client.read_event())
+            return events
+
+    return asyncio.run(talk())
+
+
+def spoken(*parts, channels=1, clock=None):
+    samples = scene(*parts)
+    chunks = [
+        AudioChunk(
+            RATE, 2, channels, pcm(samples[at : at + 1024].repeat(channels)), clock and clock + at
+        )
+        for at in range(0, len(samples), 1024)
+    ]
+    return [AudioStart(RATE, 2, channels), *chunks, AudioStop()]
+
+
+def test_the_answer_is_the_one_that_recognize_prints(served, files, capsys):
+    for name, model, body, query in [
+        ("clip.wav", files / "words.hmm", wav(scene(OFF)), {}),
+        ("clip.wav", files / "words.hmm", wav(scene(LAMP, ON)), {"connected": ""}),
+        ("ink.json", "pen-digits", INK, {"model": "pen-digits"}),
+    ]:
+        (files / name).write_bytes(body)
+        flags = ["--connected"] if "connected" in query else []
+        with pytest.raises(SystemExit):
+            main(["recognize", str(model), str(files / name), "--json", *flags])
+        posted = served.http.post("recognize", content=body, params=query).text
+        printed, answer = (
+            json.loads(text, parse_float=lambda number: round(float(number), 4))
+            for text in (capsys.readouterr().out, posted)
+        )
+        assert answer["alternatives"]
+        assert answer == printed | {"source": answer["source"]}
+        assert answer["source"].startswith("-")
+
+
+def test_it_lists_its_models_and_takes_raw_sound_and_several_drawings(served):
+    words, digits = served.http.get("models").json()["models"]
+    assert words == {"name": "words", "kind": "audio", "labels": sorted(WORDS), "spots": True}
+    assert (digits["kind"], digits["spots"]) == ("ink", False)
+    answer = served.http.post(f"recognize?rate={RATE}&top=2", content=pcm(scene(ON))).json()
+    assert (answer["label"], len(answer["alternatives"])) == (ON, 2)
+    assert (
+        len(served.http.post("recognize?model=pen-digits", content=INK * 3).text.splitlines()) == 3
+    )
+    assert labels(served.http.post("spot", content=wav(scene(ON, OFF))).json()["words"]) == [
+        ON,
+        OFF,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "cause"),
+    [
+        ("recognize", b"", 400, "-: the file is empty"),
+        ("recognize", bytes(256), 400, "-: the file is damaged"),
+        ("recognize", INK, 400, "the model reads audio"),
+        ("recognize?model=other", INK, 400, "there is words, pen-digits"),
+        ("recognize?top=many", INK, 400, "top cannot be 'many'"),
+        ("recognize?threshold=nan", INK, 400, "threshold cannot be"),
+        ("recognize?treshold=1", INK, 400, "'treshold' is no option"),
+        ("recognize?model=pen-digits", INK * 101, 400, "limit of 100"),
+        ("recognize", wav(np.zeros(121 * 8000), 8000), 400, "limit of 120 seconds"),
+        ("recognize", bytes(app.UPLOAD_MEGABYTES * 2**20 + 1), 413, "limit of 16 MB"),
+        ("spot?model=pen-digits", INK, 400, "cannot spot"),
+        ("recognise", INK, 404, "POST /recognize"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_request_is_refused_with_its_cause(served, path, body, status, cause):
+    response = served.http.post(path, content=body)
+    assert response.status_code == status
+    assert cause in response.json()["error"]
+    assert "recognizer-" not in response.text  # the temporary folder
+
+
+def test_only_named_origins_are_let_in(served):
+    asking = {"origin": ORIGIN, "access-control-request-method": "POST"}
+    asking |= {"access-control-request-headers": "content-type", "sec-fetch-site": "cross-site"}
+    allowed = served.http.options("recognize", headers=asking)
+    assert (allowed.status_code, allowed.headers["access-control-allow-origin"]) == (200, ORIGIN)
+    with websocket(served, origin=ORIGIN) as stream:
+        assert "ready" in stream.recv()
+    for origin in ("http://localhost:3001", "null"):
+        assert served.http.get("models", headers={"origin": origin}).status_code == 403
+        with pytest.raises(InvalidStatus, match="403"):
+            websocket(served, origin=origin)
+    assert served.http.get("models", headers={"host": "example.test"}).status_code == 403
+
+
+def test_an_exposed_server_goes_by_any_name_but_trusts_no_page_for_it(files):
+    with serving(files, exposed=True) as served:
+        named = {"host": "pi.test"}
+        assert served.http.get("models", headers=named).is_success
+        page = named | {"origin": "http://pi.test"}
+        assert served.http.post("recognize", headers=page).status_code == 403
+
+
+@pytest.mark.parametrize("size", [333, 2**20])
+def test_a_live_stream_gives_what_spot_does_however_it_is_cut(served, model, size):
+    data = pcm(scene(ON, 0.5, WAKE, OFF))
+    expected = [*spot(model, Audio(np.frombuffer(data, "<i2"), RATE), FALSE_ALARMS)]
+    assert labels(expected) == [ON, WAKE, OFF]
+    found = streamed(served, data, size=size)
+    assert found == [pytest.approx(asdict(word), abs=0.002) for word in expected]
+    assert labels(streamed(served, data, f"wake={WAKE}", size)) == [WAKE, OFF]
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [("rate=fast", "whole number"), ("model=pen-digits", "cannot spot"), ("wake=x", "no word")],
+)
+def test_a_stream_that_cannot_work_is_told_why(served, query, cause):
+    with websocket(served, query) as stream:
+        assert cause in json.loads(stream.recv())["error"]
+
+
+def stalled_upload(served):
+    """A request that the server has begun to read, and whose body never comes."""
+    client = socket.create_connection(served.web, PATIENCE)
+    head = "POST /recognize HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n"
+    client.sendall(f"{head}Expect: 100-continue\r\n\r\n".encode())
+    assert b"100 Continue" in client.recv(1000)
+    return client
+
+
+def test_stalled_and_broken_clients_hold_up_nobody(served):
+    with (
+        stalled_upload(served),
+        websocket(served),
+        socket.create_connection(served.voice) as halfway,
+    ):
+        halfway.sendall(b'{"type": "audio-chunk", "payload_length": 100}\nabc')
+        stalled_upload(served).close()
+        with websocket(served) as vanishing:
+            vanishing.send(pcm(scene(ON, ON)))
+            vanishing.socket.shutdown(socket.SHUT_RDWR)
+        assert served.http.post("recognize", content=wav(scene(ON))).json()["label"] == ON
+        assert labels(streamed(served, pcm(scene(OFF)))) == [OFF]
+        assert exchange(served.wyoming, Ping("hello"), until="pong")[0].data["text"] == "hello"
+
+
+def test_clients_past_the_limits_are_refused_and_idle_ones_dropped(files, monkeypatch):
+    monkeypatch.setattr(live, "LIVE_STREAMS", 1)
+    monkeypatch.setattr(app, "REQUESTS", 1)
+    with serving(files) as served:
+        with stalled_upload(served), websocket(served) as first:
+            assert served.http.get("models").status_code == 503
+            assert "ready" in first.recv()
+            with websocket(served) as second:
+                assert "limit of 1 live streams" in second.recv()
+        with socket.create_connection(served.voice):
+            assert "limit of 1" in exchange(served.wyoming, until="error")[0].data["text"]
+    monkeypatch.setattr(live, "IDLE_SECONDS", 0.05)
+    monkeypatch.setattr(app, "UPLOAD_SECONDS", 0.05)
+    with serving(files) as served:
+        with websocket(served) as idle:
+            assert "ready" in idle.recv()
+            assert "no sound arrived" in idle.recv()
+        with socket.create_connection(served.voice, PATIENCE) as idle:
+            assert idle.recv(1) == b""
+        with socket.create_connection(served.web, PATIENCE) as slow:
+            slow.sendall(b"POST /spot HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n")
+            assert b" 408 " in slow.recv(1000)
+
+
+def test_home_assistant_is_told_of_the_wake_words_and_the_vocabulary(served):
+    described = info.Info.from_event(*exchange(served.wyoming, info.Describe(), until="info"))
+    assert [(word.name, word.phrase) for word in described.wake[0].models] == [
+        (word, word) for word in sorted(WORDS)
+    ]
+    assert [(each.name, each.languages) for each in described.asr[0].models] == [("words", ["eu"])]
+
+
+def test_wake_words_over_wyoming(served):
+    def detected(*messages):
+        *events, _ = exchange(served.wyoming, *messages, Ping(), until="pong")
+        return [
+            (event.data.get("name", event.type), event.data.get("timestamp")) for event in events
+        ]
+
+    (first, _), (second, milliseconds) = detected(*spoken(ON, WAKE, 1.0, channels=2))
+    assert (first, second) == (ON, WAKE)
+    assert abs(milliseconds - 1000 * len(scene(ON, WAKE)) / RATE) < 600
+    [(name, stamp)] = detected(wake.Detect([WAKE]), *spoken(ON, WAKE, clock=10**6))
+    assert (name, stamp > 10**6) == (WAKE, True)
+    assert detected(wake.Detect([WAKE]), *spoken(ON)) == [("not-detected", None)]
+
+
+def test_speech_to_text_over_wyoming_follows_the_grammar(files):
+    def text(*parts):
+        [event] = exchange(served.wyoming, asr.Transcribe(), *spoken(*parts), until="transcript")
+        return asr.Transcript.from_event(event).text
+
+    with serving(files, files / "lamp.jsgf") as served:
+        assert text(LAMP, OFF) == f"{LAMP} {OFF}"
+        assert text(OFF, LAMP) == text(1.0) == text(0.0) == ""
+        assert labels(streamed(served, pcm(scene(ON, 2.0, LAMP, ON)))) == [f"{LAMP} {ON}"]
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        (Event("audio-chunk"), "malformed"),
+        (AudioChunk(5, 2, 1, b"ab"), "the rate must be"),
+        (AudioChunk(RATE, 2, 1, b"abc"), "within a sample"),
+        (AudioChunk(RATE, 0, 1, b"ab"), "1 to 4 bytes"),
+        (wake.Detect(["ok_nabu"]), "no wake word 'ok_nabu'"),
+    ],
+)
+def test_a_bad_event_is_answered_with_an_error(served, message, cause):
+    assert cause in exchange(served.wyoming, message, until="error")[0].data["text"]
+
+
+def test_an_oversized_event_is_refused_before_it_is_read(served):
+    with socket.create_connection(served.voice, PATIENCE) as client:
+        client.sendall(b'{"type": "audio-chunk", "payload_length": 9000000000}\n')
+        assert b"over the limit of 1 MB" in client.makefile("rb").read()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--allow-origin", "*"], "name each origin"),
+        (["--wyoming", "10400"], "tcp://127.0.0.1:10400"),
+        (["--wyoming", "tcp://:0"], "needs a model of speech"),
+        (["pen-digits"], "both be called"),
+    ],
+)
+def test_the_command_says_why_it_cannot_start(arguments, cause, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["serve", "pen-digits", "--port", "0", *arguments])
+    assert cause in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it takes POSIX signals")
+def test_the_command_serves_on_loopback_and_stops_quietly_with_clients_connected(files):
+    command = [sys.executable, "-m", "recognizer", "serve", files / "words.hmm", "--port", "0"]
+    with ExitStack() as stack:
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        process = stack.enter_context(
+            subprocess.Popen([*command, "--wyoming", "tcp://:0"], **pipes)
+        )
+        stack.callback(process.kill)
+        web, voice = re.findall(r"://127\.0\.0\.1:(\d+)", process.stdout.readline())
+        stream = stack.enter_context(websocket(SimpleNamespace(ws=f"ws://127.0.0.1:{web}/")))
+        assert "ready" in stream.recv()
+        stack.enter_context(socket.create_connection(("127.0.0.1", int(voice))))
+        assert exchange(f"tcp://127.0.0.1:{voice}", Ping(), until="pong")
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+        assert process.wait() == 0
