@@ -51,7 +51,7 @@ def spot(
     A file that cannot be used is named, and the rest are searched.
     """
     from recognizer.api.scanning import spot_files
-    from recognizer.corpus.annotations import annotation_paths, write_annotations
+    from recognizer.corpus.annotations import Originals, annotation_paths, write_annotations
     from recognizer.model import Model
     from recognizer.runtime.outputs import check_output
 
@@ -73,7 +73,7 @@ def spot(
     if not recordings:
         raise typer.Exit(1)
 
-    began, scans = time.monotonic(), []
+    began, scans, originals = time.monotonic(), [], Originals()
     found = spot_files(model, recordings, false_alarms, jobs=jobs, scheduler=scheduler)
     with closing(found):
         for scan in found:
@@ -82,8 +82,10 @@ def spot(
             failed |= bool(scan.error)
             if outputs and not scan.error:
                 try:
-                    tiers = {_TIER: scan.words}
-                    write_annotations(outputs[scan.path], scan.path, tiers, format, force=force)
+                    output, tiers = outputs[scan.path], {_TIER: scan.words}
+                    write_annotations(
+                        output, scan.path, tiers, format, force=force, originals=originals
+                    )
                 except InputError as error:
                     complain(str(error))
                     failed = True

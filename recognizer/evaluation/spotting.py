@@ -158,6 +158,14 @@ class SpottingEvaluation:
                 f"{self.unlabelled:,} false alarm(s) lie where nothing is labelled; if not every"
                 " word is labelled, they may be right"
             )
+        if self.background and not self.rate:
+            # With none seen, three is the 95% upper limit of the expected count.
+            limit = self.background.an_hour(3 / len(self.labels))
+            if limit > self.setting:
+                notes.append(
+                    "the background is too short to test the setting: no false alarm in it only"
+                    f" shows a rate below {limit:,.1f} a word and hour"
+                )
         if self.seen_in_training:
             notes.append(
                 f"{self.seen_in_training:,} of the labelled words were in the training set, so the"

@@ -17,6 +17,7 @@ from recognizer.api.spotting import latency, lowest_setting
 from recognizer.api.training import train_on
 from recognizer.corpus import Interval, load_recordings, load_sample
 from recognizer.corpus.annotations import write_annotations
+from recognizer.corpus.annotations.label_files import LabelFile
 from recognizer.corpus.audio.codec import wav_bytes
 from recognizer.demo import synthetic_speech
 from recognizer.demo.speech import RATE
@@ -81,6 +82,20 @@ def test_words_are_found_and_written_and_bad_files_stop_nothing(run, files, tmp_
     assert [(i.label, i.start, i.end) for i in back.intervals] == [
         (word["label"], word["start"], word["end"]) for word in good["words"]
     ]
+
+
+@pytest.mark.parametrize(("format", "own"), [("textgrid", "other.TextGrid"), ("eaf", "linked.eaf")])
+def test_a_recordings_own_file_is_copied_with_one_more_tier(run, files, tmp_path, format, own):
+    recording, own = Path(shutil.copy(files / "talk/other.wav", tmp_path)), tmp_path / own
+    write_annotations(own, recording, {"mine": [Interval("x", 0, 1)]}, format)
+    before = own.read_bytes()
+    run(f"spot words.hmm --format {format} --annotations", tmp_path / "out", recording)
+    tiers = LabelFile(tmp_path / "out" / f"other{own.suffix}").tiers()
+    labels = {
+        tier.name: [each.label for each in tier.intervals] for tier in tiers if tier.intervals
+    }
+    assert labels == {"mine": ["x"], "spotted": ["lumi"]}
+    assert own.read_bytes() == before
 
 
 def test_a_label_file_of_the_users_is_kept_unless_forced(run, tmp_path):

@@ -1,6 +1,11 @@
 """Labels with times, as annotation tools keep them."""
 
 from recognizer.corpus.annotations.tiers import Interval
-from recognizer.corpus.annotations.writing import FORMATS, annotation_paths, write_annotations
+from recognizer.corpus.annotations.writing import (
+    FORMATS,
+    Originals,
+    annotation_paths,
+    write_annotations,
+)
 
-__all__ = ["FORMATS", "Interval", "annotation_paths", "write_annotations"]
+__all__ = ["FORMATS", "Interval", "Originals", "annotation_paths", "write_annotations"]

@@ -2,7 +2,9 @@
 
 import os
 import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from recognizer.corpus.annotations.audacity import audacity_bytes
@@ -40,6 +42,36 @@ def _folded(name: str | Path) -> str:
     return unicodedata.normalize("NFC", str(name)).casefold()
 
 
+class Originals:
+    """Finds the label files that may be a recording's own, and lists each folder only once."""
+
+    def __init__(self) -> None:
+        self._folders: dict[tuple[Path, str], dict[str, list[Path]]] = {}
+
+    def of(self, recording: Path, suffix: str) -> list[Path]:
+        if (key := (recording.parent, suffix.lower())) not in self._folders:
+            with naming(recording.parent):
+                self._folders[key] = self._by_name(*key)
+        names = recording.stem, recording.name, recording.resolve().name
+        return sorted(
+            {file for name in names for file in self._folders[key].get(_folded(name), ())}
+        )
+
+    @staticmethod
+    def _by_name(folder: Path, suffix: str) -> dict[str, list[Path]]:
+        """Each file under its own stem, and an ELAN file under the names of its media too."""
+        files = defaultdict(list)
+        for file in (file for file in folder.glob("[!.]*") if file.suffix.lower() == suffix):
+            files[_folded(file.stem)].append(file)
+            if suffix == FORMATS["eaf"]:
+                from recognizer.corpus.annotations.elan import read_links
+
+                with suppress(InputError, OSError):
+                    for place in {place for link in read_links(file) for place in link.places}:
+                        files[_folded(Path(os.path.realpath(place)).name)].append(file)
+        return files
+
+
 def write_annotations(
     path: str | Path,
     recording: str | Path,
@@ -47,15 +79,19 @@ def write_annotations(
     format: str = "audacity",
     *,
     force: bool = False,
+    originals: Originals | None = None,
 ) -> None:
     """Write `tiers`, such as `{"words": transcript.words}`, as the labels of `recording`.
 
     If the recording has a TextGrid or an ELAN file and that is the `format`, the result is a copy
     of it with the new tiers. `force` replaces other files at `path`, but never that original.
+    Calls for many recordings of one folder should share their `originals`.
     """
     path, recording, suffix = Path(path), Path(recording), _suffix(format)
     plain = {printable(name): [*map(_interval, words)] for name, words in tiers.items()}
-    original = _original(recording, suffix, path) if format in ("textgrid", "eaf") else None
+    original = None
+    if format in ("textgrid", "eaf"):
+        original = _original(recording, path, (originals or Originals()).of(recording, suffix))
     source = original.path if original else None
     if path.exists() and any(p and p.exists() and path.samefile(p) for p in (recording, source)):
         raise InputError(f"{path}: this is an original, which is never changed; write elsewhere")
@@ -89,12 +125,8 @@ def _interval(word: Timed) -> Interval:
     return Interval(printable(word.label), start, end)
 
 
-def _original(recording: Path, suffix: str, output: Path) -> LabelFile | None:
-    """The recording's own label file of that kind. What an earlier run wrote there is not one."""
-    with naming(recording.parent):
-        files = sorted(
-            f for f in recording.parent.glob("[!.]*") if f.suffix.lower() == suffix.lower()
-        )
+def _original(recording: Path, output: Path, files: Sequence[Path]) -> LabelFile | None:
+    """The recording's own among `files`. What an earlier run wrote at `output` is not one."""
     found = pair([recording], files)[0].get(recording, [])
     others = (
         each
