@@ -248,7 +248,7 @@ def test_the_recipe_offers_every_density_and_only_options_that_exist():
 
 
 def test_the_manual_has_a_row_for_every_option_with_its_words():
-    page = (Path(__file__).parents[1] / "docs/methods.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[1] / "docs/reference/methods.md").read_text(encoding="utf-8")
     for name, option in OPTIONS.items():
         row = page.partition(f"\n| `{spelled(name)}` |")[2].partition("\n")[0]
         assert row, name

@@ -13,7 +13,7 @@ from recognizer.cli import main
 from recognizer.demo import synthetic_ink, synthetic_speech, write_ink, write_speech
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 WITH_EXAMPLES = [
     ".".join(path.relative_to(root).with_suffix("").parts)

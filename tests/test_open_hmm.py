@@ -19,7 +19,7 @@ from recognizer.emissions.autoregressive import AutoregressiveMixtures
 START, MOVES = [0.7, 0.3], [[0.9, 0.1], [0.2, 0.8]]
 GIVEN = {"means": [[0.0, 5.0], [4.0, 1.0]], "variances": [[1.0, 0.5], [0.6, 1.5]]}
 LENGTHS = [30, 50] * 8
-MANUAL = (Path(__file__).parent.parent / "docs" / "hmm.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parent.parent / "docs/reference/hmm.md").read_text(encoding="utf-8")
 TABLE = re.findall(r"^\| `(.*)` \| `(.*)` \|$", MANUAL.split("## From hmmlearn")[1], re.MULTILINE)
 
 

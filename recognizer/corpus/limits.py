@@ -1,4 +1,4 @@
-"""The limits on input. Each is far above real use; docs/limits.md states them."""
+"""The limits on input. Each is far above real use; docs/reference/limits.md states them."""
 
 CLIP_SECONDS = 600  # of a recording that is held in memory whole
 STREAM_SECONDS = 24 * 3600  # of one that is read block by block

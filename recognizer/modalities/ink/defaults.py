@@ -1,4 +1,4 @@
-"""The defaults for ink. docs/ink-recipe.md gives the measured worth of each choice."""
+"""The defaults for ink. docs/design/ink-recipe.md gives the reasons."""
 
 from recognizer.modalities.survey import Survey
 from recognizer.recipe import Recipe

@@ -1,4 +1,4 @@
-"""The defaults for recordings. docs/speech-recipe.md gives the measured worth of each choice."""
+"""The defaults for MFCC and LPC frames. docs/design/speech-recipe.md gives the reasons."""
 
 import math
 
