@@ -8,6 +8,7 @@ from recognizer_features.base.stored import stored
 
 Array = Any  # numpy's in use, torch's in distillation
 FRAMES_A_STEP = 2
+_FEW_ROWS = 4
 
 
 @stored("residual-block")
@@ -27,9 +28,9 @@ class Block:
         mixed = self.taps[0] * steps[:count]
         for offset in range(1, len(self.taps)):
             mixed += self.taps[offset] * steps[offset : offset + count]
-        hidden = (normalised(mixed) @ self.expansion + self.bias).clip(0)
+        hidden = (_product(normalised(mixed), self.expansion) + self.bias).clip(0)
         now = len(self.taps) - 1 - self.ahead
-        return steps[now : now + count] + (hidden * hidden) @ self.contraction
+        return steps[now : now + count] + _product(hidden * hidden, self.contraction)
 
 
 @stored("speech-network")
@@ -68,11 +69,12 @@ class SpeechNetwork:
 
     def embed(self, inputs: Array) -> Array:
         """(steps, width) from (steps, inputs)."""
-        return inputs @ self.stem + self.stem_bias
+        return _product(inputs, self.stem) + self.stem_bias
 
     def project(self, steps: Array) -> Array:
         """(FRAMES_A_STEP * steps, dims) frames of unit length, from the last block's output."""
-        return normalised((normalised(steps) @ self.head + self.head_bias).reshape(-1, self.dims))
+        frames = _product(normalised(steps), self.head) + self.head_bias
+        return normalised(frames.reshape(-1, self.dims))
 
     def __call__(self, inputs: Array) -> Array:
         """The frames of all but `context` of the (steps, inputs)."""
@@ -80,6 +82,11 @@ class SpeechNetwork:
         for block in self.blocks:
             steps = block(steps)
         return self.project(steps)
+
+
+def _product(rows: Array, weights: Array) -> Array:
+    """A live chunk's few rows go singly: for a matrix, BLAS would first copy the weights."""
+    return (rows[:, None] @ weights)[:, 0] if len(rows) <= _FEW_ROWS else rows @ weights
 
 
 def normalised(rows: Array) -> Array:
