@@ -98,7 +98,7 @@ def _check_reader() -> None:
     """Free the microphone as soon as nobody reads, and not only at the next word."""
     if hasattr(select, "poll") and sys.stdout is sys.__stdout__:
         poll = select.poll()
-        poll.register(sys.stdout, select.POLLERR)
+        poll.register(1, select.POLLERR)  # standard output
         if any(event & (select.POLLERR | select.POLLHUP) for _, event in poll.poll(0)):
             raise BrokenPipeError
 

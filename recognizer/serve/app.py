@@ -84,5 +84,7 @@ class _Admission:
             with self._places.taken():
                 return await self._app(scope, receive_in_time, send)
         except BusyError as error:
-            refusal = JSONResponse({"error": str(error)}, 503, {"Retry-After": "1"})
-            return await refusal(scope, receive, send)
+            cause = str(error)
+        except asyncio.CancelledError:
+            cause = "the server is stopping"
+        return await JSONResponse({"error": cause}, 503, {"Retry-After": "1"})(scope, receive, send)

@@ -105,13 +105,13 @@ class _Client:
 
 @dataclass
 class _Sound:
-    """From an audio-start to its audio-stop. It is searched as it comes, or else kept."""
+    """From an audio-start to its audio-stop. It is kept until it is searched or transcribed."""
 
     rate: int
     streams: list[KeywordStream]
     kept: bytearray = field(default_factory=bytearray)
     samples: int = 0
-    milliseconds: int = 0  # at which the latest chunk began, by the client's clock if it has one
+    origin: int = 0  # its start in milliseconds, by the client's clock
     detected: bool = False
 
 
@@ -126,9 +126,11 @@ class _Conversation:
 
     async def run(self) -> None:
         try:
-            while event := await self._client.receive():
-                await self._handle(event)
-                await asyncio.sleep(0)  # Reading what is buffered gives no other client a turn.
+            async with live.reading_ahead(self._client.receive) as batches:
+                async for events in batches:
+                    for event in events:
+                        await self._handle(event)
+                    await self._search()
         except (KeyError, TypeError, AttributeError, RecursionError):
             # Wyoming's classes check no field of an event.
             raise InputError("an event is malformed") from None
@@ -136,8 +138,10 @@ class _Conversation:
     async def _handle(self, event: Event) -> None:
         """The protocol has a server ignore the events that it does not know."""
         if AudioChunk.is_type(event.type):
-            await self._hear(AudioChunk.from_event(event))
-        elif AudioStart.is_type(event.type):
+            self._keep(AudioChunk.from_event(event))
+            return
+        await self._search()
+        if AudioStart.is_type(event.type):
             self._sound = None
         elif AudioStop.is_type(event.type):
             await self._conclude()
@@ -159,18 +163,22 @@ class _Conversation:
             self._sound = None  # other models may be needed
         return wanted
 
-    async def _hear(self, chunk: AudioChunk) -> None:
+    def _keep(self, chunk: AudioChunk) -> None:
         rate, pcm = live.checked_rate(chunk.rate), _mono(chunk)
         sound = self._sound = self._sound or _Sound(rate, self._streams(rate))
         if rate != sound.rate:
             raise InputError("the sample rate changes within the sound")
-        counted = 1000 * sound.samples // rate
-        sound.milliseconds = counted if chunk.timestamp is None else chunk.timestamp
+        if chunk.timestamp is not None:
+            sound.origin = chunk.timestamp - 1000 * sound.samples // rate
         sound.samples += len(pcm) // 2
-        if self._transcriber:
-            if sound.samples > RECORDING_SECONDS * rate:
-                raise InputError(TOO_LONG)
-            sound.kept += pcm
+        if self._transcriber and sound.samples > RECORDING_SECONDS * rate:
+            raise InputError(TOO_LONG)
+        sound.kept += pcm
+
+    async def _search(self) -> None:
+        if self._transcriber or not (sound := self._sound):
+            return
+        pcm, sound.kept = bytes(sound.kept), bytearray()
         for stream in sound.streams:
             async for word in live.in_turns(stream, pcm):
                 await self._announce(word, sound)
@@ -188,7 +196,9 @@ class _Conversation:
     async def _announce(self, word: Word, sound: _Sound) -> None:
         if self._is_wanted(word.label):
             sound.detected = True
-            await self._client.send(wake.Detection(word.label, sound.milliseconds))
+            await self._client.send(
+                wake.Detection(word.label, sound.origin + round(1000 * word.end))
+            )
 
     async def _conclude(self) -> None:
         sound, self._sound = self._sound or _Sound(0, []), None

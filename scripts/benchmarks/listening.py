@@ -70,7 +70,7 @@ class Setting:
         """The words that it finds in each clip, and the CPU seconds that they all took."""
         np.savez(archive := self.scratch / "clips.npz", *clips)
         script = Path(__file__).with_name("listening_peers.py")
-        command = list(map(str, [self.peers, script, peer, archive, chunk, *words]))
+        command = list(map(str, [self.peers, "-Wignore", script, peer, archive, chunk, *words]))
         found, seconds = json.loads(subprocess.check_output(command))
         return found, seconds
 

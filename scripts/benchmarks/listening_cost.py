@@ -105,7 +105,10 @@ async def _talk_at_once(address: str, talk: np.ndarray) -> list[float]:
             assert "error" not in str(message), message
         return time.monotonic() - start - len(samples) / RATE
 
-    sockets = [await connect(address, proxy=None, max_queue=None) for _ in range(_STREAMS)]
+    sockets = [
+        await connect(address, proxy=None, ping_interval=None, max_queue=None)
+        for _ in range(_STREAMS)
+    ]
     return await asyncio.gather(*map(client, sockets, np.arange(_STREAMS) / _STREAMS))
 
 

@@ -108,7 +108,11 @@ def spoken(*parts, channels=1, clock=None):
     samples = scene(*parts)
     chunks = [
         AudioChunk(
-            RATE, 2, channels, pcm(samples[at : at + 1024].repeat(channels)), clock and clock + at
+            RATE,
+            2,
+            channels,
+            pcm(samples[at : at + 1024].repeat(channels)),
+            clock and clock + at // 16,
         )
         for at in range(0, len(samples), 1024)
     ]
@@ -283,8 +287,8 @@ def test_wake_words_over_wyoming(served):
     (first, _), (second, milliseconds) = detected(*spoken(ON, WAKE, 1.0, channels=2))
     assert (first, second) == (ON, WAKE)
     assert abs(milliseconds - 1000 * len(scene(ON, WAKE)) / RATE) < 600
-    [(name, stamp)] = detected(wake.Detect([WAKE]), *spoken(ON, WAKE, clock=10**6))
-    assert (name, stamp > 10**6) == (WAKE, True)
+    [(name, stamp)] = detected(wake.Detect([WAKE]), *spoken(ON, WAKE, 1.0, clock=10**6))
+    assert (name, stamp) == (WAKE, pytest.approx(10**6 + milliseconds, abs=40))
     assert detected(wake.Detect([WAKE]), *spoken(ON)) == [("not-detected", None)]
 
 

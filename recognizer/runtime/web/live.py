@@ -2,10 +2,10 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import asdict
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from starlette.concurrency import run_in_threadpool
@@ -17,11 +17,14 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from recognizer.errors import InputError, RecognizerError
 from recognizer.results import Word
 
+T = TypeVar("T")
+
 LIVE_STREAMS = 64
 IDLE_SECONDS = 60.0  # for a client to send something, or to take what it is sent
 RATES = (8_000, 192_000)
 _USUAL_RATE = "16000"
 _BYTES_A_TURN = 16_000
+_BACKLOG = 16  # messages that are read ahead
 
 
 class Stream(Protocol):
@@ -60,8 +63,43 @@ def checked_rate(rate: Any) -> int:
     raise InputError(f"the rate must be a whole number from {RATES[0]:,} to {RATES[1]:,} Hz")
 
 
+@asynccontextmanager
+async def reading_ahead(
+    receive: Callable[[], Awaitable[T | None]],
+) -> AsyncIterator[AsyncIterator[list[T]]]:
+    """Each time, all that `receive` has given since the last, until it gives None or raises.
+
+    Longer chunks cost far less a second, so a server that falls behind catches up.
+    """
+    waiting = asyncio.Queue[T | Exception | None](_BACKLOG)
+
+    async def read() -> None:
+        try:
+            while (message := await receive()) is not None:
+                await waiting.put(message)
+        except Exception as error:  # raised below, after the messages that came before it
+            await waiting.put(error)
+        else:
+            await waiting.put(None)
+
+    async def batches() -> AsyncIterator[list[T]]:
+        while True:
+            batch = [await waiting.get(), *(waiting.get_nowait() for _ in range(waiting.qsize()))]
+            yield [each for each in batch if each is not None and not isinstance(each, Exception)]
+            if isinstance(batch[-1], Exception):
+                raise batch[-1]
+            if batch[-1] is None:
+                return
+
+    reader = asyncio.create_task(read())
+    try:
+        yield batches()
+    finally:
+        reader.cancel()
+
+
 async def in_turns(stream: Stream, pcm: bytes) -> AsyncIterator[Word]:
-    """The words in 16-bit `pcm`. Other clients get a turn after each millisecond or so of work.
+    """The words in 16-bit `pcm`. Other clients get a turn after each few milliseconds of work.
 
     It runs in the event loop, since handing so little to a thread would cost as much again.
     """
@@ -78,7 +116,8 @@ def live_route(path: str, open_stream: OpenStream) -> WebSocketRoute:
     async def endpoint(socket: WebSocket) -> None:
         await socket.accept()
         code = WS_1000_NORMAL_CLOSURE
-        with suppress(WebSocketDisconnect, TimeoutError):
+        # It is cancelled when the server stops.
+        with suppress(WebSocketDisconnect, TimeoutError, asyncio.CancelledError):
             try:
                 with places.taken():
                     query = socket.query_params
@@ -95,12 +134,13 @@ def live_route(path: str, open_stream: OpenStream) -> WebSocketRoute:
 async def _follow(socket: WebSocket, stream: Stream) -> None:
     await _send(socket, {"ready": True})
     torn = b""  # half a sample
-    while (pcm := await _receive(socket)) is not None:
-        pcm = torn + pcm
-        whole = len(pcm) - len(pcm) % 2
-        torn = pcm[whole:]
-        async for word in in_turns(stream, pcm[:whole]):
-            await _send(socket, asdict(word))
+    async with reading_ahead(lambda: _receive(socket)) as batches:
+        async for messages in batches:
+            pcm = b"".join([torn, *messages])
+            whole = len(pcm) - len(pcm) % 2
+            torn = pcm[whole:]
+            async for word in in_turns(stream, pcm[:whole]):
+                await _send(socket, asdict(word))
     for word in stream.finish():
         await _send(socket, asdict(word))
 
