@@ -43,6 +43,7 @@ def make_server(app: ASGIApp, grace: int | None = None) -> uvicorn.Server:
         ws="websockets-sansio" if find_spec("websockets") else "none",
         ws_max_size=MESSAGE_BYTES,
         ws_per_message_deflate=False,  # sound does not compress
+        ws_ping_interval=None,  # a pong would wait behind queued sound; idle clients time out
         timeout_graceful_shutdown=grace,
     )
     return uvicorn.Server(config)
