@@ -14,6 +14,14 @@ Work = Callable[[], object]
 
 RECOGNIZER = (sys.executable, "-m", "recognizer")
 HEADER = "| Work | Ours | Peer | Its time | Ratio (least to most) |\n|---|---|---|---|---|"
+# Linux starts a process's peak memory at its parent's, so the parent has to be a small one.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
 
 
 @dataclass(frozen=True)
@@ -57,11 +65,6 @@ def run(*parts: object, cache: str | Path = "off", **variables: str) -> Usage:
     """Run a whole process, with the feature cache off unless a folder is given."""
     command = list(map(str, parts))
     environment = os.environ | {"RECOGNIZER_CACHE": str(cache)} | variables
-    start = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen(command, env=environment, stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return Usage(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *command]
+    duration, kilobytes = subprocess.check_output(launch, env=environment).split()
+    return Usage(float(duration), int(kilobytes) / 1024)
