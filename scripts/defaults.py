@@ -1,4 +1,4 @@
-"""Compare defaults with their alternatives on validation data, and print Markdown.
+"""Compare the defaults for MFCCs and ink with alternatives on validation data; print Markdown.
 
 No test split is read. Each section's docstring is the rule by which its default is chosen.
 """
@@ -55,7 +55,7 @@ def passes(corpora: Path) -> Iterator[str]:
         cells = []
         for count in (15, 30, 60):
             with patch.multiple(speech, _PASSES=count, _MOST_PRESENTATIONS=np.inf):
-                cells.append(errors(pooled(folds)))
+                cells.append(errors(pooled(folds, features="mfcc")))
         yield f"| {name} | {' | '.join(cells)} |"
 
 
@@ -68,7 +68,7 @@ def threshold(corpora: Path) -> Iterator[str]:
         rejected = []
         for taught, tried in folds:
             with patch.object(rejection, "default_threshold", return_value=0.5) as asked:
-                answers = train_on(taught).recognize(tried.samples)
+                answers = train_on(taught, Recipe.of(features="mfcc")).recognize(tried.samples)
             (held,) = asked.call_args.args
             bars = [rejection.default_threshold(held, share) for share in shares]
             rejected += [answer.confidence < np.array(bars) for answer in answers]
@@ -101,7 +101,7 @@ def few_takes(corpora: Path) -> Iterator[str]:
     changes = {"mean_removal": 0.0, "silence": 16, "shrinkage": 100.0, "frames_per_state": 3.0}
     for options in ({}, *({name: value} for name, value in changes.items())):
         given = " ".join(f"`--{k.replace('_', '-')} {v:g}`" for k, v in options.items())
-        results = " | ".join(errors(pooled(each, "auto", **options)) for each in splits)
+        results = " | ".join(errors(pooled(each, features="mfcc", **options)) for each in splits)
         yield f"| {given or 'The defaults'} | {results} |"
 
 

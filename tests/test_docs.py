@@ -8,12 +8,13 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
-from recognizer.cli import main
+from recognizer.cli import app, main
 from recognizer.demo import synthetic_ink, synthetic_speech, write_ink, write_speech
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 WITH_EXAMPLES = [
     ".".join(path.relative_to(root).with_suffix("").parts)
@@ -61,7 +62,27 @@ def test_links_lead_somewhere(page):
         assert target.exists(), name
         if anchor:
             headings = re.findall(r"^#+ (.*)", text(target), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+            ], anchor
+
+
+def test_the_index_lists_every_page():
+    docs = ROOT / "docs"
+    listed = set(re.findall(r"\]\(([^)#]*)", text(docs / "README.md")))
+    assert {page.relative_to(docs).as_posix() for page in docs.glob("*/*.md")} <= listed
+
+
+def test_pages_that_the_code_names_exist():
+    for folder in ("recognizer", "features", "scripts"):
+        for path in (ROOT / folder).rglob("*.py"):
+            for name in re.findall(r"\bdocs/[\w/-]+\.md", text(path)):
+                assert (ROOT / name).exists(), path
+
+
+def test_the_reference_lists_the_commands():
+    rows = re.findall(r"^\| `([a-z]+) ", text(ROOT / "docs/reference/commands.md"), re.MULTILINE)
+    assert set(rows) == set(get_command(app).commands)
 
 
 @pytest.mark.parametrize("module", WITH_EXAMPLES)

@@ -1,4 +1,4 @@
-"""The defaults for MFCC and LPC frames. docs/design/speech-recipe.md gives the reasons."""
+"""The defaults for MFCC and LPC frames. docs/design/mfcc.md gives the reasons."""
 
 import math
 
