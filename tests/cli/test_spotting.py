@@ -15,12 +15,17 @@ from recognizer import Audio, Clip, KeywordStream, Model, load_corpus, progress,
 from recognizer.api import scanning
 from recognizer.api.spotting import latency, lowest_setting
 from recognizer.api.training import train_on
-from recognizer.corpus import Interval, load_recordings, load_sample
+from recognizer.corpus import Interval, fingerprint, load_recordings, load_sample
 from recognizer.corpus.annotations import write_annotations
 from recognizer.corpus.annotations.label_files import LabelFile
 from recognizer.corpus.audio.codec import wav_bytes
 from recognizer.demo import synthetic_speech
 from recognizer.demo.speech import RATE
+from recognizer.modalities.speech.context import in_context
+from recognizer.model.extraction import Source
+from recognizer.runtime.workers import Workers
+from recognizer.training.examples import extract_examples
+from recognizer.training.job import Job
 
 AWKWARD = '=1+1 "<b id=x>'
 NAMES = {"asi": AWKWARD}
@@ -172,6 +177,18 @@ def test_a_hit_called_wrong_is_neither_spotted_nor_recognised(run, model, files,
         assert all(word in left for word in found if word.label != wrong.label)
     assert adapted.recognize([Clip(recording, wrong.start, wrong.end)])[0].label is None
     assert adapted.counts.tolist() == model.counts.tolist()
+
+
+def test_a_cut_is_taught_with_the_frames_that_it_has_in_its_recording(model, files):
+    path, frontend = files / "field/monday.wav", model.pipeline.frontend
+    samples = [Clip(path, 4.5, 4.9), Clip(files / "talk/other.wav")]
+    sources = [Source(sample, "", fingerprint(sample)) for sample in samples]
+    job = Job(replace(model.recipe, copies=1), model.labels, model.pipeline, Workers(), 0)
+    alone = extract_examples(sources, np.arange(2), "audio", frontend, job.recipe, job.workers, 0)
+    heard, whole = in_context(job, alone).sequences, frontend.extract(load_sample(path))[225:245]
+    assert np.vecdot(heard[0], whole).min() > 0.99 > np.vecdot(alone.sequences[0], whole).min()
+    assert abs(len(heard[1]) - 20) <= 4
+    np.testing.assert_array_equal(heard[2], alone.sequences[2])
 
 
 def test_a_word_beside_a_thing_to_reject_is_still_found(run, model, files, tmp_path):

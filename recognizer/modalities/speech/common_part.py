@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from recognizer.core.sequences import Sequences
+from recognizer.modalities.speech.context import in_context
 from recognizer.search.keywords import Keywords
 from recognizer.search.verification import content
 from recognizer.training.examples import Examples
@@ -22,6 +23,7 @@ _MARGIN = 3  # frames that are kept around the word, and frames of silence that 
 
 def isolate_words(job: Job, examples: Examples) -> Examples:
     """`examples` cut down to their words, with silence in place of all else that was heard."""
+    examples = in_context(job, examples)
     spans = examples.spans.copy()
     for members in examples.by_class().values():
         takes = [examples.sequences[member][slice(*spans[member])] for member in members]

@@ -1,17 +1,14 @@
 """Remembering the parts of a user's things to reject that might be taken for a word."""
 
-import math
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
-from recognizer.corpus import Clip, fingerprint, recording_seconds
 from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier
 from recognizer.errors import InputError
+from recognizer.modalities.speech.context import surrounded
 from recognizer.model.extraction import Source, extract_all
 from recognizer.search.spotting import Spotted, Spotter
 from recognizer.search.verification import Verification
@@ -24,9 +21,6 @@ _NEAR_FALSE_ALARMS, _NEAR_CONFIDENCE = 50.0, 1e-3
 # A stretch may have been a hit at any setting, and each settles on peaks of its own. Faint matches
 # would cost right hits, so one is kept only if its edges show that the user called it wrong.
 _SETTINGS, _SAME_EDGE = (0.5, _NEAR_FALSE_ALARMS, 1000.0), 0.05
-# Seconds around a stretch that its frames depend on, and that a match may reach into.
-_BEFORE, _AFTER = 1.5, 0.6
-_CUTS_A_SECOND = 5  # each on a whole sample and a whole step, so the frames are the recording's own
 
 _Counterexample = tuple[int, np.ndarray]  # a keyword, and (states, dims) that it matched
 
@@ -65,34 +59,14 @@ def _alone(
 def _in_context(
     job: Job, bare: Verification, rejects: Sequence[Source]
 ) -> Iterator[_Counterexample]:
-    """Cut out, a stretch has silence around it, and gives other frames than in its recording."""
-    widened = list(_widened(rejects))
-    sources = [source for source, _, _ in widened]
-    results = extract_all(sources, "audio", job.pipeline.frontend, job.workers)
-    for (_, start, end), result in zip(widened, results, strict=True):
-        if isinstance(result, InputError):
-            continue
+    for _, start, end, (frames,) in surrounded(job, rejects):
         for setting in _SETTINGS:
-            for each in _spotted(bare, result[0], setting):
+            for each in _spotted(bare, frames, setting):
                 edges = np.array([each.start, each.stop]) / PretrainedFrontEnd.frame_rate
                 within = start <= edges.mean() <= end  # what lies beside it may well be the word
                 same = np.abs(edges - (start, end)).max() < _SAME_EDGE
                 if same or (within and setting <= _NEAR_FALSE_ALARMS):
                     yield each.word, each.matched
-
-
-def _widened(rejects: Sequence[Source]) -> Iterator[tuple[Source, float, float]]:
-    """Each cut among `rejects` with its surroundings, and its start and end within those."""
-    length = cache(recording_seconds)
-    for clip, name, _ in rejects:
-        if not isinstance(clip, Clip) or (not clip.start and clip.end is None):
-            continue
-        start, end = clip.start or 0.0, clip.end or math.inf
-        first = max(math.floor((start - _BEFORE) * _CUTS_A_SECOND), 0) / _CUTS_A_SECOND
-        with suppress(InputError):
-            last = end + _AFTER if end + _AFTER < length(clip.path) else None
-            wide = Clip(clip.path, first, last)
-            yield Source(wide, name, fingerprint(wide)), start - first, end - first
 
 
 def _spotted(bare: Verification, frames: np.ndarray, false_alarms: float) -> list[Spotted]:
