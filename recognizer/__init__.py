@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from recognizer.api.continuous_time import ContinuousTimeHMM
     from recognizer.api.estimator import Recognizer
     from recognizer.api.listening import CommandStream, listen
     from recognizer.api.scanning import spot_files
@@ -29,6 +30,7 @@ _MODULES = {
     "recognizer.api.transcription": ("Transcript", "WordStream", "transcribe"),
     "recognizer.corpus": ("Clip", "Corpus", "load_corpus", "load_sample", "read_samples"),
     "recognizer.errors": ("InputError", "RecognizerError", "UsageError"),
+    "recognizer.api.continuous_time": ("ContinuousTimeHMM",),
     "recognizer.api.estimator": ("Recognizer",),
     "recognizer.model": ("Model",),
     "recognizer.recipe": ("Recipe",),
@@ -51,6 +53,7 @@ __all__ = [
     "AudioFrontEnd",
     "Clip",
     "CommandStream",
+    "ContinuousTimeHMM",
     "Corpus",
     "Detection",
     "Grammar",

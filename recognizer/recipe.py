@@ -73,7 +73,8 @@ class Recipe:
     features: str = _option("What a frame holds.", "pretrained mfcc lpc chain trajectory raw")
     emission: str = _option(
         "How a state scores a frame.",
-        "discrete gmm full semicontinuous autoregressive poisson vmf hybrid",
+        "discrete gmm full semicontinuous autoregressive partitioned conditional poisson vmf"
+        " hybrid",
     )
     states: int | str = _option(
         "States in a path, or how to choose.", "auto bic penalized-ml mixture held-out", int, 1, 500
@@ -82,7 +83,7 @@ class Recipe:
     codebook: int = _option("Codewords in a codebook.", "", int, 1, 4096)
     topology: str = _option("Which state may follow which.", "linear bakis parallel ergodic")
     init: str = _option("Where training starts.", "segments uniform flat random")
-    training: str = _option("Train on all paths, or on the best.", "baum-welch segmental")
+    training: str = _option("How to re-estimate.", "baum-welch segmental forward-only mdi")
     duration: str = _option("How time in a state counts.", "none rescore hsmm variable expanded")
     refine: str = _option("Discriminative training.", "none mmi mce map corrective")
     units: str = _option("What classes are spelled in.", "whole hangul", str)
@@ -100,12 +101,17 @@ class Recipe:
     shrinkage: float = _expert("Frames' worth of pull toward the corpus.", float, 0, 1e6)
     variance_floor: float = _expert("As a share of the corpus variance.", float, 1e-6)
     smoothing: str = _option("For discrete tables.", "shrinkage deleted", expert=True)
-    order: int = _expert("Order of the Markov chain.", int, 1, 2)
+    order: int = _expert("Order of the Markov chain.", int, 1, 8)
+    jump: int = _expert("The most states that one move may advance.", int, 1, 500)
     emit_on: str = _option("What owns a density.", "states transitions", expert=True)
     duration_family: str = _option("For hsmm.", "table gamma poisson", expert=True)
+    duration_on: str = _option("What owns an hsmm duration.", "states transitions", expert=True)
     max_duration: int = _expert("The longest stay that is modelled, in frames.", int, 2, 1000)
     iterations: int = _expert("The most iterations in a stage.", int, 0, 10000)
     tolerance: float = _expert("Stop when log-likelihood a frame gains less.", float)
+    anneal: int = _expert("Rounds of simulated annealing.", int, 0, 10000)
+    measurement_variance: float = _expert("For mdi; a share of the corpus variance.", float, 1e-6)
+    optimizer: str = _option("For discriminative training.", "extended gradient", expert=True)
     refine_iterations: int = _expert("The most discriminative iterations.", int, 0, 1000)
     epochs: int = _expert("Passes of the hybrid's network over the data.", int, 1, 1000)
     network_weight: float = _expert("The network's share of a hybrid score.", float)
@@ -114,7 +120,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         if self.preset not in PRESETS:
-            raise UsageError(f"the preset must be {' or '.join(PRESETS)}, not {self.preset!r}")
+            raise UsageError(f"the preset must be one of {', '.join(PRESETS)}, not {self.preset!r}")
         for name, value in self.choices().items():
             try:
                 object.__setattr__(self, name, OPTIONS[name].parse(value))
@@ -145,6 +151,17 @@ class Recipe:
     @property
     def best_path(self) -> bool:
         return self.training == "segmental"
+
+    @property
+    def plain(self) -> bool:
+        """Whether it is one of the literature's, to which nothing is added for accuracy."""
+        return self.preset != "auto"
+
+    @property
+    def longest_jump(self) -> int:
+        if self.topology == "linear":
+            return 1
+        return self.jump or (2 if self.topology == "bakis" else 1)
 
 
 def spelled(name: str) -> str:
@@ -185,4 +202,10 @@ PRESETS: dict[str, dict[str, Any]] = {
         "silence": 0,
         "shapes": False,
     },
+}
+PRESETS["kim-sin-kim"] = PRESETS["classic"] | {
+    "features": "chain",
+    "emit_on": "transitions",
+    "training": "segmental",
+    "duration": "rescore",
 }

@@ -3,12 +3,13 @@
 import argparse
 
 import measuring
-from experiments import discriminative, durations, initialisation, orders, worked_example
+from experiments import discriminative, durations, initialisation, margins, orders, worked_example
 
 SECTIONS = {
     "initialisation": initialisation.run,
     "example": worked_example.run,
     "discriminative": discriminative.run,
+    "margins": margins.run,
     "durations": durations.run,
     "orders": orders.run,
 }

@@ -25,17 +25,23 @@ METHODS = ("emission", "topology", "init", "training", "duration", "emit_on", "r
 CHOICES = {
     "data": ("speech", "ink", *RAW),
     **{name: OPTIONS[name].words for name in (*METHODS, "duration_family")},
+    # The other two are slow ways to much the same models, and have tests of their own.
+    "training": ("baum-welch", "segmental"),
     "order": (1, 2),
     "silence": (0, 2),
 }
 SENSELESS = [
     {"topology": "ergodic", "init": "flat"},
     {"init": "flat", "training": "segmental", "silence": 2},
-    *({"emission": "autoregressive", "data": data} for data in CHOICES["data"] if data != "speech"),
+    *(
+        {"emission": emission, "data": data}
+        for emission, data in product(("autoregressive", "partitioned", "vmf"), ("ink", *RAW))
+    ),
+    {"training": "mdi", "emission": "discrete"},
     *({"emission": "poisson", "data": data} for data in ("speech", "ink")),
     *(
         {"smoothing": "deleted", "emission": emission}
-        for emission in ("gmm", "full", "autoregressive", "poisson", "hybrid")
+        for emission in sorted(FAMILIES.keys() - {"discrete", "semicontinuous"})
     ),
 ]
 # Allowed, but these frames are not counts, and those symbols are no quantities.
@@ -169,6 +175,10 @@ def test_words_and_characters_can_be_spelled_in_units(data, tmp_path):
     [
         {"duration": "hsmm"},
         {"duration": "variable", "order": 2},
+        {"duration": "hsmm", "duration_on": "transitions", "topology": "bakis", "jump": 3},
+        {"order": 3, "emit_on": "transitions"},
+        {"anneal": 2, "refine": "map", "optimizer": "gradient", "iterations": 3},
+        {"training": "mdi", "mixtures": 1, "iterations": 2},
         {"duration": "expanded", "emission": "full"},
         {"emit_on": "transitions", "emission": "discrete", "smoothing": "deleted"},
     ],

@@ -63,6 +63,11 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         max_duration: int | None = None,
         iterations: int | None = None,
         tolerance: float | None = None,
+        jump: int | None = None,
+        duration_on: str | None = None,
+        anneal: int | None = None,
+        measurement_variance: float | None = None,
+        optimizer: str | None = None,
         refine_iterations: int | None = None,
         epochs: int | None = None,
         network_weight: float | None = None,
@@ -103,6 +108,11 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         self.max_duration = max_duration
         self.iterations = iterations
         self.tolerance = tolerance
+        self.jump = jump
+        self.duration_on = duration_on
+        self.anneal = anneal
+        self.measurement_variance = measurement_variance
+        self.optimizer = optimizer
         self.refine_iterations = refine_iterations
         self.epochs = epochs
         self.network_weight = network_weight

@@ -18,6 +18,7 @@ from recognizer.hmm.inference import Alignment, align, log_likelihoods
 from recognizer.hmm.sampling import sample_path
 from recognizer.hmm.topology import from_matrix
 from recognizer.hmm.transitions import CERTAIN, TransitionBuilder
+from recognizer.hmm.tuples import likeliest_tuples
 from recognizer.modalities.defaults import DEFAULTS
 from recognizer.modalities.planning import complete
 from recognizer.modalities.survey import Survey
@@ -37,6 +38,8 @@ from recognizer_features.pipeline import FeaturePipeline
 
 # One model is a tool for statistics, so its estimates stay close to plain maximum likelihood.
 _PLAIN = {"mixtures": 1, "shrinkage": 0.01, "variance_floor": 1e-4, "tolerance": 1e-5}
+# How many frames each way of decoding decides at once; 0 is all.
+_TUPLES = {"viterbi": 0, "posterior": 1, "pairs": 2, "triples": 3}
 
 
 class Decoded(NamedTuple):
@@ -185,11 +188,24 @@ class HMM:
     def decode(
         self, sequence: ArrayLike, method: str = "viterbi", *, lengths: ArrayLike | None = None
     ) -> Decoded:
-        """The best path; or with "posterior", each frame's likeliest state, a path or not."""
-        if not isinstance(method, str) or method not in ("viterbi", "posterior"):
-            raise UsageError(f"the method is viterbi or posterior, not {method!r}")
-        alignment = self._align(cut(sequence, lengths), best_path=method == "viterbi")
-        return Decoded(float(alignment.log_likelihoods.sum()), alignment.occupancy.argmax(axis=0))
+        """The best path; or the likeliest states of each frame ("posterior"), or of "pairs" or
+        "triples" of frames. Those need not form a path, and come with the sequence's probability.
+        """
+        if not isinstance(method, str) or method not in _TUPLES:
+            raise UsageError(f"the method is one of {', '.join(_TUPLES)}, not {method!r}")
+        sequences, size, graph, hmms = (
+            cut(sequence, lengths),
+            _TUPLES[method],
+            self.graph,
+            self.hmms,
+        )
+        alignment = self._align(sequences, best_path=not size)
+        states = alignment.occupancy.argmax(axis=0)
+        if size > 1:
+            scores = hmms.emissions.score(self._packed(sequences), graph.used_densities)
+            parts = np.split(scores.values, scores.offsets[1:-1], axis=1)
+            states = np.hstack([likeliest_tuples(graph, hmms.transitions, p, size) for p in parts])
+        return Decoded(float(alignment.log_likelihoods.sum()), states)
 
     def posteriors(self, sequence: ArrayLike, lengths: ArrayLike | None = None) -> np.ndarray:
         """The probability of each state at each frame, (frames, states)."""

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ import numpy as np
 
 from recognizer.corpus import Corpus
 from recognizer.corpus.ink.y_axis import y_axes_of
+from recognizer.corpus.kinds import KINDS
 from recognizer.corpus.names import label_spellings
-from recognizer.corpus.records import REJECT_LABELS
+from recognizer.corpus.records import REJECT_LABELS, naming
 from recognizer.corpus.samples import with_y_axes
 from recognizer.errors import InputError, UsageError
 from recognizer.modalities.combinations import check_combination, warn_of_idle_options
@@ -21,6 +23,7 @@ from recognizer.model import Model
 from recognizer.model.extraction import Source
 from recognizer.recipe import Recipe
 from recognizer.runtime.workers import working
+from recognizer.search.vocabulary import Vocabulary
 from recognizer.training.adaptation import adapt_model
 from recognizer.training.outliers import without_outliers
 from recognizer.training.pipeline import TrainingSet, fit_model
@@ -42,6 +45,7 @@ def train(
     sources: Sequence[str] | None = None,
     boundaries: Sequence[Sequence[float] | None] | None = None,
     rejects: Sequence[Any] = (),
+    connected: bool = False,
     skip_unusable: bool = False,
     jobs: int | None = None,
     seed: int = 0,
@@ -52,6 +56,7 @@ def train(
     `speakers` let choices be settled on people that the models have not heard. `sources` name
     the samples in messages. `boundaries` are the user's own cuts for the segment-wise start.
     `rejects` are examples of what not to accept, as are samples with a label such as `_unknown_`.
+    If `connected`, each label is a transcript, and its words become the classes.
     The model does not depend on `jobs`.
     """
     recipe = Recipe.of(recipe)
@@ -65,30 +70,35 @@ def train(
     with working(jobs, scheduler) as workers:
         raw = recipe.features == "raw"
         usable, unwanted = usable_samples(samples, sources, rejects, skip_unusable, workers, raw)
-        usable, labelled_rejects = _class_samples(usable, labels, recipe.rate, skip_unusable)
+        # A transcript is no class, so to leave out its only sample loses none.
+        lenient = skip_unusable or connected
+        usable, labelled_rejects = _class_samples(usable, labels, recipe.rate, lenient)
         if not usable:
             raise InputError("there are only examples to reject, and no class")
         unwanted += labelled_rejects
         screened = list(usable.values())
         names = [label_text(labels[index]) for index in usable]
         voices = [None if speakers is None else name_text(speakers[index]) for index in usable]
+        said = _words(names, screened[0].kind) if connected else [[name] for name in names]
         survey = Survey(
             kind=screened[0].kind,
             samples=[each.source.sample for each in screened],
-            labels=names,
-            counts=np.unique(np.array(names, object), return_counts=True)[1],
+            labels=[words[0] for words in said],
+            counts=np.unique(np.array([*chain(*said)], object), return_counts=True)[1],
             speakers=len(set(voices) - {None}),
             rates=np.array([each.profile.rate for each in screened], int),
         )
         plan = plan_training(recipe, survey)
         warn_of_idle_options(recipe, plan.recipe)
+        if connected and plan.spelled:
+            said = _lexicon_words(names, plan.spelled, screened)
         cuts = {
             each.source.fingerprint: boundary_shares(each.source, marks, plan.frontend)
             for index, each in usable.items()
-            if boundaries is not None and (marks := boundaries[index]) is not None
+            if boundaries is not None and not connected and (marks := boundaries[index]) is not None
         }
         found = [each.source for each in screened]
-        data = TrainingSet(survey.kind, found, names, voices, cuts, unwanted)
+        data = TrainingSet(survey.kind, found, said, voices, cuts, unwanted, connected)
         return replace(fit_model(plan, data, workers, seed), y_axes=y_axes_of(samples))
 
 
@@ -141,6 +151,28 @@ def adapt(
         plan = plan_adaptation(model)
         adapted = adapt_model(plan, model, found, names, unwanted, strength, workers, seed)
     return replace(adapted, y_axes=y_axes_of(samples, model.y_axes))
+
+
+def _words(transcripts: Sequence[str], kind: str, classes: Sequence[str] = ()) -> list[list[str]]:
+    """The words of each transcript, in one spelling each: that of `classes`, if they have it."""
+    if kind == "ink":
+        raise UsageError("--connected is for recordings and your own frames, not for ink")
+    said = [text.split() for text in transcripts]
+    if not all(said):
+        raise InputError("every sample needs a transcript, and one has no words")
+    spelling = label_spellings([*chain(*said)], classes, spoken=KINDS[kind].sampled)
+    return [[spelling[word] for word in words] for words in said]
+
+
+def _lexicon_words(
+    transcripts: Sequence[str], classes: Sequence[str], samples: Sequence[Screened]
+) -> list[list[str]]:
+    """A lexicon's labels may have spaces in them."""
+    vocabulary, said = Vocabulary(classes, "the lexicon"), []
+    for words, each in zip(_words(transcripts, samples[0].kind, classes), samples, strict=True):
+        with naming(each.source.name):
+            said.append([classes[word] for word in vocabulary.split(" ".join(words))])
+    return said
 
 
 def _class_samples(

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from recognizer.recipe import OPTIONS, Option, Recipe, spelled
+from recognizer.recipe import OPTIONS, PRESETS, Option, Recipe, spelled
 
 Corpora = Annotated[
     list[Path], typer.Argument(metavar="CORPUS...", help="Folders, CSV manifests or files of ink.")
@@ -64,7 +64,8 @@ _READING = {
     ],
 }
 _RECIPE = Annotated[
-    str, typer.Option(metavar="auto|classic|FILE", help="A preset, or a TOML file of options.")
+    str,
+    typer.Option(metavar="|".join([*PRESETS, "FILE"]), help="A preset, or a TOML file of options."),
 ]
 _KINDS = {int: "N", float: "X", bool: "yes|no", str: "FILE"}
 

@@ -2,7 +2,9 @@
 
 import time
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from recognizer.cli import options
 from recognizer.cli.outputs import advise, check_model_output, save_model
@@ -13,6 +15,10 @@ if TYPE_CHECKING:
     from recognizer.corpus import Reading
     from recognizer.model import Model
 
+_Connected = Annotated[
+    bool, typer.Option("--connected", help="Take every label as a transcript, and learn its words.")
+]
+
 
 @options.with_recipe
 @options.with_reading
@@ -22,6 +28,7 @@ def train(
     recipe: Recipe,
     reading: "Reading",
     reject: options.Rejects = None,
+    connected: _Connected = False,
     force: options.Force = False,
     skip_unusable: options.SkipUnusable = False,
     jobs: options.Jobs = None,
@@ -42,7 +49,13 @@ def train(
     reading = replace(reading, raw=recipe.features == "raw")
     corpus = read_corpus(corpora, reading, skip_unusable, reject or [])
     model = train_on(
-        corpus, recipe, skip_unusable=skip_unusable, jobs=jobs, seed=seed, scheduler=scheduler
+        corpus,
+        recipe,
+        connected=connected,
+        skip_unusable=skip_unusable,
+        jobs=jobs,
+        seed=seed,
+        scheduler=scheduler,
     )
     save_model(model, output, force)
     _summarise(model)

@@ -87,6 +87,9 @@ class Emissions(Protocol):
         The more `inertia` (densities,) a density has, from 1 up, the less it moves.
         """
 
+    def gradient_step(self, gains: np.ndarray) -> Self:
+        """The bank moved up the gradient of the log-likelihood of signed `Counts.rows`."""
+
     @property
     def generative(self) -> "Emissions":
         """The part of the bank that scores each frame by itself, and that `sample` draws from."""

@@ -17,7 +17,7 @@ from recognizer.errors import InputError
 
 HEADINGS = {
     "path": ["path", "filepath", "file", "filename", "audio", "wav"],
-    "label": ["label", "class", "word"],
+    "label": ["label", "class", "word", "text", "transcript", "transcription", "sentence"],
     "speaker": ["speaker", "writer", "speakerid", "writerid", "participant", "talker"],
     "boundaries": ["boundaries"],
     **TIME_HEADINGS,

@@ -16,6 +16,7 @@ from recognizer.corpus.reading import Reading
 from recognizer.corpus.records import Clip, Entry, SampleError, entries_of, naming
 from recognizer.corpus.text import open_file
 from recognizer.errors import InputError
+from recognizer_features.frontend import FrontEnd
 from recognizer_features.samples import Audio, Ink, Sample
 
 
@@ -46,6 +47,19 @@ def with_y_axes(sample: Any, y_axes: Mapping[str, str]) -> Any:
             case [Entry(sample=Ink() as ink)]:
                 return ink
     return sample
+
+
+def excerpts(sample: Any, frontend: FrontEnd, spans: np.ndarray) -> list[Any]:
+    """The parts of a recording or a sequence that give the frames `spans` (parts, 2)."""
+    loaded = load_sample(sample)
+    if not isinstance(loaded, Audio):
+        return [sample[start:stop] for start, stop in spans]
+    middles = frontend.locate(loaded)
+    edges = np.r_[0, (middles[:-1] + middles[1:]) / 2, loaded.seconds][spans]
+    if isinstance(sample, Clip):
+        return [Clip(sample.path, *part) for part in (edges + (sample.start or 0)).tolist()]
+    cuts = (edges * loaded.rate).astype(int)
+    return [Audio(loaded.samples[start:stop], loaded.rate) for start, stop in cuts]
 
 
 def load_sample(sample: Any, *, raw: bool = False) -> Sample:

@@ -2,11 +2,13 @@
 
 from recognizer.core.bank import Counts, Emissions
 from recognizer.emissions.autoregressive import AutoregressiveMixtures
+from recognizer.emissions.conditional import ConditionalMixtures
 from recognizer.emissions.discrete import Categoricals
 from recognizer.emissions.family import Family
 from recognizer.emissions.full import FullGaussianMixtures
 from recognizer.emissions.gaussian import GaussianMixtures
 from recognizer.emissions.hybrid import Hybrid
+from recognizer.emissions.partitioned import PartitionedMixtures
 from recognizer.emissions.poisson import PoissonMixtures
 from recognizer.emissions.semicontinuous import SemiContinuous
 from recognizer.emissions.von_mises_fisher import VonMisesFisherMixtures
@@ -18,6 +20,8 @@ FAMILIES: dict[str, type[Family]] = {
     "full": FullGaussianMixtures,
     "semicontinuous": SemiContinuous,
     "autoregressive": AutoregressiveMixtures,
+    "partitioned": PartitionedMixtures,
+    "conditional": ConditionalMixtures,
     "poisson": PoissonMixtures,
     "vmf": VonMisesFisherMixtures,
     "hybrid": Hybrid,

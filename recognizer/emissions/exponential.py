@@ -58,6 +58,10 @@ class ExponentialMixtures(Family):
         """(frames,) the term of the log density that no parameter touches."""
         return 0.0
 
+    def _mix(self, components: np.ndarray) -> np.ndarray:
+        """As `mixture.mix`, which a family may replace."""
+        return mixture.mix(components)
+
     def __len__(self) -> int:
         return len(self.weights)
 
@@ -69,12 +73,18 @@ class ExponentialMixtures(Family):
         coefficients[..., -1] += mixture.log_weights(self.weights)
         return coefficients
 
+    @cached_property
+    def _rounded(self) -> np.ndarray:
+        return self._coefficients.astype(np.float32)
+
     def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
         statistics = self._statistics(sequences.frames)
-        coefficients = self._coefficients[densities].astype(statistics.dtype, copy=False)
+        coefficients = self._rounded if statistics.dtype == np.float32 else self._coefficients
+        # A stream scores all densities on a few frames at a time, and copying would dominate.
+        coefficients = coefficients if len(densities) == len(self) else coefficients[densities]
         components = coefficients.reshape(-1, len(statistics)) @ statistics
         components = components.reshape(len(densities), -1, len(sequences.frames))
-        values = (mixture.mix(components) + self._base(sequences.frames)).astype(np.float32)
+        values = (self._mix(components) + self._base(sequences.frames)).astype(np.float32)
         return Scores(values, densities, sequences.offsets, (statistics, components))
 
     def collect(self, scores: Scores, occupancy: np.ndarray) -> Counts:

@@ -7,7 +7,8 @@ import numpy as np
 
 from recognizer.core.bank import Counts, Emissions
 from recognizer.emissions.conjugate import ConjugatePrior
-from recognizer.emissions.extended_baum_welch import mixture_step, table_step
+from recognizer.emissions.extended_baum_welch import TINY, mixture_step, table_step
+from recognizer.emissions.reduced_gradient import reduced_table_step
 from recognizer.recipe import Recipe
 from recognizer_features.pipeline import FeaturePipeline
 
@@ -61,6 +62,18 @@ class Family(Emissions):
         own, step = self.expected_counts(), table_step if self.has_tables else mixture_step
         rows = step(own.rows, numerator, denominator, anchor, smoothing, inertia[:, None, None])
         # Parameters that all densities share get their own statistics back, and so stay.
+        return self._keeping_spread(self.reestimate(Counts(rows, own.shared), smooth=False))
+
+    def gradient_step(self, gains: np.ndarray) -> Self:
+        own = self.expected_counts()
+        if self.has_tables:
+            rows = reduced_table_step(own.rows, gains)
+        else:
+            # For a Gaussian's mean this is the gradient in units of its standard deviation.
+            weights, frames = own.rows[..., -1:], gains[..., -1:]
+            moments = own.rows / weights.clip(TINY)
+            moments += gains - frames * moments
+            rows = moments * reduced_table_step(weights[..., 0], frames[..., 0])[..., None]
         return self._keeping_spread(self.reestimate(Counts(rows, own.shared), smooth=False))
 
     def _keeping_spread(self, moved: Self) -> Self:

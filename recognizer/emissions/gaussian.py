@@ -55,7 +55,7 @@ class GaussianMixtures(Family):
     shrinkage: float
     floor: float
 
-    options = ("mixtures", "frames_per_component", "variance_floor")
+    options = ("mixtures", "frames_per_component", "variance_floor", "measurement_variance")
     order_criteria = ("bic", "held-out", "penalized-ml", "mixture")
 
     @classmethod

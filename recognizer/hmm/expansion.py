@@ -87,26 +87,58 @@ def explicit_durations(
     node loops, which gives stays of more than `longest` frames a geometric tail.
     """
     looping, staying, moves = _loops(graph, probabilities)
+    onward = table.add(probabilities[moves], graph.sources[moves] - OUTSIDE)
+    ends = graph.sources[moves], graph.targets[moves]
+    loopless = Graph(graph.densities, *ends, onward[:, None], np.zeros(len(moves)))
+    return _counting_down(loopless, looping, staying, table, longest)
+
+
+def transition_durations(
+    graph: Graph, probabilities: np.ndarray, table: TransitionBuilder, longest: int
+) -> Timed:
+    """A duration for each transition: the semi-Markov model's p_ij(d) (Kurokawa et al., 4).
+
+    A state chooses its successor on entry, so it has a copy for each, with a duration of its own.
+    """
+    looping, staying, moves = _loops(graph, probabilities)
+    moves = moves[np.argsort(graph.sources[moves], kind="stable")]
+    sources, targets = graph.sources[moves], graph.targets[moves]
+    choices = np.append(table.add(probabilities[moves], sources - OUTSIDE), CERTAIN)
+    # A copy for each move but those from the start; one more "move" stands for the end.
+    starts, leaving = sources == OUTSIDE, np.append(np.where(sources < 0, len(graph), sources), -1)
+    copies = np.append(np.where(starts, OUTSIDE, np.arange(len(moves)) - starts.sum()), OUTSIDE)
+    _check_size(np.bincount(sources - OUTSIDE)[targets - OUTSIDE].sum())
+    first, then = np.nonzero(targets[:, None] == leaving)
+    ties = np.column_stack([np.where(starts[first], choices[first], CERTAIN), choices[then]])
+    states = sources[~starts]
+    split = Graph(graph.densities[states], copies[first], copies[then], ties, np.zeros(len(ties)))
+    timed, loops = np.nonzero(states[:, None] == looping)
+    return _counting_down(split, timed, staying[loops], table, longest)
+
+
+def _counting_down(
+    graph: Graph, looping: np.ndarray, staying: np.ndarray, table: TransitionBuilder, longest: int
+) -> Timed:
+    """`graph` has no loops; its `looping` states get those of probabilities `staying`, unrolled."""
     sizes, firsts = _rows(graph, looping, longest + 1)
-    _check_size(2 * len(moves) + 2 * longest * len(looping))
+    _check_size(2 * len(graph.bias) + 2 * longest * len(looping))
     # (states, longest + 1): a stay of 1 to `longest` frames, or of more.
     geometric = staying[:, None] ** np.arange(longest + 1)
     geometric[:, :-1] *= 1 - staying[:, None]
     stays = _add_rows(table, geometric.clip(_LEAST_LIKELY_STAY))
     tails = _add_rows(table, np.column_stack([staying, 1 - staying]))
-    onward = table.add(probabilities[moves], graph.sources[moves] - OUTSIDE)
 
-    sources, targets = firsts[graph.sources[moves]], firsts[graph.targets[moves]]
+    sources, targets = firsts[graph.sources], firsts[graph.targets]
     brief = np.full(len(sizes), CERTAIN)
     brief[looping] = stays[:, 0]
-    timed = sizes[graph.sources[moves]] > 1
+    timed, onward, none = sizes[graph.sources] > 1, graph.ties.T, [CERTAIN] * graph.ties.shape[1]
     rows = firsts[looping, None] + np.arange(longest + 1)
     arcs = [
-        (sources, targets, onward, brief[graph.sources[moves]]),
-        (sources[timed] + 1, targets[timed], onward[timed], CERTAIN),
-        (rows[:, :1], rows[:, 1:], stays[:, 1:], CERTAIN),
-        (rows[:, 2:-1], rows[:, 1:-2], CERTAIN, CERTAIN),
-        (rows[:, -1:], rows[:, [-1, -2]], tails, CERTAIN),
+        (sources, targets, *onward, brief[graph.sources]),
+        (sources[timed] + 1, targets[timed], *onward[:, timed], CERTAIN),
+        (rows[:, :1], rows[:, 1:], stays[:, 1:], *none),
+        (rows[:, 2:-1], rows[:, 1:-2], CERTAIN, *none),
+        (rows[:, -1:], rows[:, [-1, -2]], tails, *none),
     ]
     sources, targets, *ties = _joined(arcs)
     densities = np.repeat(graph.densities, sizes[:-1])
@@ -152,5 +184,6 @@ def _check_size(arcs: int) -> None:
     if arcs > MOST_ARCS:
         raise UsageError(
             f"a model would have {arcs:,} arcs, and the limit is {MOST_ARCS:,}:"
-            " use fewer states, a shorter --max-duration or a sparser topology"
+            " use fewer states, a lower --order, a shorter --max-duration"
+            " or a sparser topology"
         )

@@ -16,6 +16,9 @@ from recognizer.hmm.inference import Alignment, align
 from recognizer.hmm.transitions import Transitions
 from recognizer_features.base.stored import stored
 
+# A class, or a string of them.
+Target = int | tuple[int, ...]
+
 
 class Words(Protocol):
     """One graph for each class: a `GraphPack`, or spellings in shared units."""
@@ -31,7 +34,7 @@ class Words(Protocol):
 @stored("class-graphs")
 @dataclass(frozen=True, eq=False)
 class ClassGraphs:
-    """Indexing gives a class's word, between optional copies of `silence` if there is one."""
+    """Indexing gives a class's word, or several in a row, with optional `silence` around each."""
 
     words: Words
     silence: Graph | None = None
@@ -39,15 +42,26 @@ class ClassGraphs:
     def __len__(self) -> int:
         return len(self.words)
 
-    def __getitem__(self, index: int) -> Graph:
+    def __getitem__(self, index: Target) -> Graph:
         if index not in self._built:
-            word = self.words[index]
-            pause = None if self.silence is None else optional(self.silence)
-            self._built[index] = word if pause is None else chain([pause, word, pause])
+            self._built[index] = chain([part for part in self._parts(index) if part is not None])
         return self._built[index]
 
+    def places(self, index: Target) -> np.ndarray:
+        """Where each state of that graph is: 2k + 1 in word k, and 2k in the pause before it."""
+        sizes = [0 if part is None else len(part) for part in self._parts(index)]
+        return np.repeat(np.arange(len(sizes)), sizes)
+
+    def _parts(self, index: Target) -> list[Graph | None]:
+        said = index if isinstance(index, tuple) else (index,)
+        return [self._pause, *(part for word in said for part in (self.words[word], self._pause))]
+
     @cached_property
-    def _built(self) -> dict[int, Graph]:
+    def _pause(self) -> Graph | None:
+        return None if self.silence is None else optional(self.silence)
+
+    @cached_property
+    def _built(self) -> dict[Target, Graph]:
         return {}
 
     def __reduce__(self) -> tuple[type, tuple[Words, Graph | None]]:
@@ -86,8 +100,10 @@ class HmmSet:
     transitions: Transitions
     emissions: Emissions
 
-    def align(self, target: int, sequences: Sequences, best_path: bool) -> tuple[Scores, Alignment]:
-        """`sequences` scored on the densities of the class `target`, and aligned with its graph."""
+    def align(
+        self, target: Target, sequences: Sequences, best_path: bool
+    ) -> tuple[Scores, Alignment]:
+        """`sequences` scored on the densities of `target`, and aligned with its graph."""
         graph = self.graphs[target]
         scores = self.emissions.score(sequences, graph.used_densities)
         return scores, align(graph, self.transitions, scores, best_path=best_path)

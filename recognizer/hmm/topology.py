@@ -18,18 +18,19 @@ def tied_graph(
     return Graph(densities, sources, targets, ties[:, None], np.zeros(len(ties)))
 
 
-def left_right(densities: np.ndarray, table: TransitionBuilder, *, skips: bool = False) -> Graph:
+def left_right(densities: np.ndarray, table: TransitionBuilder, *, jump: int = 1) -> Graph:
     """Start in the first state, stay or advance, and end in the last.
 
-    With `skips` it is Bakis's model, which may also jump over one state.
+    A move may advance by up to `jump` states; 2 makes it Bakis's model.
     """
     count = len(densities)
     states = np.arange(count)
-    jumpers = states[:-2] if skips else states[:0]
+    lengths = states - states[:, None]
+    jumpers, landings = np.nonzero((lengths > 1) & (lengths <= jump))
     sources = np.concatenate([[OUTSIDE], states, states, jumpers])
-    targets = np.concatenate([[0], states, states[1:], [OUTSIDE], jumpers + 2])
+    targets = np.concatenate([[0], states, states[1:], [OUTSIDE], landings])
     # Staying and advancing start equal, as in Kim, Sin and Kim, so the densities decide the path.
-    weights = np.concatenate([np.ones(2 * count + 1), np.full(len(jumpers), 0.1)])
+    weights = np.concatenate([np.ones(2 * count + 1), 0.1 / (landings - jumpers - 1)])
     return tied_graph(densities, sources, targets, weights, table)
 
 

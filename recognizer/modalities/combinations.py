@@ -62,6 +62,11 @@ _CLASHES = (
         "deleted interpolation smooths the tables of discrete and semicontinuous emissions",
     ),
     (
+        Setting("training", "mdi"),
+        _emissions(lambda family: "measurement_variance" not in family.options),
+        "the source nearest to the model is found for diagonal Gaussians, so use --emission gmm",
+    ),
+    (
         Setting("units", "hangul"),
         Setting("topology", "ergodic"),
         "a jamo's states follow its strokes, in order",
@@ -72,6 +77,10 @@ _CLASHES = (
 _NEEDS = {
     **{option: _using(option) for family in FAMILIES.values() for option in family.options},
     "styles": Setting("topology", "parallel"),
+    "jump": Setting("topology", "bakis parallel"),
+    "measurement_variance": Setting("training", "mdi"),
+    "optimizer": Setting("refine", "mmi mce map corrective"),
+    "duration_on": Setting("duration", "hsmm"),
     "frames_per_state": Setting("states", "auto"),
     "duration_family": Setting("duration", "hsmm"),
     "max_duration": Setting("duration", "hsmm variable"),
@@ -84,7 +93,7 @@ _NEEDS = {
 _OVERRULED = (
     (("codebook", "streams"), Setting("features", "chain"), "chain codes are symbols already"),
     (
-        ("states", "frames_per_state", "styles"),
+        ("states", "frames_per_state", "styles", "jump"),
         Setting("units", "hangul"),
         "the description of a jamo's strokes gives its states",
     ),
@@ -107,13 +116,13 @@ def check_combination(recipe: Recipe) -> None:
             "--init flat and --training segmental go together only with --silence 0:"
             " all paths start equal, so the best would give the word to the silence states"
         )
-    paired = recipe.order == 2 or recipe.emit_on == "transitions"
+    order = max(recipe.order or 1, 2 if recipe.emit_on == "transitions" else 1)
     ergodic = recipe.topology == "ergodic" and isinstance(recipe.states, int)
-    if paired and ergodic and (int(recipe.states) + 1) ** 3 > MOST_ARCS:
-        option = "--order 2" if recipe.order == 2 else "--emit-on transitions"
+    if order > 1 and ergodic and (int(recipe.states) + 1) ** (order + 1) > MOST_ARCS:
+        option = f"--order {order}" if recipe.order == order else "--emit-on transitions"
         raise UsageError(
             f"--topology ergodic and {option} do not go together with {recipe.states} states:"
-            f" every three states in a row make an arc, and the limit is {MOST_ARCS:,} arcs"
+            f" every {order + 1} states in a row make an arc, and the limit is {MOST_ARCS:,} arcs"
         )
 
 

@@ -70,7 +70,7 @@ def plan_training(recipe: Recipe, survey: Survey) -> Plan:
     if recipe.units in OPTIONS["units"].words:
         return plan
     lexicon = Lexicon.read(Path(recipe.units))
-    return replace(plan, spelled=lexicon.labels, start=lexicon.start)
+    return replace(plan, spelled=lexicon.labels, lexicon=lexicon, start=lexicon.start)
 
 
 def plan_adaptation(model: Model) -> Plan:

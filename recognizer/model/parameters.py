@@ -85,7 +85,7 @@ def _unscaled(name: str, array: np.ndarray, scaler: Scaler) -> np.ndarray:
     """In the units of the front end's frames. A column that never varied gets variance 0."""
     gain = scaler.gain[: array.shape[-1]].astype(np.float64)
     deviation = np.divide(1, gain, out=np.zeros_like(gain), where=gain > 0)
-    match name.removeprefix("codebook_"):
+    match name.rpartition("_")[2]:
         case "means":
             return scaler.mean[: len(gain)] + deviation * array
         case "variances":

@@ -19,7 +19,7 @@ def describe_recipe(model: Model) -> list[str]:
         emission += ", deleted interpolation"
     if recipe.emit_on == "transitions":
         emission += ", on transitions"
-    topology = recipe.topology + ", second order" * (recipe.order == 2)
+    topology = recipe.topology + f", order {recipe.order}" * (recipe.order > 1)
     if recipe.topology == "parallel" and recipe.units != "hangul":
         topology += f", up to {recipe.styles} styles"
     states = f"{len(classifier.hmms.emissions):,} in all"

@@ -11,8 +11,8 @@ def _tokens(text: str) -> tuple[str, ...]:
 
 
 class Vocabulary:
-    def __init__(self, labels: Sequence[str]) -> None:
-        self._labels = labels
+    def __init__(self, labels: Sequence[str], owner: str = "the model") -> None:
+        self._labels, self._owner = labels, owner
         self._indices = {_tokens(label): index for index, label in enumerate(labels)}
         self._sizes = sorted({len(tokens) for tokens in self._indices})
 
@@ -46,4 +46,4 @@ class Vocabulary:
         alike = [label for label in self._labels if word.casefold() in label.casefold().split()]
         listed = ", ".join(map(repr, (alike or self._labels)[:10]))
         more = ", ..." if (alike or self._labels)[10:] else ""
-        return f"the model has no word {word!r}; it has {listed}{more}"
+        return f"{self._owner} has no word {word!r}; it has {listed}{more}"

@@ -11,6 +11,7 @@ from recognizer.core.sequences import Sequences
 from recognizer.decoding.batch import Batch
 from recognizer.emissions import FAMILIES
 from recognizer.errors import InputError
+from recognizer.hmm.hmm_set import Target
 from recognizer.model.extraction import Source, extract_all
 from recognizer.progress import track
 from recognizer.recipe import Recipe
@@ -24,9 +25,9 @@ _SYMBOL_DIMS = 32
 
 
 class Shard(NamedTuple):
-    """Sequences of one class."""
+    """Sequences of one class, or of one string of classes."""
 
-    target: int
+    target: Target
     sequences: Sequences
 
 
@@ -43,6 +44,8 @@ class Examples:
     spans: np.ndarray  # (sequences, 2) start and stop of the word inside each sequence
     sources: Sequence[Source]
     variants: int = 1
+    # If the sources are words cut from strings: each string, at the place of its first word.
+    strings: Sequence[Shard | None] = ()
 
     @classmethod
     def whole(cls, sequences: Sequences, targets: np.ndarray | None = None) -> Self:
@@ -65,6 +68,7 @@ class Examples:
             self.spans[first:last],
             self.sources[start:stop],
             self.variants,
+            self.strings[start:stop],
         )
 
     def batch(self, indices: Sequence[int] | np.ndarray) -> Batch:
@@ -87,6 +91,10 @@ class Examples:
         edges = [0, *np.flatnonzero(np.diff(self.targets)) + 1, len(self)]
         runs = [(int(self.targets[a]), self.sequences.part(a, b)) for a, b in pairwise(edges)]
         return [Shard(target, run.part(*batch)) for target, run in runs for batch in run.batches()]
+
+    def uncut_shards(self) -> list[Shard]:
+        """The samples as they were given: whole strings, if the words were cut from any."""
+        return [shard for shard in self.strings if shard] or self.shards()
 
 
 def extract_examples(

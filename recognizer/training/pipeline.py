@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError
 from recognizer.model import Model
 from recognizer.model.extraction import Source
+from recognizer.model.history import Stage
 from recognizer.recipe import Recipe
 from recognizer.runtime.workers import Workers
 from recognizer.training.calibration.weights import fit_weights, weigh_all
@@ -19,6 +21,8 @@ from recognizer.training.holdout import hold_out
 from recognizer.training.job import Job
 from recognizer.training.plan import Plan
 from recognizer.training.stages import Fitted, fit_classifier
+from recognizer.training.start.lexicon import Lexicon
+from recognizer.training.transcripts import String, cut_into_words, hold_out_strings
 
 
 class TrainingSet(NamedTuple):
@@ -26,16 +30,22 @@ class TrainingSet(NamedTuple):
 
     kind: str
     sources: Sequence[Source]
-    labels: Sequence[str]
+    labels: Sequence[Sequence[str]]  # what is said in each: one label, unless it is `connected`
     speakers: Sequence[str | None]
     boundaries: dict[int, np.ndarray]  # as in a `Job`
     rejects: Sequence[Source]
+    connected: bool = False
 
 
 def fit_model(plan: Plan, data: TrainingSet, workers: Workers, seed: int) -> Model:
-    recipe, classes = plan.recipe, plan.spelled or tuple(sorted(set(data.labels)))
-    targets = _targets(data.labels, classes, recipe)
-    held = hold_out(targets, data.speakers, recipe.held_out, seed)
+    recipe, classes = plan.recipe, plan.spelled or tuple(sorted(set(chain(*data.labels))))
+    said = _said(data.labels, classes, recipe)
+    if data.connected:
+        targets = np.arange(len(said))
+        held = hold_out_strings(said, data.speakers, recipe.held_out, seed)
+    else:
+        targets = np.concatenate(said)
+        held = hold_out(targets, data.speakers, recipe.held_out, seed)
     order = np.lexsort((targets, held))
     sources = [data.sources[index] for index in order]
     examples = extract_examples(
@@ -43,9 +53,13 @@ def fit_model(plan: Plan, data: TrainingSet, workers: Workers, seed: int) -> Mod
     )
     examples, pipeline = fit_pipeline(examples, plan.frontend, recipe, seed)
     job = Job(recipe, classes, pipeline, workers, seed, data.boundaries)
-    if plan.find_words:
+    aside, history = int(held.sum()), tuple[Stage, ...]()
+    if data.connected:
+        lexicon, kept = plan.lexicon or Lexicon.of_whole_words(classes), len(said) - aside
+        examples, aside, history = cut_into_words(job, lexicon, examples, said, kept)
+    elif plan.find_words:
         examples = plan.find_words(job, examples)
-    fitted, rejection = _fit(plan, job, examples, int(held.sum()), data.rejects)
+    fitted, rejection = _fit(plan, job, examples, aside, data.rejects)
     return Model(
         labels=classes,
         kind=data.kind,
@@ -54,9 +68,9 @@ def fit_model(plan: Plan, data: TrainingSet, workers: Workers, seed: int) -> Mod
         pipeline=pipeline,
         classifier=fitted.classifier,
         rejection=rejection,
-        counts=np.bincount(targets, minlength=len(classes)),
+        counts=np.bincount(np.concatenate(said), minlength=len(classes)),
         fingerprints=np.unique(np.array([source.fingerprint for source in sources], np.uint64)),
-        history=fitted.history,
+        history=history + fitted.history,
     )
 
 
@@ -80,9 +94,11 @@ def _fit(
     return final, rejection
 
 
-def _targets(names: Sequence[str], classes: tuple[str, ...], recipe: Recipe) -> np.ndarray:
+def _said(
+    labels: Sequence[Sequence[str]], classes: tuple[str, ...], recipe: Recipe
+) -> list[String]:
     index = {label: target for target, label in enumerate(classes)}
-    if unspelled := sorted(set(names) - index.keys()):
+    if unspelled := sorted(set(chain(*labels)) - index.keys()):
         listed = ", ".join(map(repr, unspelled[:10])) + (", ..." if unspelled[10:] else "")
         raise InputError(f"--units {recipe.units} cannot spell the labels {listed}")
-    return np.array([index[name] for name in names])
+    return [tuple(index[name] for name in names) for names in labels]

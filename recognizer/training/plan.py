@@ -11,6 +11,7 @@ from recognizer.recipe import Recipe
 from recognizer.training.examples import Examples
 from recognizer.training.job import Job
 from recognizer.training.start.draft import Draft, Start
+from recognizer.training.start.lexicon import Lexicon
 from recognizer.training.start.order import choose_states
 from recognizer_features.frontend import FrontEnd
 
@@ -42,6 +43,7 @@ class Plan:
     start: Callable[[Job, Examples], Start] = whole_words
     # The classes, if they are spelled in shared units, so that some need no examples.
     spelled: tuple[str, ...] = ()
+    lexicon: Lexicon | None = None  # if that is what spells them
     search: Search | None = None  # finds the likely classes, if they are too many to score
     start_prototypes: StartPrototypes | None = None
     adapt_prototypes: AdaptPrototypes | None = None

@@ -15,6 +15,7 @@ from recognizer.training.examples import Examples
 from recognizer.training.job import Job, Trained
 from recognizer.training.networks.hybrid import add_network
 from recognizer.training.plan import Plan
+from recognizer.training.reestimation.annealing import anneal
 from recognizer.training.reestimation.interpolation import interpolate
 from recognizer.training.reestimation.likelihood import grow, iterate
 from recognizer.training.start.draft import Start
@@ -33,7 +34,7 @@ class Fitted(NamedTuple):
 
 def fit_likelihood(job: Job, examples: Examples, start: Start) -> Trained:
     shards = _hold(job, examples, start)
-    return elaborate(job, grow(job, Trained(start.hmms), shards), shards)
+    return elaborate(job, anneal(job, grow(job, Trained(start.hmms), shards), shards), shards)
 
 
 def fit_classifier(
@@ -47,9 +48,9 @@ def fit_classifier(
     """Fit to `examples`, making choices on `held`; or carry a `trial` and its choices over."""
     recipe = job.recipe
     prototypes = plan.start_prototypes(job, examples) if plan.start_prototypes else None
-    # The trial's networks and shared units are worth carrying on with. Whole words start again,
-    # since a style that only held-out people have would find no path or component of its own.
-    if trial and (plan.spelled or job.family.has_networks):
+    # The trial's networks, shared units and strings are worth carrying on with. Lone words start
+    # again, since a style that only held-out people have would find no path of its own.
+    if trial and (plan.spelled or job.family.has_networks or examples.strings):
         start, name = trial.likelihood_models, "with the held-out samples"
         resumed, shards = Trained(start.hmms, trial.history), _hold(job, examples, start)
         trained, _ = iterate(job, resumed, shards, name, _ITERATIONS_TO_CATCH_UP)
@@ -63,8 +64,10 @@ def fit_classifier(
     if recipe.smoothing == "deleted":
         trained = interpolate(job, trained, examples)
 
-    # Among spelled classes, how often each was written says little about the others.
-    counts = np.ones(len(job.labels)) if plan.spelled else np.bincount(examples.targets)
+    # Among spelled classes, how often each was written says little about the others. In strings,
+    # which word is likely is for a grammar to say.
+    even = plan.spelled or examples.strings
+    counts = np.ones(len(job.labels)) if even else np.bincount(examples.targets)
     classifier = Classifier(
         trained.hmms,
         log_priors=np.log(counts / counts.sum()),
@@ -90,4 +93,4 @@ def fit_classifier(
 
 
 def _hold(job: Job, examples: Examples, start: Start) -> Sequence[Any]:
-    return job.workers.hold([*examples.shards(), *start.synthetic])
+    return job.workers.hold([*examples.uncut_shards(), *start.synthetic])

@@ -8,7 +8,13 @@ from typing import Any
 import numpy as np
 
 from recognizer.hmm.durations import Durations
-from recognizer.hmm.expansion import explicit_durations, mean_stays, state_pairs, sub_states
+from recognizer.hmm.expansion import (
+    explicit_durations,
+    mean_stays,
+    state_pairs,
+    sub_states,
+    transition_durations,
+)
 from recognizer.hmm.graph import OUTSIDE, Graph, GraphPack
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.spellings import Spellings
@@ -23,16 +29,19 @@ _PRIOR_VISITS = 1.0
 # Unless the recipe says, durations are modelled up to this many times a long mean stay.
 _LONGEST_IN_MEAN_STAYS = 2.5
 _LONGEST_RANGE = 4, 200
+_DURATIONS_ON = {"states": explicit_durations, "transitions": transition_durations}
 _NO_STAYS = np.zeros((0, 0), int)
 
 
 def elaborate(job: Job, trained: Trained, shards: Sequence[Any]) -> Trained:
     """The models with the recipe's order, owner of densities and durations. Silence stays plain."""
     hmms, recipe, names = trained.hmms, job.recipe, []
-    if recipe.order == 2 or recipe.emit_on == "transitions":
-        plain, hmms = hmms, _rebuilt(hmms, partial(state_pairs, second_order=recipe.order == 2))
-        if recipe.order == 2:
-            names.append("second order")
+    if recipe.order > 1 or recipe.emit_on == "transitions":
+        # The pairs of pairs of states are triples, and so on.
+        for _ in range(max(recipe.order - 1, 1)):
+            plain, hmms = hmms, _rebuilt(hmms, partial(state_pairs, second_order=recipe.order > 1))
+        if recipe.order > 1:
+            names.append(f"order {recipe.order}")
         if recipe.emit_on == "transitions":
             hmms = _densities_on_arcs(hmms, plain)
             names.append("emissions on transitions")
@@ -53,10 +62,10 @@ def _timed(hmms: HmmSet, recipe: Recipe) -> HmmSet:
     longest = recipe.max_duration or _longest_stay(hmms)
     if recipe.duration == "variable":
         return _rebuilt(hmms, partial(sub_states, count=longest, loops=False))
-    stays = []
+    stays, builder = [], _DURATIONS_ON[recipe.duration_on]
 
     def build(graph: Graph, probabilities: np.ndarray, table: TransitionBuilder) -> Graph:
-        timed = explicit_durations(graph, probabilities, table, longest)
+        timed = builder(graph, probabilities, table, longest)
         stays.append(timed.stays)
         return timed.graph
 

@@ -1,4 +1,4 @@
-"""Full-covariance, semi-continuous, autoregressive and Poisson densities."""
+"""The densities besides tables and diagonal Gaussians."""
 
 from dataclasses import replace
 
@@ -16,6 +16,7 @@ from recognizer.emissions import (
     SemiContinuous,
 )
 from recognizer.emissions.autoregressive import EFFECTIVE_SAMPLES
+from recognizer.emissions.partitioned import PartitionedMixtures
 from recognizer.errors import UsageError
 from recognizer_features.audio import autocorrelation, levinson
 from recognizer_features.quantiser import Quantiser
@@ -188,3 +189,34 @@ def test_a_density_that_saw_nothing_is_kept_and_copies_score_alike(family, rng):
     nothing = bank.expected_counts() * 0
     kept = bank.reestimate(nothing).select(np.array([1, 1, 0]))
     assert score(kept, frames).values == pytest.approx(score(bank, frames).values[[1, 1, 0]], 1e-4)
+
+
+def test_a_partitioned_mixture_is_a_codebook_of_filters(rng):
+    frames = frames_of("autoregressive", rng)
+    bank = fitted(PartitionedMixtures.flat(frames, 1, shrinkage=0.0), frames)
+    bank = bank.split(collect(bank, frames), 2, 10)
+    alone = AutoregressiveMixtures(np.ones((2, 1)), bank.moments.swapaxes(0, 1), 0.0)
+    each = score(alone, frames).values
+    assert score(bank, frames).values[0] == pytest.approx(each.max(axis=0) - np.log(2), rel=1e-5)
+    after = fitted(bank, frames[:-51:3], steps=1)
+    nearest = each.argmax(axis=0)[:-51:3]
+    centroids = [frames[:-51:3][nearest == code].mean(axis=0) for code in range(2)]
+    assert after.moments[0, :, :-1] == pytest.approx(np.array(centroids), rel=1e-4, abs=1e-5)
+    assert after.weights.tolist() == [[0.5, 0.5]]
+
+
+def test_a_conditional_gaussian_is_the_least_squares_regression_on_the_previous_frame(rng):
+    sequences = [50 + signal.lfilter([1], [1, -0.8], rng.normal(size=(2, 200))).T for _ in "ab"]
+    model = HMM(1, emission="conditional", shrinkage=0, end="any").fit(sequences)
+    frames, expected = np.vstack(sequences), 0
+    previous = np.vstack([part for s in sequences for part in (frames.mean(axis=0), s[:-1])])
+    for column in range(2):
+        slope, intercept = np.polyfit(previous[:, column], frames[:, column], 1)
+        residuals = frames[:, column] - intercept - slope * previous[:, column]
+        assert model.slopes[0, column] == pytest.approx(slope, abs=1e-4)
+        assert model.variances[0, column] == pytest.approx(residuals.var(), rel=1e-3)
+        expected += stats.norm.logpdf(residuals, 0, residuals.std()).sum()
+    assert model.score(frames, [200, 200]) == pytest.approx(expected, abs=0.02)
+    drawn = model.sample(4000).frames
+    slopes = [np.polyfit(column[:-1], column[1:], 1)[0] for column in drawn.T]
+    assert slopes == pytest.approx(model.slopes[0], abs=0.04)

@@ -1,5 +1,6 @@
 """Each richer kind of model against its own definition, summed over every path of plain states."""
 
+from collections import Counter
 from dataclasses import replace
 from itertools import groupby, pairwise, product
 
@@ -9,10 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
+from recognizer import HMM
 from recognizer.errors import UsageError
 from recognizer.hmm.compose import either
 from recognizer.hmm.durations import fit_family
-from recognizer.hmm.expansion import explicit_durations, state_pairs, sub_states
+from recognizer.hmm.expansion import (
+    explicit_durations,
+    state_pairs,
+    sub_states,
+    transition_durations,
+)
 from recognizer.hmm.graph import OUTSIDE
 from recognizer.hmm.inference import Scores, align, log_likelihoods
 from recognizer.hmm.topology import ergodic, left_right
@@ -22,7 +29,7 @@ STATES, FRAMES, LONGEST = 3, 7, 3
 PATHS = list(product(range(STATES), repeat=FRAMES))
 TOPOLOGIES = {
     "linear": lambda table: left_right(np.arange(STATES), table),
-    "bakis": lambda table: left_right(np.arange(STATES), table, skips=True),
+    "bakis": lambda table: left_right(np.arange(STATES), table, jump=2),
     "ergodic": lambda table: ergodic(np.arange(STATES), table),
     "parallel": lambda table: either(
         [left_right(np.arange(2), table), left_right(np.array([2]), table)], table.add(np.ones(2))
@@ -30,6 +37,7 @@ TOPOLOGIES = {
 }
 BUILDERS = {
     "hsmm": lambda *plain: explicit_durations(*plain, LONGEST).graph,
+    "hsmm on transitions": lambda *plain: transition_durations(*plain, LONGEST).graph,
     "variable": lambda *plain: sub_states(*plain, LONGEST, loops=False),
     "expanded": lambda *plain: sub_states(*plain, 3, loops=True),
     "pairs": lambda *plain: state_pairs(*plain, second_order=False),
@@ -191,3 +199,62 @@ def test_no_member_of_a_family_is_likelier_than_the_fit(family):
     shares = np.array([0, 1, 7, 3, 0, 2, 4, 1]) / 18
     best = optimize.minimize(lambda p: -shares @ np.log(family_member(family, p, 8)), [1, 0])
     assert shares @ np.log(fit_family(shares[None], family)[0]) == pytest.approx(-best.fun, 1e-7)
+
+
+@pytest.mark.parametrize("topology", TOPOLOGIES)
+def test_each_transition_may_have_its_own_durations(topology):
+    table = TransitionBuilder()
+    graph = TOPOLOGIES[topology](table)
+    old = shuffled(table.build(), 0)
+    moves, table = matrix(graph, old), TransitionBuilder(old)
+    timed = transition_durations(graph, np.exp(graph.weights(old)), table, FRAMES)
+    fresh, stays = table.build(), timed.stays
+    # Only the stays change, so that each transition's differ and its probability is the old one.
+    counts = fresh.probabilities.copy()
+    counts[stays] = shuffled(fresh, 1).probabilities[stays]
+    trained = fresh.normalise(counts)
+    arcs = zip(graph.sources.tolist(), graph.targets.tolist(), strict=True)
+    leaving = sorted((arc for arc in arcs if arc[0] not in (OUTSIDE, arc[1])), key=lambda a: a[0])
+    durations = dict(zip(leaving, trained.probabilities[stays], strict=True))
+
+    def probability(path):
+        total = moves[OUTSIDE, path[0]]
+        for state, length, after in runs(path):
+            if (state, after) not in durations:
+                return 0
+            total *= moves[state, after] / (1 - moves[state, state])
+            total *= durations[state, after][length - 1]
+        return total
+
+    assert_sums_over_paths(timed.graph, trained, probability)
+
+
+@pytest.mark.parametrize("order", [3, 4])
+def test_a_chain_of_any_order_counts_what_follows_each_history(order):
+    """The symbols give the states away, so the likelihood is that of the n-gram frequencies."""
+    rng, symbols = np.random.default_rng(0), [0, 1, 1, 0]
+    while len(symbols) < 3000:
+        symbols.append(int(symbols[-order] ^ (rng.random() < 0.1)))
+    frames = rng.normal(20.0 * np.array(symbols))[:, None]
+    gains = []
+    for chosen in (order - 1, order):
+        model = HMM(2, topology="ergodic", order=chosen).fit([frames])
+        grams = Counter(zip(*(symbols[n:] for n in range(chosen + 1)), strict=False))
+        contexts = Counter(gram[:-1] for gram in grams.elements())
+        chain = sum(n * np.log(n / contexts[gram[:-1]]) for gram, n in grams.items())
+        means, deviations = np.sort(model.means[:, 0]), np.sqrt(model.variances.mean())
+        emitted = stats.norm.logpdf(frames[:, 0], means[symbols], deviations).sum()
+        gains.append(model.score(frames) - emitted)
+        assert gains[-1] == pytest.approx(chain, abs=15)  # the ends, and the prior
+    assert gains[1] > gains[0] + 900
+
+
+@pytest.mark.parametrize("jump", [1, 2, 3, 9])
+def test_a_move_may_advance_by_any_number_of_states_up_to_the_jump(jump):
+    rng = np.random.default_rng(0)
+    samples = [rng.normal(np.arange(12.0) * (-1) ** n)[:, None] for n in range(8)]
+    options = {"topology": "parallel", "styles": 2, "jump": jump, "mixtures": 1}
+    moves = HMM(5, iterations=1, **options).fit(samples).transition_matrix
+    rows, columns = np.indices((10, 10))
+    within = (rows // 5 == columns // 5) & (rows <= columns) & (columns <= rows + jump)
+    assert ((moves > 0) == within).all()

@@ -113,7 +113,7 @@ def test_composed_graphs_score_as_their_parts_do(seed):
 
 @pytest.mark.parametrize(
     ("build", "shortest"),
-    [(left_right, 7), (lambda d, t: left_right(d, t, skips=True), 4), (ergodic, 1)],
+    [(left_right, 7), (lambda d, t: left_right(d, t, jump=2), 4), (ergodic, 1)],
 )
 def test_topologies_are_distributions(build, shortest):
     table = TransitionBuilder()

@@ -30,7 +30,7 @@ def random_models(rng, silence=False):
 
     units = [
         left_right(states(1), table),
-        left_right(states(3), table, skips=True),
+        left_right(states(3), table, jump=2),
         ergodic(states(2), table),
         either([left_right(states(2), table), left_right(states(1), table)]),
         optional(left_right(states(1), table)),

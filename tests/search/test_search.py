@@ -26,7 +26,7 @@ def _models():
     table = TransitionBuilder()
     graphs = [
         left_right(np.array([0, 1]), table),
-        left_right(np.array([2, 3, 4]), table, skips=True),
+        left_right(np.array([2, 3, 4]), table, jump=2),
         ergodic(np.array([5, 6]), table),
     ]
     return HmmSet(ClassGraphs(GraphPack.of(graphs)), table.build(), range(DENSITIES))

@@ -1,5 +1,6 @@
 """Choosing the number of states, and the Bayesian mixture against a sum over every path."""
 
+from functools import cache
 from itertools import pairwise, product
 from math import log, pi
 
@@ -7,8 +8,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
-from scipy.special import logsumexp
+from scipy import optimize, stats
+from scipy.special import gammaln, log_softmax, logsumexp
 
 from recognizer import HMM, Recognizer
 from recognizer.core.sequences import Sequences
@@ -105,11 +106,11 @@ def test_penalties_are_equations_13_and_14():
     frames = np.array(APART["gmm"])[:, None]
     family, n = HMM(1).fit([frames]).hmms.emissions.conjugate_prior(frames), 1000
     # With d = 2 and b = 3, the terms of orders 1 and 2 are 5/2 and 9/2 times log n.
-    assert mixture_penalty(n, 3, family, "ergodic") == pytest.approx((7 + 12) * log(n))
+    assert mixture_penalty(n, 3, family, None) == pytest.approx((7 + 12) * log(n))
     normaliser = log(2 * np.sqrt(2 * pi))
     c = 7 / (12 * n) + log(2) + log(pi) + 38 / (12 * n)
     d = 3 * normaliser - 2 * log(2) - 3 * log(2 * pi)
-    assert likelihood_penalty(n, 2, family, "ergodic") == pytest.approx((7 + 6) * log(n) + c + d)
+    assert likelihood_penalty(n, 2, family, None) == pytest.approx((7 + 6) * log(n) + c + d)
 
 
 @given(st.integers(1, 400), st.integers(1, 400))
@@ -174,3 +175,63 @@ def test_estimated_orders_serve_speech_and_ink(make, options):
     corpus = make(2, 2)
     estimator = Recognizer(copies=1, held_out=0, **options).fit(corpus.samples, corpus.labels)
     assert estimator.score(corpus.samples, corpus.labels) > 0.9
+
+
+def papers_mixture(emission, values, states):
+    """Eq. 4 as it is printed: a silent first state, all equally likely, and no end."""
+    totals = []
+    for path in product(range(states), repeat=len(values) + 1):
+        moves, total = list(pairwise(path)), -log(states)
+        for step, (move, value) in enumerate(zip(moves, values, strict=True)):
+            left = sum(each[0] == move[0] for each in moves[:step])
+            total += log((moves[:step].count(move) + 0.5) / (left + states / 2))
+            earlier = tuple(values[at] for at in range(step) if moves[at][1] == move[1])
+            total += cached_predictive(emission, value, earlier, tuple(values))
+        totals.append(total)
+    return logsumexp(totals)
+
+
+def papers_likelihood(counts, states):
+    """The supremum of eq. 10 for Poisson states, by a general optimiser on a sum over all paths."""
+    paths = np.array(list(product(range(states), repeat=len(counts) + 1)))
+
+    def cost(free):
+        moves = log_softmax(free[states:].reshape(states, states), axis=1)
+        emitted = counts * free[paths[:, 1:]] - np.exp(free[paths[:, 1:]])
+        return -logsumexp((moves[paths[:, :-1], paths[:, 1:]] + emitted).sum(axis=1))
+
+    guess = np.r_[np.log(np.quantile(counts, np.linspace(0.2, 0.8, states))), [0] * states**2]
+    best = optimize.minimize(cost, guess, method="L-BFGS-B")
+    return -best.fun - log(states) - gammaln(np.add(counts, 1)).sum()
+
+
+cached_predictive = cache(log_predictive)
+# Counts, by the orders that the two exact estimators give them. Eq. 13 grows with the rates.
+SMALL = {(1, 1): [5, 7, 4, 6, 5, 8], (1, 2): [2, 1, 3, 60, 66, 57]}
+
+
+@pytest.mark.parametrize("orders", SMALL)
+def test_both_estimators_agree_with_the_papers_exact_forms(orders):
+    counts = SMALL[orders]
+    frames, n = np.array(counts, float)[:, None], len(counts)
+    by_likelihood, by_mixture = [], []
+    for states in (1, 2, 3):
+        model = HMM(states, emission="poisson", topology="ergodic").fit([frames])
+        family = model.hmms.emissions.conjugate_prior(frames)
+        supremum, mixture = (
+            papers_likelihood(counts, states),
+            papers_mixture("poisson", counts, states),
+        )
+        assert mixture <= supremum  # the first inequality of Theorem 1
+        # The gaps are mostly what it costs to end, which the paper's chains do not.
+        assert 0 < supremum - model.score(frames) < 4
+        assert (
+            0
+            < mixture - log_mixture(model.hmms, Sequences.pack([frames]), family, True)
+            < 3 + 2 * states
+        )
+        by_likelihood.append(likelihood_penalty(n, states, family, None) - supremum)
+        by_mixture.append(mixture_penalty(n, states, family, None) - mixture)
+    chosen = (HMM(m, emission="poisson", topology="ergodic").fit([frames]) for m in METHODS[:2])
+    exact = np.argmin([by_likelihood, by_mixture], axis=1) + 1
+    assert tuple(model.states for model in chosen) == tuple(exact) == orders

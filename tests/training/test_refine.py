@@ -12,9 +12,10 @@ from hypothesis.extra.numpy import arrays
 
 from recognizer.api.training import train
 from recognizer.demo import synthetic_speech
+from recognizer.emissions.reduced_gradient import reduced_step
 from recognizer.recipe import Recipe
 from recognizer.training import stages
-from recognizer.training.discriminative import competitors
+from recognizer.training.discriminative import competitors, gradient_descent
 from recognizer.training.discriminative.competitors import (
     Accumulator,
     accumulate,
@@ -242,3 +243,39 @@ def test_the_likelihood_models_stay_and_it_says_so_once(count, classes, reason, 
     assert reason in message
     plain = train(samples, labels, PLAIN, jobs=1).classifier.hmms.emissions
     assert np.array_equal(refined.classifier.hmms.emissions.means, plain.means)
+
+
+def test_the_reduced_gradient_moves_each_probability_against_the_largest():
+    shares, gains = np.array([0.2, 0.5, 0.3, 0.0, 1.0]), np.array([0.03, 0.015, -0.009, 0, 7])
+    moved = reduced_step(shares, gains, np.array([0, 0, 0, 1, 1]))
+    # The derivatives are 0.15, 0.03 and -0.03; three outcomes share the step.
+    assert moved == pytest.approx([0.24, 0.48, 0.28, 0, 1])
+    far = reduced_step(shares, 1e9 * gains, np.array([0, 0, 0, 1, 1]))
+    assert (far >= shares / 2).all()
+    assert far[:3].sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("name", ["map", "mce"])
+def test_gradient_descent_moves_the_means_against_finite_differences_of_the_loss(name, monkeypatch):
+    monkeypatch.setattr(competitors, "_NEGLIGIBLE_WEIGHT", 0)
+    job, classifier, examples = with_bank("gmm")
+    hmms, bank = classifier.hmms, classifier.hmms.emissions
+    batches = find_competitors(classifier, examples, 2, job.workers)
+
+    def assess(means):
+        moved = replace(hmms, emissions=replace(bank, means=means))
+        return sum_gradients((accumulate(b, moved, CRITERIA[name], 3.0) for b in batches), moved)
+
+    nudges = 0.003 * np.eye(bank.means.size).reshape(-1, *bank.means.shape)
+    slopes = [assess(bank.means + nudge).loss - assess(bank.means - nudge).loss for nudge in nudges]
+    _, *statistics = assess(bank.means)
+    step = gradient_descent.update(hmms, *statistics, hmms, 8, 1).emissions.means - bank.means
+    assert np.corrcoef((step / bank.variances).ravel(), slopes)[0, 1] < -0.995
+
+
+@pytest.mark.parametrize("emission", [*BANKS[:-1], "conditional"])
+def test_gradient_descent_lowers_the_loss_of_any_density(emission):
+    objective = []
+    given = with_bank(emission, refine="map", optimizer="gradient")
+    assert len(list(islice(descend(*given, objective), 3))) == 3
+    assert objective[-1] < 0.99 * objective[0]

@@ -27,7 +27,7 @@ def choose(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
     recipe = recipe.filled(
         emission="discrete" if chain else "gmm", step=0.08, mixtures=4, variance_floor=0.2
     )
-    if recipe.init != "flat" and recipe.preset != "classic":
+    if recipe.init != "flat" and not recipe.plain:
         # The synthetic jamo start the models so close to their end that a few passes will do.
         recipe = recipe.filled(
             topology="parallel", training="segmental", iterations=3, copies=2, duration="rescore"

@@ -20,7 +20,7 @@ def start_jamo(job: Job, examples: Examples) -> Start:
         synthetic, owners = aligned_jamo(job, network)
         draft = Draft(job, synthetic)
         draft.owners = owners
-        if recipe.preset != "classic":
+        if not recipe.plain:
             shards = synthetic.shards()
     draft.table, draft.densities = network.table, len(network.densities)
     return Start(draft.finish(ClassGraphs(network.spellings)), shards)

@@ -15,7 +15,7 @@ def choose(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
     if recipe.features == "chain" or recipe.smoothing == "deleted":
         recipe = recipe.filled(emission="discrete")
     recipe = recipe.filled(features="chain" if recipe.emission == "discrete" else "trajectory")
-    if recipe.preset == "classic":
+    if recipe.plain:
         frames = 2.0 if recipe.features == "chain" else 2.5
         recipe = recipe.filled(step=0.08, frames_per_state=frames, mixtures=4, variance_floor=0.05)
     else:

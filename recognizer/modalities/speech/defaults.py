@@ -2,6 +2,7 @@
 
 import math
 
+from recognizer.emissions import FAMILIES
 from recognizer.modalities.speech import pretrained
 from recognizer.modalities.survey import Survey
 from recognizer.recipe import Recipe
@@ -27,11 +28,12 @@ _MANY_SPEAKERS = 10
 def choose(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
     if pretrained.suits(recipe, survey):
         return pretrained.choose(recipe, survey)
+    lags = recipe.emission in FAMILIES and FAMILIES[recipe.emission].reads == "autocorrelations"
     recipe = recipe.filled(
-        features="lpc" if recipe.emission == "autoregressive" else "mfcc",
+        features="lpc" if lags else "mfcc",
         rate=max(min(int(survey.rates.min()), _HIGHEST_RATE), _LOWEST_RATE),
     )
-    recipe = recipe.filled(mixtures=4) if recipe.preset == "classic" else _auto(recipe, survey)
+    recipe = recipe.filled(mixtures=4) if recipe.plain else _auto(recipe, survey)
     recipe = recipe.filled(mean_removal=0.0)
     if recipe.emission == "hybrid":
         samples = int(survey.counts.sum())
@@ -43,7 +45,7 @@ def choose(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
         )
     return recipe, AudioFrontEnd.build(
         recipe.rate,
-        "autocorrelation" if recipe.emission == "autoregressive" else recipe.features,
+        "autocorrelation" if lags else recipe.features,
         mean_removal=recipe.mean_removal,
         trim=not recipe.silence,
         log_mels=recipe.emission == "hybrid" and recipe.features == "mfcc",

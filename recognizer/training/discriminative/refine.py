@@ -11,6 +11,7 @@ from recognizer.decoding.classifier import Classifier, softmax
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.model.history import Stage
 from recognizer.progress import track
+from recognizer.training.discriminative import extended_baum_welch, gradient_descent
 from recognizer.training.discriminative.competitors import (
     Gradient,
     accumulate,
@@ -19,12 +20,12 @@ from recognizer.training.discriminative.competitors import (
     sum_gradients,
 )
 from recognizer.training.discriminative.criteria import CRITERIA
-from recognizer.training.discriminative.extended_baum_welch import update
 from recognizer.training.examples import Examples
 from recognizer.training.job import Job
 
 logger = logging.getLogger(__name__)
 
+_UPDATES = {"extended": extended_baum_welch.update, "gradient": gradient_descent.update}
 _COMPETITORS = 4
 # Held-out samples meet more rivals, so that a confusion that refinement itself creates shows.
 _HELD_OUT_COMPETITORS = 12
@@ -78,7 +79,7 @@ def descend(
     criterion = criterion._replace(best_path=criterion.best_path or classifier.best_path)
     batches = job.workers.hold(find_competitors(classifier, examples, _COMPETITORS, job.workers))
     scale = criterion.lead / _typical_lead(_scores(job, batches, anchor, criterion.best_path))
-    frames = float(np.diff(examples.spans).mean())
+    frames, update = float(np.diff(examples.spans).mean()), _UPDATES[job.recipe.optimizer]
 
     def assess(hmms: HmmSet) -> Gradient:
         return sum_gradients(job.workers.spread(accumulate, batches, hmms, criterion, scale), hmms)

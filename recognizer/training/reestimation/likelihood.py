@@ -8,6 +8,8 @@ from recognizer.hmm.hmm_set import HmmSet
 from recognizer.model.history import Stage
 from recognizer.progress import track
 from recognizer.training.job import Job, Trained
+from recognizer.training.reestimation.forward_only import expect_forward
+from recognizer.training.reestimation.minimum_discrimination import expect_nearest
 from recognizer.training.reestimation.statistics import Statistics, expect, total
 
 # A mixture that is about to be split again need not be polished.
@@ -16,7 +18,14 @@ _ITERATIONS_BETWEEN_SPLITS = 4
 
 def gather(job: Job, hmms: HmmSet, shards: Sequence[Any]) -> Statistics:
     """Statistics of `shards`, as `Workers.hold` returned them."""
-    return total(job.workers.spread(expect, shards, hmms, job.recipe.best_path), hmms)
+    steps: dict[str, tuple[Any, ...]] = {
+        "baum-welch": (expect, False),
+        "segmental": (expect, True),
+        "forward-only": (expect_forward,),
+        "mdi": (expect_nearest, job.recipe.measurement_variance),
+    }
+    step, *settings = steps[job.recipe.training]
+    return total(job.workers.spread(step, shards, hmms, *settings), hmms)
 
 
 def maximise(hmms: HmmSet, statistics: Statistics) -> HmmSet:

@@ -1,8 +1,7 @@
 """The expectation step: a map over shards, and a sum in a fixed order."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +10,8 @@ from recognizer.hmm.hmm_set import HmmSet
 from recognizer.training.examples import Shard
 
 
-class Share(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Share:
     """One shard's statistics, for just the parameters that it touched."""
 
     log_likelihood: float
@@ -20,6 +20,16 @@ class Share(NamedTuple):
     counts: Counts
     ties: np.ndarray  # (arcs, width)
     arc_counts: np.ndarray  # (arcs,)
+
+    def __add__(self, other: "Share") -> "Share":
+        """With another of the same graph."""
+        return replace(
+            self,
+            log_likelihood=self.log_likelihood + other.log_likelihood,
+            frames=self.frames + other.frames,
+            counts=self.counts + other.counts,
+            arc_counts=self.arc_counts + other.arc_counts,
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -62,7 +62,7 @@ class Draft:
         """One path through `densities`, in the recipe's topology."""
         if self.job.recipe.topology == "ergodic":
             return ergodic(densities, self.table)
-        return left_right(densities, self.table, skips=self.job.recipe.topology == "bakis")
+        return left_right(densities, self.table, jump=self.job.recipe.longest_jump)
 
     def scatter(self, frames: np.ndarray, densities: np.ndarray) -> None:
         """Start each of `densities` from a few of the `frames`, taken at random."""

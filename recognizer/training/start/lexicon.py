@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -72,20 +72,30 @@ class Lexicon:
         spellings = {label: [*map(Spelling._make, found[label].items())] for label in sorted(found)}
         return cls(spellings, str(path))
 
+    @classmethod
+    def of_whole_words(cls, labels: Sequence[str]) -> Self:
+        """Each label is a unit of its own."""
+        return cls({label: [Spelling((label,), 0)] for label in labels}, "")
+
     @property
     def labels(self) -> tuple[str, ...]:
         return tuple(self.spellings)
 
-    def start(self, job: Job, examples: Examples) -> Start:
-        """Size each unit by its share of the examples' lengths, and cut the examples to match."""
-        members = examples.by_class()
-        names = self._covered_units({self.labels[target] for target in members})
+    def start(self, job: Job, examples: Examples, strings: Sequence[Sequence[int]] = ()) -> Start:
+        """Size each unit by its share of the examples' lengths, and cut the examples to match.
+
+        Given `strings` of classes, the examples' targets index those.
+        """
+        members, labels = examples.by_class(), self.labels
+        said = {target: strings[target] if strings else (target,) for target in members}
+        names = self._covered_units({labels[word] for words in said.values() for word in words})
         number = {name: unit for unit, name in enumerate(names)}
         rows = [[[number[n] for n in s.units] for s in each] for each in self.spellings.values()]
 
         uses = np.zeros((len(members), len(names)))
         for row, target in zip(uses, members, strict=True):
-            np.add.at(row, np.concatenate(rows[target]), 1 / len(rows[target]))
+            for word in said[target]:
+                np.add.at(row, np.concatenate(rows[word]), 1 / len(rows[word]))
         lengths = np.array([np.median(np.diff(examples.spans[each])) for each in members.values()])
         draft = Draft(job, examples)
         units = [_unit(draft, frames) for frames in _unit_lengths(uses, lengths)]
@@ -93,7 +103,8 @@ class Lexicon:
         for target, indices in members.items():
             for index in indices.tolist():
                 # Nothing says yet which spelling an example has, so they take turns.
-                spelling = rows[target][index // examples.variants % len(rows[target])]
+                turn = index // examples.variants
+                spelling = [u for word in said[target] for u in rows[word][turn % len(rows[word])]]
                 _cut(draft, index, [units[unit].densities for unit in spelling])
         if job.recipe.init == "random":
             spoken = np.flatnonzero(draft.owners != UNOWNED)

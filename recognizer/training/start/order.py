@@ -34,6 +34,7 @@ _NATS_OF_A_TIE = 2.0
 def choose_states(job: Job, words: Sequences) -> int:
     """The number of states that `job.recipe.states` finds in the sequences of one path."""
     method, topology = job.recipe.states, job.recipe.topology
+    jump = None if topology == "ergodic" else job.recipe.longest_jump
     # Varied copies are no new evidence.
     words = words.take(range(0, len(words), job.recipe.copies + 1))
     fitted, held = _split(words, topology) if method == "held-out" else (words, None)
@@ -46,13 +47,13 @@ def choose_states(job: Job, words: Sequences) -> int:
             scored = gather(job, hmms, job.workers.hold(_examples(job, held).shards()))
             return _NATS_OF_A_TIE * states - scored.log_likelihood
         if method not in ("penalized-ml", "mixture"):
-            size = states * (_free_moves(states, topology) + _free_parameters(hmms, words))
+            size = states * (_free_moves(states, jump) + _free_parameters(hmms, words))
             return 0.5 * size * math.log(frames) - log_likelihood
         family = _conjugate_prior(hmms, words)
         if method == "mixture":
             marginal = log_mixture(hmms, words, family, topology == "ergodic")
-            return mixture_penalty(frames, states, family, topology) - marginal
-        return likelihood_penalty(frames, states, family, topology) - log_likelihood
+            return mixture_penalty(frames, states, family, jump) - marginal
+        return likelihood_penalty(frames, states, family, jump) - log_likelihood
 
     # No bound is given in advance, but every state needs a frame.
     room = frames if topology == "ergodic" else int(np.median(fitted.lengths))
@@ -78,29 +79,29 @@ def least(cost: Callable[[int], float], room: int) -> int:
         best = min(costs, key=costs.__getitem__)
 
 
-def likelihood_penalty(frames: int, states: int, family: ConjugatePrior, topology: str) -> float:
+def likelihood_penalty(frames: int, states: int, family: ConjugatePrior, jump: int | None) -> float:
     """Eq. 13, with c and d from eq. 5 and 6."""
     total = 0.0
     for order in range(1, states + 1):
-        ways = _free_moves(order, topology) + 1
+        ways = _free_moves(order, jump) + 1
         c = math.log(order) - order * (math.lgamma(ways / 2) - math.lgamma(0.5))
         c += order * (3 * ways * (ways + 1) + 1) / (12 * frames)
         d = order * (
             family.prior_normaliser - family.parameters / 2 * math.log(2 * math.pi * order)
         )
         # With very few frames a term could be negative, and the penalty must grow.
-        total += max(_code_length(frames, order, family, topology) + c + d, 0)
+        total += max(_code_length(frames, order, family, jump) + c + d, 0)
     return total + _tail_penalty(frames, states)
 
 
-def mixture_penalty(frames: int, states: int, family: ConjugatePrior, topology: str) -> float:
+def mixture_penalty(frames: int, states: int, family: ConjugatePrior, jump: int | None) -> float:
     """Eq. 14."""
-    smaller = (_code_length(frames, order, family, topology) for order in range(1, states))
+    smaller = (_code_length(frames, order, family, jump) for order in range(1, states))
     return sum(smaller) + _tail_penalty(frames, states)
 
 
-def _code_length(frames: int, order: int, family: ConjugatePrior, topology: str) -> float:
-    size = order * (_free_moves(order, topology) + family.parameters)
+def _code_length(frames: int, order: int, family: ConjugatePrior, jump: int | None) -> float:
+    size = order * (_free_moves(order, jump) + family.parameters)
     return (size + _B) / 2 * math.log(frames)
 
 
@@ -109,9 +110,9 @@ def _tail_penalty(frames: int, states: int) -> float:
     return states * (states + 1) * math.log(frames)
 
 
-def _free_moves(states: int, topology: str) -> int:
-    """The free transition probabilities of a state. The paper's chains are ergodic."""
-    return {"ergodic": states - 1, "bakis": 2}.get(topology, 1)
+def _free_moves(states: int, jump: int | None) -> int:
+    """The free transition probabilities of a state. The paper's are ergodic, with no `jump`."""
+    return states - 1 if jump is None else jump
 
 
 def _free_parameters(hmms: HmmSet, words: Sequences) -> int:
@@ -132,7 +133,8 @@ def _plain(job: Job, frames: int) -> Job:
     plain = replace(
         recipe,
         emission=emission_for_order(recipe.emission, str(recipe.states)),
-        topology="linear" if recipe.topology == "parallel" else recipe.topology,
+        topology="ergodic" if recipe.topology == "ergodic" else "bakis",
+        jump=recipe.longest_jump,
         training="baum-welch",
         silence=0,
         iterations=_MOST_ITERATIONS,
