@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from recognizer.api.continuous_time import ContinuousTimeHMM
     from recognizer.api.estimator import Recognizer
+    from recognizer.api.handwriting import StrokeStream
     from recognizer.api.listening import CommandStream, listen
     from recognizer.api.scanning import spot_files
     from recognizer.api.single_hmm import HMM
     from recognizer.api.spotting import KeywordStream, spot
     from recognizer.api.training import adapt, train
-    from recognizer.api.transcription import Transcript, WordStream, transcribe
+    from recognizer.api.transcription import WordStream, transcribe
     from recognizer.corpus import Clip, Corpus, load_corpus, load_sample, read_samples
     from recognizer.errors import InputError, RecognizerError, UsageError
     from recognizer.model import Model
     from recognizer.recipe import Recipe
-    from recognizer.results import Detection, Recognition, Sentence, Word
+    from recognizer.results import Detection, Recognition, Sentence, Symbol, Transcript, Word
     from recognizer.search.grammar import Grammar
     from recognizer_features.audio import AudioFrontEnd
     from recognizer_features.ink import InkFrontEnd
@@ -27,14 +28,15 @@ if TYPE_CHECKING:
 # Names load on first use, so that a command pays only for the libraries that it needs.
 _MODULES = {
     "recognizer.search.grammar": ("Grammar",),
-    "recognizer.api.transcription": ("Transcript", "WordStream", "transcribe"),
+    "recognizer.api.transcription": ("WordStream", "transcribe"),
+    "recognizer.api.handwriting": ("StrokeStream",),
     "recognizer.corpus": ("Clip", "Corpus", "load_corpus", "load_sample", "read_samples"),
     "recognizer.errors": ("InputError", "RecognizerError", "UsageError"),
     "recognizer.api.continuous_time": ("ContinuousTimeHMM",),
     "recognizer.api.estimator": ("Recognizer",),
     "recognizer.model": ("Model",),
     "recognizer.recipe": ("Recipe",),
-    "recognizer.results": ("Detection", "Recognition", "Sentence", "Word"),
+    "recognizer.results": ("Detection", "Recognition", "Sentence", "Symbol", "Transcript", "Word"),
     "recognizer.api.listening": ("CommandStream", "listen"),
     "recognizer.api.scanning": ("spot_files",),
     "recognizer.api.single_hmm": ("HMM",),
@@ -69,6 +71,8 @@ __all__ = [
     "Recognizer",
     "RecognizerError",
     "Sentence",
+    "StrokeStream",
+    "Symbol",
     "Transcript",
     "UsageError",
     "Word",

@@ -87,6 +87,8 @@ class Recipe:
     duration: str = _option("How time in a state counts.", "none rescore hsmm variable expanded")
     refine: str = _option("Discriminative training.", "none mmi mce map corrective")
     units: str = _option("What classes are spelled in.", "whole hangul", str)
+    any_direction: bool = _option("Ink may be drawn from either end.", "", bool)
+    any_rotation: bool = _option("Ink may be drawn at any angle.", "", bool)
 
     copies: int = _expert("Varied copies of each sample to train on.", int, 0, 200)
     silence: int = _expert("Silence and noise states around each word.", int, 0, 32)

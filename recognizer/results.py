@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,6 +50,29 @@ class Sentence(Detection):
     """A grammar's `words`. `label` joins them; `confidence` and `score` are the lowest of any."""
 
     words: tuple[Detection, ...]
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """One symbol of a written line; `strokes` are their indices in the order of writing."""
+
+    label: str
+    strokes: tuple[int, ...]
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """A whole sample's `words`. `label` joins them, and is None unless they are one sentence.
+
+    `confidence` is that of the weakest word. `alternatives` are whole strings, best first; the
+    first has every clear word, even if they make no sentence.
+    """
+
+    label: str | None
+    confidence: float
+    alternatives: tuple[Alternative, ...]
+    words: tuple[Any, ...]  # each a `Word`, or in ink a `Symbol`
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from recognizer.model import Model
 from recognizer.results import Recognition
 
 if TYPE_CHECKING:
-    from recognizer.api.transcription import Transcript
+    from recognizer.results import Transcript
 
 Answer = dict[str, Any]
 

@@ -44,6 +44,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         duration: str | None = None,
         refine: str | None = None,
         units: str | None = None,
+        any_direction: bool | None = None,
+        any_rotation: bool | None = None,
         copies: int | None = None,
         silence: int | None = None,
         styles: int | None = None,
@@ -89,6 +91,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
         self.duration = duration
         self.refine = refine
         self.units = units
+        self.any_direction = any_direction
+        self.any_rotation = any_rotation
         self.copies = copies
         self.silence = silence
         self.styles = styles

@@ -15,7 +15,7 @@ from recognizer.api.spotting import (
     detection_of,
     verification_of,
 )
-from recognizer.api.transcription import as_grammar
+from recognizer.api.strings import as_grammar
 from recognizer.corpus import stream_audio
 from recognizer.corpus.audio.health import InputMonitor
 from recognizer.corpus.audio.microphone import stream_microphone

@@ -1,43 +1,28 @@
 """Recognising strings of words as they are said."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from recognizer.api.handwriting import StrokeStream
 from recognizer.api.spotting import chunk_samples
+from recognizer.api.strings import alternatives, as_grammar, check_top
 from recognizer.corpus.kinds import load_as
 from recognizer.decoding.classifier import softmax
 from recognizer.errors import UsageError
+from recognizer.modalities.planning import LINE_READERS
 from recognizer.model import Model
 from recognizer.model.online_decoder import OnlineDecoder, read_chunks
-from recognizer.model.online_scorer import streaming_frontend
-from recognizer.results import Alternative, Word
+from recognizer.results import Transcript, Word
 from recognizer.search.beam import Segment
 from recognizer.search.grammar import Grammar
 from recognizer.search.sentences import SentenceFinder
 from recognizer_features.samples import Audio
 
-MOST_ALTERNATIVES = 20
-
 # A word that is cut out of a string fits less well than the lone words that set the model's own.
 _THRESHOLD = 0.5
-
-
-@dataclass(frozen=True)
-class Transcript:
-    """A whole recording's `words`. `label` joins them, and is None unless they are one sentence.
-
-    `confidence` is that of the weakest word. `alternatives` are whole strings, best first; the
-    first has every clear word, even if they make no sentence.
-    """
-
-    label: str | None
-    confidence: float
-    alternatives: tuple[Alternative, ...]
-    words: tuple[Word, ...]
 
 
 class WordStream:
@@ -57,8 +42,7 @@ class WordStream:
         threshold: float | None = None,
         top: int = 1,
     ) -> None:
-        if not 1 <= top <= MOST_ALTERNATIVES:
-            raise UsageError(f"top must be from 1 to {MOST_ALTERNATIVES} for strings, not {top}")
+        check_top(top)
         self._model, self._rate, self._top = model, rate, top
         self._threshold = min(_THRESHOLD, model.threshold) if threshold is None else threshold
         self._grammar = as_grammar(grammar, model)
@@ -143,23 +127,8 @@ class WordStream:
             string = " ".join(labels[label] for label in said)
             if string not in (text, "") and self._grammar.allows(said):
                 rivals[string] = score
-        alternatives = [Alternative(text, confidence)]
-        if rivals:
-            shares = softmax(np.array([*rivals.values()])) * min(confidence, 1 - confidence)
-            alternatives += map(Alternative, rivals, shares.tolist())
-        return Transcript(text if accepted else None, confidence, tuple(alternatives), words)
-
-
-def as_grammar(grammar: Grammar | str | Path | None, model: Model) -> Grammar:
-    """What a stream of `model` follows. Streams can share it, so that a file is read once."""
-    streaming_frontend(model.pipeline)
-    if grammar is None:
-        return Grammar.loop(model.labels)
-    if not isinstance(grammar, Grammar):
-        return Grammar.read(grammar, model.labels)
-    if grammar.labels != model.labels:
-        raise UsageError("the grammar was made for the labels of another model")
-    return grammar
+        listed = alternatives(text, confidence, rivals)
+        return Transcript(text if accepted else None, confidence, listed, words)
 
 
 def transcribe(
@@ -169,9 +138,16 @@ def transcribe(
     *,
     threshold: float | None = None,
     top: int = 1,
+    right_to_left: bool = False,
 ) -> Transcript:
-    """All the words of one sample, through a `WordStream`. A file is read block by block."""
+    """All the words of one sample, through a `WordStream` or a `StrokeStream`.
+
+    A file of sound is read block by block.
+    """
     grammar = as_grammar(grammar, model)
+    if model.kind in LINE_READERS or right_to_left:
+        options: dict[str, Any] = {"threshold": threshold, "top": top}
+        return StrokeStream(model, grammar, right_to_left=right_to_left, **options).read(recording)
     rate, chunks = read_chunks(model.kind, recording)
     stream = WordStream(model, rate, grammar, threshold=threshold, top=top)
     for chunk in chunks:

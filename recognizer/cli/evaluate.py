@@ -50,6 +50,7 @@ def evaluate(
     threshold: options.Threshold = None,
     connected: _Connected = False,
     grammar: _Grammar = None,
+    right_to_left: options.RightToLeft = False,
     by_time: _ByTime = None,
     background: _Background = None,
     false_alarms: _FalseAlarms = None,
@@ -73,6 +74,7 @@ def evaluate(
     from recognizer.model import Model
     from recognizer.search.verification import Verification
 
+    connected = connected or right_to_left
     for_time = by_time or background or false_alarms is not None
     for_samples = by_time is False or reject or threshold is not None or connected or grammar
     if for_time and for_samples:
@@ -106,7 +108,8 @@ def evaluate(
         raise InputError(ONLY_REJECTS)
     else:
         rejects = {str(path): load_rejects(path, reading=reading) for path in reject or []}
-        measure = partial(evaluate_strings, grammar=grammar) if strings else evaluation.evaluate
+        in_strings = partial(evaluate_strings, grammar=grammar, right_to_left=right_to_left)
+        measure = in_strings if strings else evaluation.evaluate
         result = measure(model, corpus, rejects=rejects, threshold=threshold, jobs=jobs)
         if may_spot and set(corpus.labels) - set(model.labels):
             logger.info("With --by-time, other words count only where they raise a false alarm")

@@ -28,6 +28,9 @@ Rejects = Annotated[
     list[Path] | None,
     typer.Option("--reject", metavar="PATH", help="A file or folder of things to reject."),
 ]
+RightToLeft = Annotated[
+    bool, typer.Option("--right-to-left", help="Read a string of ink from right to left.")
+]
 Threshold = Annotated[
     float | None, typer.Option(min=0, max=1, help="Reject answers of lower confidence.")
 ]

@@ -32,7 +32,7 @@ def recognize(
     ],
     top: Annotated[int | None, typer.Option(min=1, help="How many answers to list.")] = None,
     connected: Annotated[
-        bool, typer.Option("--connected", help="Find a string of words in each recording.")
+        bool, typer.Option("--connected", help="Find a string of words or symbols in each sample.")
     ] = False,
     grammar: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Find a sentence of this JSGF grammar.")
@@ -41,6 +41,7 @@ def recognize(
         Path | None,
         typer.Option(metavar="FILE", help="Write one recording's words as Audacity labels."),
     ] = None,
+    right_to_left: options.RightToLeft = False,
     rate: options.Rate = None,
     force: options.Force = False,
     threshold: options.Threshold = None,
@@ -64,8 +65,9 @@ def recognize(
     with ExitStack() as stack:
         piped = stack.enter_context(spooled(sys.stdin.buffer, rate)) if _PIPE in files else _PIPE
         files = [piped if path == _PIPE else path for path in files]
-        if connected or grammar or audacity:
-            answers = _connected(model, files, grammar, audacity, force, top, threshold, jobs)
+        if connected or grammar or audacity or right_to_left:
+            choices = {"top": top, "threshold": threshold, "right_to_left": right_to_left}
+            answers = _connected(model, files, grammar, audacity, force, y_axis, jobs, choices)
         else:
             answers = _isolated(model, files, top, threshold, y_axis, jobs)
         _print((unspooled(answer, piped) for answer in answers), as_json)
@@ -133,12 +135,14 @@ def _connected(
     grammar_file: Path | None,
     audacity: Path | None,
     force: bool,
-    top: int,
-    threshold: float | None,
+    y_axis: str | None,
     jobs: int | None,
+    choices: dict[str, Any],
 ) -> Iterator[dict[str, Any]]:
     from recognizer.api.answers import string_answer
-    from recognizer.api.transcription import as_grammar, transcribe
+    from recognizer.api.strings import as_grammar
+    from recognizer.api.transcription import transcribe
+    from recognizer.cli.reading import reading_for
     from recognizer.corpus import Reading, read_each
     from recognizer.corpus.annotations import write_annotations
     from recognizer.runtime.workers import working
@@ -147,7 +151,7 @@ def _connected(
 
     if audacity is not None and not model.reads.sampled:
         raise UsageError("--audacity is for recordings; use --json for other samples")
-    reading = Reading(raw=model.reads.raw)
+    reading = reading_for(model, Reading(y_axis))
     found = [each for path in files for each in read_each(path, reading)]
 
     def answer(named: tuple[str, Any]) -> dict[str, Any]:
@@ -155,7 +159,7 @@ def _connected(
         try:
             if isinstance(sample, InputError):
                 raise sample
-            transcript = transcribe(model, sample, grammar, threshold=threshold, top=top)
+            transcript = transcribe(model, sample, grammar, **choices)
         except InputError as error:
             return {"source": source, "error": str(error)}
         if audacity is not None:
@@ -186,12 +190,17 @@ def _line(answer: dict[str, Any]) -> str:
     return f"{printable(answer['source'])}: {text}"
 
 
+def _place(word: dict[str, Any]) -> str:
+    if "strokes" in word:
+        return f"strokes {','.join(map(str, word['strokes'])):9}"
+    return f"{word['start']:8.2f} {word['end']:8.2f}"
+
+
 def _string(answer: dict[str, Any]) -> str:
     best, *rivals = (printable(each["label"]) for each in answer["alternatives"])
     text = best if answer["label"] is not None else f"unknown ({best or 'no words'})"
     words = [
-        f"  {w['start']:8.2f} {w['end']:8.2f} {w['confidence']:7.1%}  {printable(w['label'])}"
-        for w in answer["words"]
+        f"  {_place(w)} {w['confidence']:7.1%}  {printable(w['label'])}" for w in answer["words"]
     ]
     others = [f"  or: {rival}" for rival in rivals]
     return "\n".join([f"{printable(answer['source'])}: {text}", *words, *others])

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recognizer.api.transcription import as_grammar, transcribe
+from recognizer.api.strings import as_grammar
+from recognizer.api.transcription import transcribe
 from recognizer.corpus import Corpus
 from recognizer.errors import InputError
 from recognizer.evaluation.evaluation import TOP, Evaluation, Outcome
@@ -20,7 +21,6 @@ from recognizer.results import Recognition
 from recognizer.runtime.workers import working
 from recognizer.search.grammar import Grammar
 from recognizer.search.vocabulary import Vocabulary
-from recognizer_features.frontend import StreamingFrontEnd
 
 
 class WordErrors(NamedTuple):
@@ -73,13 +73,12 @@ class StringEvaluation(Evaluation):
 
 
 def holds_strings(model: Model, labels: Iterable[str]) -> bool:
-    """Whether any of `labels` is no class of a model that finds strings, but several in a row."""
-    if isinstance(model.pipeline.frontend, StreamingFrontEnd):
-        vocabulary = Vocabulary(model.labels)
-        for label in set(labels):
-            with suppress(InputError):
-                if len(vocabulary.split(label)) > 1:
-                    return True
+    """Whether any of `labels` is no class of the model, but several in a row."""
+    vocabulary = Vocabulary(model.labels)
+    for label in set(labels) - set(model.labels):
+        with suppress(InputError):
+            if len(vocabulary.split(label)) > 1:
+                return True
     return False
 
 
@@ -91,6 +90,7 @@ def evaluate_strings(
     rejects: Mapping[str, Sequence[Any]] | None = None,
     threshold: float | None = None,
     jobs: int | None = None,
+    right_to_left: bool = False,
 ) -> StringEvaluation:
     """Transcribe every sample of `corpus`. One that cannot be read counts as all deleted."""
     if not len(corpus):
@@ -100,7 +100,9 @@ def evaluate_strings(
 
     def recognition(sample: Any) -> Recognition:
         try:
-            found = transcribe(model, sample, grammar, threshold=threshold, top=TOP)
+            found = transcribe(
+                model, sample, grammar, threshold=threshold, top=TOP, right_to_left=right_to_left
+            )
         except InputError as error:
             return Recognition(None, 0.0, (), str(error))
         return Recognition(found.label, found.confidence, found.alternatives)
@@ -108,9 +110,10 @@ def evaluate_strings(
     with working(jobs) as workers:
         answers = list(track(workers.map(recognition, corpus.samples), "Recognising", len(corpus)))
         refusals, accepted = measure_rejects(corpus, rejects, partial(workers.map, recognition))
-    rows = zip(corpus.samples, corpus.sources, corpus.labels, corpus.speakers, answers, strict=True)
+    truths = [_spaced(label, words) for label in corpus.labels]
+    rows = zip(corpus.samples, corpus.sources, truths, corpus.speakers, answers, strict=True)
     outcomes = [
-        Outcome(sample, source, _tidy(truth), speaker, answer, words.issuperset(truth.split()))
+        Outcome(sample, source, truth, speaker, answer, words.issuperset(truth.split()))
         for sample, source, truth, speaker, answer in rows
     ]
     evaluation = StringEvaluation(outcomes, refusals, count_seen(model, outcomes), accepted)
@@ -118,5 +121,7 @@ def evaluate_strings(
     return evaluation
 
 
-def _tidy(string: str) -> str:
-    return " ".join(string.split())
+def _spaced(string: str, words: set[str]) -> str:
+    """With one space between words. People write "2048" for a string of one-character ones."""
+    parts = string.split()
+    return " ".join(p if p in words or not words.issuperset(p) else " ".join(p) for p in parts)

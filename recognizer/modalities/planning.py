@@ -15,13 +15,16 @@ from recognizer.modalities import frames, hangul, ink, speech
 from recognizer.modalities.combinations import check_combination
 from recognizer.modalities.defaults import DEFAULTS
 from recognizer.modalities.display import Display
+from recognizer.modalities.ink.strings import LineReader
 from recognizer.modalities.survey import Survey
 from recognizer.model import Model
 from recognizer.model.extraction import Source
-from recognizer.recipe import OPTIONS, Recipe
+from recognizer.recipe import OPTIONS, Recipe, spelled
 from recognizer.training.plan import Plan
 from recognizer.training.start.lexicon import Lexicon
 from recognizer_features.frontend import FrontEnd
+
+_FOR_INK = ("shapes", "any_direction", "any_rotation")
 
 
 class Planner(Protocol):
@@ -48,6 +51,8 @@ class Modality(Planner, Protocol):
 
 
 MODALITIES: dict[str, Modality] = {"audio": speech, "ink": ink, "frames": frames}
+# For the kinds whose strings lie in space. The others run in time, and their front ends stream.
+LINE_READERS = {"ink": LineReader}
 
 
 def display_of(sample: Any) -> Display:
@@ -87,8 +92,9 @@ def check_kind(recipe: Recipe, kind: str) -> None:
     if recipe.features not in (None, *features):
         usable = " or ".join(features)
         raise UsageError(f"--features {recipe.features} does not read {kind}; use {usable}")
-    if kind != "ink" and (recipe.shapes or recipe.units == "hangul"):
-        option = "--shapes" if recipe.shapes else "--units hangul"
+    given = [spelled(name) for name in _FOR_INK if getattr(recipe, name)]
+    if kind != "ink" and (given or recipe.units == "hangul"):
+        option = given[0] if given else "--units hangul"
         raise UsageError(f"{option} is for ink, and the corpus holds {kind}")
     family = FAMILIES.get(recipe.emission)
     if family and family.features and not set(family.features) & set(features):

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,10 +11,12 @@ import numpy as np
 
 import recognizer.storage.types  # noqa: F401
 from recognizer import starters
-from recognizer.corpus.kinds import KINDS, Kind
+from recognizer.corpus.kinds import KINDS, Kind, load_as
 from recognizer.corpus.samples import with_y_axes
 from recognizer.decoding.batch import Batch
-from recognizer.decoding.classifier import Classifier
+from recognizer.decoding.classifier import Classifier, Evidence
+from recognizer.decoding.metrics import SymbolMetrics
+from recognizer.decoding.normaliser import Normaliser, Verdict
 from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError, UsageError
 from recognizer.hmm.graph import Graph
@@ -29,6 +31,7 @@ from recognizer.runtime.workers import working
 from recognizer.search.vocabulary import Vocabulary
 from recognizer.storage.model_file import read_model, write_model
 from recognizer_features.base.stored import stored
+from recognizer_features.ink.poses import Pose
 from recognizer_features.pipeline import FeaturePipeline
 
 
@@ -56,6 +59,8 @@ class Model:
     given_labels: tuple[Any, ...] = ()  # the estimator's own labels, if they were not `labels`
     # By ink format, the way that y points where training overrode the format's own.
     y_axes: dict[str, str] = field(default_factory=dict)
+    normaliser: Normaliser | None = None  # without one, a sample is classified just as it is
+    metrics: SymbolMetrics | None = None  # for strings
 
     def __repr__(self) -> str:
         return f"<Model of {len(self.labels)} classes of {self.kind}>"
@@ -145,16 +150,44 @@ class Model:
         Given its `label`, or several with spaces between, the path through each of those in turn.
         """
         aligner = Aligner(self.labels, self.kind, self.pipeline, self.classifier, self.rejection)
-        if label is None:
-            return aligner.whole(sample, slice(top))
-        said = Vocabulary(self.labels).split(str(label))
-        return aligner.whole(sample, said) if len(said) == 1 else aligner.string(sample, said)
+        said = slice(top) if label is None else Vocabulary(self.labels).split(str(label))
+        if isinstance(said, list) and len(said) > 1:
+            return aligner.string(sample, said)
+        if not self.normaliser:
+            return aligner.whole(sample, said)
+        pose = self.pose(sample := load_as(self.kind, sample))
+        paths = aligner.whole(pose.of(sample), said)
+        return [replace(path, positions=pose.restore(path.positions)) for path in paths]
+
+    def weigh(self, samples: Sequence[Any]) -> Evidence:
+        """The classifier's view of samples that are in memory, just as they are."""
+        frames = [self.pipeline.frontend.extract(sample) for sample in samples]
+        return self.classifier.weigh(Batch.of(frames, samples, self.pipeline))
+
+    def pose(self, drawing: Any) -> Pose:
+        """Which strokes of a drawing are classified, and which way round."""
+        if not self.normaliser:
+            return Pose.as_drawn(drawing)
+        return self.normaliser.pose(drawing, self._verdicts, self.classifier.prototypes)
+
+    def _verdicts(self, samples: Sequence[Any]) -> list[Verdict]:
+        evidence = self.weigh(samples)
+        best = np.arange(len(samples)), evidence.logits.argmax(axis=1)
+        accepted = self.rejection.confidences(evidence)[best] >= self.threshold
+        return list(map(Verdict, evidence.candidates[best], evidence.logits[best], accepted))
+
+    def _posed(self, prepared: Prepared) -> Prepared:
+        posed = self.pose(prepared.sample).of(prepared.sample)
+        same = posed is prepared.sample
+        return prepared if same else Prepared(self.pipeline.frontend.extract(posed), posed)
 
     def _rank(self, outcomes: Sequence[Prepared | InputError]) -> list[Ranking | InputError]:
         usable = [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
         rankings: Iterator[Ranking] = iter(())
         if usable:
-            frames, samples = zip(*usable, strict=True)
+            frames, samples = zip(
+                *map(self._posed, usable) if self.normaliser else usable, strict=True
+            )
             rankings = iter(self._ranked(Batch.of(frames, samples, self.pipeline)))
         return [each if isinstance(each, InputError) else next(rankings) for each in outcomes]
 

@@ -18,7 +18,7 @@ _FILLER_DECIBELS, _FILLER_COSTS = (3.0, 12.0), (1.0, 18.0)
 
 def streaming_frontend(pipeline: FeaturePipeline) -> StreamingFrontEnd:
     if not isinstance(pipeline.frontend, StreamingFrontEnd):
-        raise UsageError("strings of words need a model of audio or of your own frames")
+        raise UsageError("strings of words in time need a model of audio or of your own frames")
     return pipeline.frontend
 
 

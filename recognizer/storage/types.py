@@ -1,6 +1,7 @@
 """Every kind of part that a model file may hold. Importing a module registers its types."""
 
 # ruff: noqa: F401
+import recognizer.decoding.exemplars
 import recognizer.emissions
 import recognizer.hmm.durations
 import recognizer.hmm.pronunciations

@@ -65,6 +65,11 @@ def adapt_model(
         states=old.states if isinstance(old.states, int) else "auto",
     )
     job, ordered = Job(recipe, classes, model.pipeline, workers, seed), [sources[i] for i in order]
+    normaliser, metrics = model.normaliser, model.metrics
+    if plan.normalise and normaliser:
+        ordered, normaliser = plan.normalise(old, ordered, targets[order], len(classes), normaliser)
+    if plan.measure and metrics:
+        metrics = plan.measure(ordered, targets[order], [None] * len(order), classes, metrics)
     examples = extract_examples(
         ordered, targets[order], model.kind, plan.frontend, recipe, workers, seed
     )
@@ -85,6 +90,8 @@ def adapt_model(
         classifier=classifier,
         rejection=rejection,
         counts=counts,
+        normaliser=normaliser,
+        metrics=metrics,
         fingerprints=np.union1d(model.fingerprints, seen),
         history=model.history + history,
         given_labels=model.given_labels and model.given_labels + added,

@@ -48,6 +48,12 @@ def fit_model(plan: Plan, data: TrainingSet, workers: Workers, seed: int) -> Mod
         held = hold_out(targets, data.speakers, recipe.held_out, seed)
     order = np.lexsort((targets, held))
     sources = [data.sources[index] for index in order]
+    normaliser = metrics = None
+    if plan.normalise and not data.connected:
+        sources, normaliser = plan.normalise(recipe, sources, targets[order], len(classes), None)
+    if plan.measure and not data.connected:
+        speakers = [data.speakers[index] for index in order]
+        metrics = plan.measure(sources, targets[order], speakers, classes, None)
     examples = extract_examples(
         sources, targets[order], data.kind, plan.frontend, recipe, workers, seed
     )
@@ -71,6 +77,8 @@ def fit_model(plan: Plan, data: TrainingSet, workers: Workers, seed: int) -> Mod
         counts=np.bincount(np.concatenate(said), minlength=len(classes)),
         fingerprints=np.unique(np.array([source.fingerprint for source in sources], np.uint64)),
         history=history + fitted.history,
+        normaliser=normaliser,
+        metrics=metrics,
     )
 
 

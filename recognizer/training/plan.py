@@ -1,9 +1,13 @@
 """All that training is told about the kind of sample that it has. A modality makes the plan."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from recognizer.decoding.classifier import Classifier, Evidence, Search
+import numpy as np
+
+from recognizer.decoding.classifier import Classifier, Evidence, Search, Weights
+from recognizer.decoding.metrics import SymbolMetrics
+from recognizer.decoding.normaliser import Normaliser
 from recognizer.decoding.prototypes import PrototypeClassifier
 from recognizer.decoding.rejection import Rejection
 from recognizer.model.extraction import Source
@@ -25,6 +29,15 @@ UpdateRejection = Callable[
 # It returns what to call to wait for them, so that they are learned beside the HMMs.
 StartPrototypes = Callable[[Job, Examples], Callable[[], PrototypeClassifier]]
 AdaptPrototypes = Callable[[Job, PrototypeClassifier, Examples], PrototypeClassifier]
+# Given samples, their classes, how many classes there are, and the normaliser of a model to adapt.
+Normalise = Callable[
+    [Recipe, Sequence[Source], np.ndarray, int, Normaliser | None], tuple[list[Source], Normaliser]
+]
+# Given samples, their classes and writers, all the labels, and the metrics of a model to adapt.
+Measure = Callable[
+    [Sequence[Source], np.ndarray, Sequence[str | None], Sequence[str], SymbolMetrics | None],
+    SymbolMetrics,
+]
 
 
 def whole_words(job: Job, examples: Examples) -> Start:
@@ -47,3 +60,6 @@ class Plan:
     search: Search | None = None  # finds the likely classes, if they are too many to score
     start_prototypes: StartPrototypes | None = None
     adapt_prototypes: AdaptPrototypes | None = None
+    weights: Weights = field(default_factory=Weights)  # unless samples are held out to fit them
+    normalise: Normalise | None = None
+    measure: Measure | None = None

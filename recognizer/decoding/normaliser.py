@@ -1,0 +1,67 @@
+"""Reading a drawing as its class was taught: without stray dots, and the right way round."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizer.decoding.prototypes import PrototypeClassifier
+from recognizer_features.base.stored import stored
+from recognizer_features.ink.dots import find_dots
+from recognizer_features.ink.poses import Pose
+from recognizer_features.samples import Ink
+
+# A stroke may be a stray if it is under, and further off than, these shares of the drawing's size.
+STRAY = (0.25, 0.12)
+_MOST_DOTS_TRIED = 4
+_POSES_WEIGHED = 3
+
+
+class Verdict(NamedTuple):
+    """The best class for a drawing."""
+
+    target: int
+    logit: float
+    accepted: bool
+
+
+Judge = Callable[[Sequence[Ink]], list[Verdict]]
+
+
+@stored("ink-normaliser")
+@dataclass(frozen=True, eq=False)
+class Normaliser:
+    """Geometry cannot tell the dot of an i from a stray, so the classifier is asked."""
+
+    dotted: np.ndarray  # (classes,) whether a small stroke apart from the rest may belong to it
+    any_direction: bool = False
+    any_rotation: bool = False
+
+    def pose(self, ink: Ink, judge: Judge, prototypes: PrototypeClassifier | None) -> Pose:
+        """The pose of `ink` to classify. `prototypes` spare the `judge` the unlikely ones."""
+
+        def poses(strokes: set[int]) -> list[Pose]:
+            found = Pose(tuple(sorted(strokes))).alternatives(self.any_direction, self.any_rotation)
+            if prototypes is None or len(found) <= _POSES_WEIGHED:
+                return found
+            likeness = prototypes.score([pose.of(ink) for pose in found]).max(axis=1)
+            return [found[at] for at in np.argsort(-likeness, kind="stable")[:_POSES_WEIGHED]]
+
+        def best(found: list[Pose]) -> tuple[Pose, Verdict]:
+            verdicts = judge([pose.of(ink) for pose in found])
+            return max(zip(found, verdicts, strict=True), key=lambda pair: pair[1].logit)
+
+        dots, everything = find_dots(ink, *STRAY), set(range(len(ink.strokes)))
+        bare = poses(everything - set(dots))
+        trials = [{dot} for dot in dots[:_MOST_DOTS_TRIED]] + [everything] * (len(dots) > 1)
+        if not (trials and self.dotted.any()):
+            return bare[0] if len(bare) == 1 else best(bare)[0]
+        pose, verdict = best(bare)
+        for added in trials:
+            fuller, new = best(poses(added.union(pose.strokes)))
+            # The stem of an i may be a better l than the whole is an i.
+            another = new.accepted and new.target != verdict.target
+            if self.dotted[new.target] and (new.logit > verdict.logit or another):
+                pose, verdict = fuller, new
+        return pose

@@ -1,0 +1,132 @@
+"""Stray dots, drawings in another pose, and things to reject. All drawings here are synthetic."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from recognizer import Ink, Model, Recipe, UsageError, adapt, train
+from recognizer_features.ink.dots import distances, find_dots
+from recognizer_features.ink.poses import Pose
+from tests.test_ink_behaviour import SHAPES, best, corpus, draw
+from tests.test_ink_strings import line
+
+SEVEN = [[20, 20], [80, 20], [40, 120]]
+
+
+def polygon(corners, seed):
+    turn = np.linspace(0, 2 * np.pi, corners + 1)
+    return draw([-12 * np.column_stack([np.sin(turn), np.cos(turn)])], np.random.default_rng(seed))
+
+
+def answers(model, samples):
+    return [each.label for each in model.recognize(samples, jobs=1)]
+
+
+@pytest.fixture(scope="module")
+def letters():
+    labels = [*"liZT"] * 3
+    return train([line(each, seed=seed + 9) for seed, each in enumerate(labels)], labels, jobs=1)
+
+
+def test_distances_are_to_the_line_and_not_to_its_points():
+    others = [np.array([[0.0, 0], [10, 0]]), np.array([[8.0, 7]])]
+    assert distances(np.array([[4.0, 3], [6, 3]]), others).tolist() == [3, 5]
+
+
+def test_dots_are_found_nearest_first_however_far_one_is():
+    ink = Ink([[[9000, 0]], SEVEN, [[81, 21]], [[150, 20], [152, 21]]])
+    assert find_dots(ink, 0.25, 0.12) == [3, 0]
+
+
+@pytest.mark.parametrize("stray", [[[280, 320]], [[-40, 60], [-35, 66], [-42, 63]]])
+def test_a_stray_changes_nothing_for_the_starter(stray):
+    clean, *strayed = Model.load("pen-digits").recognize(
+        [Ink([SEVEN]), Ink([stray, SEVEN]), Ink([SEVEN, stray, [[500, 0]]])]
+    )
+    assert [each.label for each in (clean, *strayed)] == ["7"] * 3
+    assert [each.confidence for each in strayed] == pytest.approx([clean.confidence] * 2)
+
+
+def test_the_dot_of_an_i_counts_and_a_stray_beside_it_does_not(letters):
+    samples = [line(each) for each in "liZ"]
+    strayed = [Ink([*ink.strokes, [[45, 20]]]) for ink in samples]
+    assert answers(letters, samples) == answers(letters, strayed) == [*"liZ"]
+    assert [letters.pose(ink).strokes for ink in strayed] == [(0,), (0, 1), (0,)]
+
+
+def test_a_model_without_a_normaliser_reads_every_stroke(letters):
+    ink = Ink([*line("Z").strokes, [[90, 60]]])
+    assert answers(replace(letters, normaliser=None), [ink]) == [None]
+
+
+def test_a_stray_in_one_take_is_not_learned():
+    samples, labels = corpus("LZ", 5)
+    strayed = [Ink([*samples[0].strokes, [[60, 60]]]), *samples[1:]]
+    clean, other = (train(each, labels, jobs=1).recognize(samples) for each in (samples, strayed))
+    assert clean == other
+
+
+def test_direction_and_angle_count_by_default():
+    model = train(*corpus(["right", "left", "L"], 2), jobs=1)
+    (right, ell), _ = corpus(["right", "L"], 1, seed=1)
+    posed = [Pose((0,), (0,)).of(right), Pose((0,), angle=np.pi).of(ell)]
+    assert answers(model, posed) == ["left", None]
+
+
+@pytest.mark.parametrize("shapes", [True, False])
+def test_any_direction(shapes):
+    model = train(*corpus("LZT=", 2), Recipe.of(any_direction=True, shapes=shapes), jobs=1)
+    samples, labels = corpus("LZT=", 1, seed=1)
+    backwards = [Ink([stroke[::-1] for stroke in ink.strokes[::-1]]) for ink in samples]
+    assert best(model, samples) == best(model, backwards) == labels
+
+
+def test_any_rotation_of_the_takes_and_of_what_is_read(tmp_path):
+    rng = np.random.default_rng(0)
+
+    def turned(samples):
+        return [Pose.as_drawn(ink)._replace(angle=rng.uniform(0, 7)).of(ink) for ink in samples]
+
+    takes, labels = corpus("LZT=", 3)
+    train(turned(takes), labels, Recipe.of(any_rotation=True), jobs=1).save(tmp_path / "m")
+    model, samples = Model.load(tmp_path / "m"), turned(corpus("LZT=", 3, seed=1)[0])
+    assert answers(model, samples) == labels
+    on_ink = [distances(p[None], samples[0].strokes) for p in model.align(samples[0])[0].positions]
+    assert np.max(on_ink) < 0.5
+
+
+def test_the_options_are_for_ink():
+    with pytest.raises(UsageError, match="--any-rotation is for ink"):
+        train([[1, 2], [2, 1]], "ab", Recipe.of(any_rotation=True))
+
+
+def test_few_takes_accept_another_hand_and_reject_other_shapes():
+    model = train(*corpus("LZ+", 3), jobs=1)
+    slanted = [np.array(SHAPES[label], float) @ [[0.75, 0.1], [-0.2, 1]] for label in "LZ+x="]
+    samples = [draw(strokes, np.random.default_rng(0)) for strokes in slanted]
+    assert answers(model, samples) == [*"LZ+", None, None]
+
+
+@pytest.mark.parametrize("how", ["train", "adapt", "corrected first"])
+def test_what_is_marked_to_reject_is_rejected(how):
+    takes, labels = [polygon(corners, seed) for corners in (3, 24) for seed in range(3)], "tttccc"
+    marked = [polygon(5, 7)]
+    if how == "train":
+        model = train(takes, labels, rejects=marked, jobs=1)
+    else:
+        model = train(takes, labels, jobs=1)
+        if how == "corrected first":
+            model = adapt(model, marked, "c")
+            assert answers(model, marked) == ["c"]
+        model = adapt(model, takes[:1], "t", rejects=marked)
+    assert answers(model, [*marked, polygon(5, 8)]) == [None, None]
+    assert answers(model, [polygon(3, 9), polygon(24, 9)]) == ["t", "c"]
+    assert answers(adapt(model, marked, ["pentagon"]), marked) == ["pentagon"]
+
+
+def test_a_model_of_many_takes_learns_what_to_reject_too(tmp_path):
+    model, zed = Model.load("pen-digits"), Ink([[[0, 0], [60, 0], [0, 100], [60, 100]]])
+    assert answers(model, [zed]) == ["2"]
+    adapt(model, [Ink([SEVEN])], "7", rejects=[zed]).save(tmp_path / "m")
+    assert answers(Model.load(tmp_path / "m"), [zed, Ink([SEVEN])]) == [None, "7"]

@@ -1,0 +1,172 @@
+"""Lines of symbols, read by a model of single ones. All drawings here are synthetic."""
+
+import json
+
+import numpy as np
+import pytest
+
+from recognizer import (
+    Corpus,
+    Grammar,
+    Ink,
+    InputError,
+    Model,
+    StrokeStream,
+    UsageError,
+    train,
+    transcribe,
+)
+from recognizer.cli import main
+from recognizer.evaluation.word_errors import evaluate_strings, holds_strings
+from recognizer.hangul.synthesis import synthetic_syllables
+from tests.test_ink_behaviour import draw
+
+TURN = np.linspace(0, 2 * np.pi, 13)
+RING = np.column_stack([1 - np.sin(TURN), -1 - np.cos(TURN)])
+# The baseline is at y = 0, and a capital is 20 high.
+LETTERS = {
+    "O": [9 * RING],
+    "o": [5 * RING],
+    "l": [[[0, -20], [0, 0]]],
+    "i": [[[0, -10], [0, 0]], [[0, -16], [0.2, -16]]],
+    "T": [[[7, -20], [7, 0]], [[0, -20], [14, -20]]],
+    "Z": [[[0, -20], [14, -20], [0, 0], [14, 0]]],
+    "v": [[[0, -10], [5, 0], [10, -10]]],
+    ".": [[[0, 0], [0.2, 0]]],
+}
+
+
+def written(text, gap=5.0, scale=1.0, seed=1):
+    """Each symbol's strokes."""
+    rng, x, symbols = np.random.default_rng(seed), 0.0, []
+    for letter in text:
+        strokes = draw([np.array(each, float) for each in LETTERS[letter]], rng).strokes
+        symbols.append([scale * (stroke + np.array([x, 0])) for stroke in strokes])
+        x += max(stroke[:, 0].max() for stroke in strokes) + gap
+    return symbols
+
+
+def line(text, **options):
+    return Ink([stroke for symbol in written(text, **options) for stroke in symbol])
+
+
+def read(model, ink, *arguments, **options):
+    return transcribe(model, ink, *arguments, **options).alternatives[0].label.replace(" ", "")
+
+
+@pytest.fixture(scope="module")
+def model():
+    labels = [*LETTERS] * 4
+    return train([line(each, seed=seed + 9) for seed, each in enumerate(labels)], labels, jobs=1)
+
+
+def test_each_symbol_names_its_strokes(model):
+    found = transcribe(model, line("ZiTv"))
+    assert found.label == "Z i T v"
+    assert [word.strokes for word in found.words] == [(0,), (1, 2), (3, 4), (5,)]
+    assert found.confidence == min(word.confidence for word in found.words)
+
+
+def test_symbols_may_overlap(model):
+    assert read(model, line("ZvTZ", gap=-1.5)) == "ZvTZ"
+
+
+def test_a_bar_and_a_dot_may_come_last(model):
+    (stem, bar), (short, dot), (z,), (v,) = written("TiZv")
+    found = transcribe(model, Ink([stem, short, z, v, dot, bar]))
+    assert [(word.label, word.strokes) for word in found.words] == [
+        ("T", (0, 5)),
+        ("i", (1, 4)),
+        ("Z", (2,)),
+        ("v", (3,)),
+    ]
+
+
+@pytest.mark.parametrize("scale", [0.01, 1, 40])
+def test_size_beside_the_others_tells_small_letters_from_capitals(model, scale):
+    assert read(model, line("OoZoO", scale=scale)) == "OoZoO"
+
+
+def test_height_on_the_line_tells_a_full_stop_from_a_stray(model):
+    assert read(model, line("ZZ.")) == "ZZ."
+    for place in ([38, -27], [200, 0]):
+        found = transcribe(model, Ink([*line("ZZ").strokes, [place]]))
+        assert (found.label, [word.strokes for word in found.words]) == ("Z Z", [(0,), (1,)])
+
+
+def test_right_to_left(model):
+    ink = Ink([stroke for symbol in written("ZTv")[::-1] for stroke in symbol])
+    assert (read(model, ink), read(model, ink, right_to_left=True)) == ("ZTv", "vTZ")
+
+
+def test_a_stream_gives_what_the_whole_line_would_after_each_stroke_and_undo(model):
+    stream, strokes = StrokeStream(model), line("ZTi").strokes
+    found = [stream.add(stroke) for stroke in strokes]
+    assert [found[at].label for at in (0, 1, 2, 4)] == ["Z", "Z l", "Z T", "Z T i"]
+    assert found[-1].confidence == pytest.approx(transcribe(model, Ink(strokes)).confidence, 1e-3)
+    assert [stream.undo().label for _ in range(6)][1:] == ["Z T", "Z l", "Z", None, None]
+    assert stream.add(line("v").strokes[0]).label == "v"
+
+
+def test_a_grammar_settles_doubt_and_refuses_what_is_no_sentence(model):
+    grammar = Grammar.parse("#JSGF V1.0; grammar g; public <s> = o | Z v;", model.labels)
+    assert transcribe(model, line("O"), grammar).label == "o"
+    assert transcribe(model, line("Zv"), grammar).label == "Z v"
+    for text in ("Z", "ZvT", "vZ"):
+        assert transcribe(model, line(text), grammar).label is None
+        assert read(model, line(text), grammar) == text
+
+
+def test_alternatives_differ_and_come_best_first(model):
+    labels, confidences = zip(*transcribe(model, line("Zov"), top=4).alternatives, strict=True)
+    assert labels[0] == "Z o v"
+    assert len(set(labels)) == 4
+    assert list(confidences) == sorted(confidences, reverse=True)
+
+
+def test_a_scribble_in_the_line_is_not_passed_over(model):
+    scribble = np.random.default_rng(0).uniform((25, -20), (45, 0), (25, 2))
+    assert transcribe(model, Ink([*line("Z").strokes, scribble])).label is None
+
+
+def test_bad_input_is_refused_and_leaves_the_stream_as_it_was(model):
+    stream = StrokeStream(model)
+    stream.add(line("Z").strokes[0])
+    with pytest.raises(InputError, match="NaN"):
+        stream.add([[0, np.nan]])
+    with pytest.raises(InputError, match="limit"):
+        stream.read(Ink([[[at, 0]] for at in range(501)]))
+    assert stream.add(line("Zv").strokes[1]).label == "Z v"
+    assert transcribe(Model.load("pen-digits"), Ink([[[1, 1]], [[5, 1]]])).label is None
+    with pytest.raises(UsageError, match="model of ink"):
+        StrokeStream(train([[1, 2], [2, 1]], "ab"))
+
+
+def test_word_errors_with_or_without_spaces_in_the_labels(model):
+    corpus = Corpus((line("Zv"), line("TZv")), ("Z v", "TZZ"), (None, None), ("a", "b"))
+    assert holds_strings(model, corpus.labels)
+    assert evaluate_strings(model, corpus, jobs=1).word_errors == (5, 1, 0, 0)
+
+
+def test_hangul_words_are_strings_of_syllables():
+    corpus, strokes = synthetic_syllables(3, seed=5), []
+    for at, ink in enumerate(corpus.samples):
+        points = np.concatenate(ink.strokes)
+        low, size = points.min(axis=0), np.ptp(points, axis=0).max()
+        strokes += [(stroke - low) / size + (1.15 * at, 0) for stroke in ink.strokes]
+    model = Model.load("hangul")
+    singly = [each.alternatives[0].label for each in model.recognize(corpus.samples)]
+    assert read(model, Ink(strokes)) == "".join(singly)
+
+
+def test_the_command_reads_a_number(tmp_path, capsys):
+    strokes = [[[10, 10], [90, 10], [40, 140]], [[130, 10], [128, 140]]]
+    (tmp_path / "a.json").write_text(json.dumps(strokes))
+    for options in (["--connected", "--json"], ["--right-to-left"]):
+        with pytest.raises(SystemExit):
+            main(["recognize", "pen-digits", str(tmp_path / "a.json"), *options])
+    answer, text, *rows = capsys.readouterr().out.splitlines()
+    words = json.loads(answer)["words"]
+    assert [(word["label"], word["strokes"]) for word in words] == [("7", [0]), ("1", [1])]
+    assert text.endswith(": 1 7")
+    assert rows[0].split()[:2] == ["strokes", "1"]
