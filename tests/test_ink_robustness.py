@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from recognizer import Ink, Model, Recipe, UsageError, adapt, train
+from recognizer import Ink, InputError, Model, Recipe, UsageError, adapt, train
 from recognizer_features.ink.dots import distances, find_dots
 from recognizer_features.ink.poses import Pose
 from tests.test_ink_behaviour import SHAPES, best, corpus, draw
@@ -101,6 +101,12 @@ def test_the_options_are_for_ink():
         train([[1, 2], [2, 1]], "ab", Recipe.of(any_rotation=True))
 
 
+def test_only_ink_adapts_a_model_of_ink(letters):
+    for samples, labels, rejects in (([np.eye(3)], "l", []), ([], [], [np.eye(3)])):
+        with pytest.raises(InputError):
+            adapt(letters, samples, labels, rejects=rejects)
+
+
 def test_few_takes_accept_another_hand_and_reject_other_shapes():
     model = train(*corpus("LZ+", 3), jobs=1)
     slanted = [np.array(SHAPES[label], float) @ [[0.75, 0.1], [-0.2, 1]] for label in "LZ+x="]
@@ -119,7 +125,7 @@ def test_what_is_marked_to_reject_is_rejected(how):
         if how == "corrected first":
             model = adapt(model, marked, "c")
             assert answers(model, marked) == ["c"]
-        model = adapt(model, takes[:1], "t", rejects=marked)
+        model = adapt(model, [], [], rejects=marked)
     assert answers(model, [*marked, polygon(5, 8)]) == [None, None]
     assert answers(model, [polygon(3, 9), polygon(24, 9)]) == ["t", "c"]
     assert answers(adapt(model, marked, ["pentagon"]), marked) == ["pentagon"]

@@ -130,7 +130,8 @@ def adapt(
 ) -> Model:
     """A copy of `model` moved toward `samples`. Labels that it lacks become new classes.
 
-    `rejects` are examples of what not to accept. A model that can spot words needs nothing else.
+    `rejects` are examples of what not to accept. A model of ink, or one that can spot words,
+    needs nothing else.
     """
     if len(labels) != len(samples):
         raise UsageError(f"there are {len(samples)} samples and {len(labels)} labels")

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from recognizer.corpus.kinds import load_as
 from recognizer.decoding.exemplars import maps_of
 from recognizer.decoding.normaliser import STRAY, Normaliser
-from recognizer.model.extraction import Source
+from recognizer.errors import InputError
+from recognizer.model.extraction import Source, problem
 from recognizer.recipe import Recipe
 from recognizer_features.ink.dots import find_dots
 from recognizer_features.ink.poses import Pose
@@ -17,6 +19,13 @@ _DOT = (0.4, 0.05)
 _DOTTED_SHARE = 0.25
 
 
+def drawing_of(source: Source) -> Ink:
+    try:
+        return load_as("ink", source.sample)
+    except InputError as error:
+        raise problem(source.name, source.sample, error) from None
+
+
 def normalise(
     recipe: Recipe,
     sources: Sequence[Source],
@@ -25,7 +34,7 @@ def normalise(
     old: Normaliser | None,
 ) -> tuple[list[Source], Normaliser]:
     """`sources` without their strays, and posed like the first take of their class."""
-    with_dots = [bool(find_dots(source.sample, *_DOT)) for source in sources]
+    with_dots = [bool(find_dots(drawing_of(source), *_DOT)) for source in sources]
     counts = np.bincount(targets, minlength=classes)
     # A spelled class may have any number of strokes that its few samples do not show.
     dotted = np.bincount(targets, with_dots, classes) >= _DOTTED_SHARE * counts
