@@ -74,6 +74,7 @@ class CommandSpotter:
         return [command for step in steps for command in self._advance(step)]
 
     def finish(self) -> list[Command]:
+        self._last_speech = -math.inf
         found = self._take(self._spotter.finish())
         if self._awake:
             found += self._take_awaited(self._awake.finish())
@@ -125,12 +126,17 @@ class CommandSpotter:
         found = []
         for word in words:
             word = word._replace(start=word.start + self._woke, stop=word.stop + self._woke)
-            lead_in = sum(frame < word.start for frame in self._other_speech) / self._frame_rate
-            clear = lead_in <= _LEAD_IN or word.score >= self._strict[word.word]
+            clear = word.score >= self._strict[word.word] or self._stands_apart(word)
             if clear and word.start < self._deadline and self._label(word) != self._wake:
                 self._other_speech = [frame for frame in self._other_speech if frame >= word.stop]
                 found += self._add(word)
         return found
+
+    def _stands_apart(self, word: Spotted) -> bool:
+        """No other talk leads up to it, nor runs on from it if it is a command by itself."""
+        lead_in = sum(frame < word.start for frame in self._other_speech) / self._frame_rate
+        runs_on = self._last_speech >= self._now - FRAMES_A_STEP
+        return lead_in <= _LEAD_IN and not (runs_on and self._grammar.allows([self._label(word)]))
 
     def _add(self, word: Spotted) -> list[Command]:
         found = self._release(word.start)

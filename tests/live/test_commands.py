@@ -97,6 +97,12 @@ def test_a_doubtful_word_counts_only_straight_after_the_wake_word(model):
     assert command.confidence > 0.5
     strict = with_threshold(strict, LAMP, 2.0)  # so that it is other talk
     assert labels(heard(strict, scene(WAKE, LAMP, LAMP, OFF), wake=WAKE)) == [WAKE]
+    talk = heard(model, scene(LAMP))[0]
+    running_on = [
+        scene(WAKE, 1.0, OFF)[: round(command.end * RATE)],
+        scene(LAMP, 1.0)[round(talk.start * RATE) :],
+    ]
+    assert labels(heard(strict, np.concatenate(running_on), wake=WAKE)) == [WAKE]
 
 
 def test_an_unknown_wake_word_is_refused_with_the_known_ones(model):
