@@ -3,26 +3,16 @@
 import shutil
 from collections.abc import Iterator
 from statistics import median
-from typing import Any
 
 from benchmarks.timing import HEADER, RECOGNIZER, Setting, race, run, seconds, show
+from benchmarks.zinnia_peer import write_characters
 from recognizer import Model, load_corpus
-
-# The templates are drawn in a box of this size.
-_BOX = 1000
-
-
-def _as_zinnia(label: str, ink: Any) -> str:
-    points = ("".join(f"({x:.0f} {y:.0f})" for x, y in stroke) for stroke in ink.strokes)
-    strokes = "".join(f"({stroke})" for stroke in points)
-    return f"(character (value {label})(width {_BOX})(height {_BOX})(strokes {strokes}))\n"
 
 
 def measure(setting: Setting) -> Iterator[str]:
     templates, scratch = setting.corpora / "kanji/templates.jsonl", setting.scratch
     corpus = load_corpus(templates)
-    lines = map(_as_zinnia, corpus.labels, corpus.samples)
-    (scratch / "kanji.sexp").write_text("".join(lines), encoding="utf-8")
+    write_characters(corpus, scratch / "kanji.sexp")
     zinnia = ("zinnia_learn", scratch / "kanji.sexp", scratch / "kanji.zinnia")
     yield HEADER
     yield race(
