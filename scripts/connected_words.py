@@ -1,9 +1,10 @@
 """Measure connected-word recognition: word error rate, false words in noise, speed and memory.
 
-    python scripts/connected_words.py [--model digits.hmm]
+    python scripts/connected_words.py [--model digits.hmm] [--an4 PATH] [--talk PATH]
 
-The strings are made here by joining FSDD's official test clips, so they have real voices but no
-coarticulation. The model is trained on FSDD's training split unless the file already exists.
+Some strings are made here by joining FSDD's official test clips, so they have real voices but no
+coarticulation. AN4's are fluent. The model is trained on FSDD's training split unless the
+file already exists.
 """
 
 import argparse
@@ -17,17 +18,19 @@ from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
 
+import an4
 import measuring
 import numpy as np
 
 from recognizer import Audio, Corpus, Grammar, Model, load_corpus, train
 from recognizer.api.transcription import transcribe
-from recognizer.corpus import load_sample
-from recognizer.evaluation.word_errors import evaluate_strings, word_errors
+from recognizer.corpus import find_recordings, load_sample, recording_seconds
+from recognizer.evaluation.word_errors import WordErrors, evaluate_strings, word_errors
 
 SNR_DB = 30
 EDGE_SECONDS = 0.3
 SENTENCES = 5000
+DIGITS = ("ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE")
 
 
 def strings(
@@ -59,6 +62,36 @@ def report_errors(model: Model, test: Corpus, number: int) -> None:
         errors = result.word_errors
         print(f"Word error rate, {name}: {errors.rate:.2%} ({errors})")
         print(f"  whole strings right: {result.accuracy:.1%}; among the best 5: {result.top5:.1%}")
+
+
+def report_fluent(model: Model, folder: Path) -> None:
+    """AN4's utterances that hold only digits. Its training half informed the search's constants."""
+    errors = {}
+    for name in ("train", "test"):
+        half = an4.half(folder, name)
+        errors[f"{name} half"] = [
+            word_errors(
+                [str(DIGITS.index(word)) for word in text.split()],
+                [word.label for word in transcribe(model, clip).words],
+            )
+            for clip, text in zip(half.samples, half.labels, strict=True)
+            if set(text.split()) <= set(DIGITS)
+        ]
+    errors["both halves"] = errors["train half"] + errors["test half"]
+    for name, each in errors.items():
+        total = WordErrors(*map(sum, zip(*each, strict=True)))
+        print(f"Word error rate, AN4's {len(each)} strings of {name}: {total.rate:.2%} ({total})")
+
+
+def report_talk(model: Model, folder: Path) -> None:
+    """Every word counts as false, even a digit that was really said."""
+    paths = find_recordings(folder)
+    found = sum(len(transcribe(model, path).words) for path in paths)
+    minutes = sum(map(recording_seconds, paths)) / 60
+    print(
+        f"False words a minute in other people's talk: {found / minutes:.2f}"
+        f" ({found} in {minutes:.1f} minutes)"
+    )
 
 
 def report_noise(model: Model, folder: Path) -> None:
@@ -129,6 +162,8 @@ def main() -> None:
     parser.add_argument("--recipe", default="auto", help="how to train it")
     parser.add_argument("--strings", type=int, default=300, help="how many strings to test on")
     parser.add_argument("--minutes", type=float, nargs="*", default=[1, 60], help="long files")
+    parser.add_argument("--an4", type=Path, help="AN4's folder, which holds etc/ and wav/")
+    parser.add_argument("--talk", type=Path, help="a recording or a folder of other people's talk")
     arguments = parser.parse_args()
     corpora = measuring.corpora()
 
@@ -141,6 +176,10 @@ def main() -> None:
             )
         model, test = Model.load(path), load_corpus(corpora / "fsdd" / "test.csv")
         report_errors(model, test, arguments.strings)
+        if arguments.an4:
+            report_fluent(model, arguments.an4)
+        if arguments.talk:
+            report_talk(model, arguments.talk)
         report_noise(model, corpora / "arabic-commands" / "background_noise")
         report_grammar(model, test)
         for minutes in arguments.minutes:

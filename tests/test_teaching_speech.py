@@ -5,7 +5,17 @@ import logging
 import numpy as np
 import pytest
 
-from recognizer import Audio, KeywordStream, Model, Recipe, adapt, load_sample, spot, train
+from recognizer import (
+    Audio,
+    KeywordStream,
+    Model,
+    Recipe,
+    adapt,
+    load_sample,
+    spot,
+    train,
+    transcribe,
+)
 from recognizer.errors import UsageError
 
 RATE = 16_000
@@ -135,3 +145,19 @@ def test_sounds_that_are_not_speech_get_cepstra_and_are_told_apart(caplog):
     assert [a.alternatives[0].label for a in model.recognize(tones(505, 2020))] == ["low", "high"]
     with pytest.raises(UsageError, match="cannot spot"):
         KeywordStream(model, RATE)
+
+
+def test_strings_hold_the_taught_words_amid_other_talk_and_nothing_else(model, said):
+    def spoken(word, speaker):
+        audio, frontend = said(word, speaker), model.pipeline.frontend
+        start, stop = np.array(frontend.span(frontend.extract(audio))) * RATE // 50
+        return audio.samples[start:stop]
+
+    others = [word for word in OTHERS if word != "enable"]  # in Arabic it is nearly "record"
+    talk = [joined(*(spoken(word, each) for word in others)) for each in STRANGERS[:3]]
+    assert [transcribe(model, each).words for each in talk] == [()] * 3
+    amid = joined(talk[0], spoken("cancel", 2), talk[1], spoken("rotate", 2), talk[2])
+    assert transcribe(model, amid).label == "cancel rotate"
+    fluent = ["record", "record", "options", "zoom in"]
+    hurried = Audio(joined(*(spoken(word, 2) for word in fluent)).samples, round(1.2 * RATE))
+    assert transcribe(model, hurried).label == " ".join(fluent)

@@ -10,15 +10,17 @@ from recognizer.api.handwriting import StrokeStream
 from recognizer.api.spotting import chunk_samples
 from recognizer.api.strings import alternatives, as_grammar, check_top
 from recognizer.corpus.kinds import load_as
-from recognizer.decoding.classifier import softmax
+from recognizer.decoding.classifier import Evidence, softmax
 from recognizer.errors import UsageError
 from recognizer.modalities.planning import LINE_READERS
 from recognizer.model import Model
 from recognizer.model.online_decoder import OnlineDecoder, read_chunks
 from recognizer.results import Transcript, Word
 from recognizer.search.beam import Segment
+from recognizer.search.context import StringVerifier, Verified
 from recognizer.search.grammar import Grammar
 from recognizer.search.sentences import SentenceFinder
+from recognizer.search.verification import Verification
 from recognizer_features.samples import Audio
 
 # A word that is cut out of a string fits less well than the lone words that set the model's own.
@@ -51,6 +53,9 @@ class WordStream:
         )
         self._frontend = self._decoder.scorer.frontend
         self._sentences = SentenceFinder[Word](self._grammar, self._frontend.frame_rate)
+        self._verifier: StringVerifier | None = None
+        if isinstance(model.rejection, Verification):
+            self._verifier = StringVerifier(model.rejection, self._decoder.scorer.frames)
         self._clear: list[int] = []  # the labels of all words that reached the threshold
         self._stop = 0  # the frame at which the last of them ended
         self._words: list[Word] = []  # those that were given out
@@ -70,7 +75,10 @@ class WordStream:
         """End the recording, and give the words that `feed` has not."""
         if self._transcript is not None:
             return []
-        words = self._take(self._decoder.finish()) + self._release(np.inf)
+        words = self._take(self._decoder.finish())
+        if self._verifier:
+            words += self._keep(self._verifier.advance(self._decoder.search.frames, last=True))
+        words += self._release(np.inf)
         self._transcript = self._summed_up()
         return words
 
@@ -84,9 +92,27 @@ class WordStream:
         words = []
         for segment, next_start in settled:
             if segment:
-                words += self._release(segment.start)
-                self._classify(segment, next_start)
-            words += self._release(next_start)
+                words += self._keep(self._verify(segment, next_start))
+            now: float = next_start
+            if self._verifier:
+                words += self._keep(self._verifier.advance(next_start))
+                now = min(now, self._verifier.held_from)
+            words += self._release(now)
+        return words
+
+    def _verify(self, segment: Segment, next_start: int) -> list[Verified]:
+        """The words whose confidence is known now that `segment` is settled."""
+        if self._verifier:
+            evidence = self._decoder.weigh(segment, self._verifier.stop, next_start)
+            return self._verifier.add(segment, evidence)
+        evidence = self._decoder.weigh(segment, self._stop, next_start)
+        return [Verified(segment, evidence, self._model.rejection.confidences(evidence)[0])]
+
+    def _keep(self, verified: list[Verified]) -> list[Word]:
+        words = []
+        for each in verified:
+            words += self._release(each.segment.start)
+            self._classify(*each)
         return words
 
     def _release(self, now: float) -> list[Word]:
@@ -94,18 +120,17 @@ class WordStream:
         self._words += words
         return words
 
-    def _classify(self, segment: Segment, next_start: int) -> None:
+    def _classify(self, segment: Segment, evidence: Evidence, confidences: np.ndarray) -> None:
         """Keep `segment` if it is clearly a word that the grammar expects, or else any word."""
-        evidence = self._decoder.weigh(segment, self._stop, next_start)
-        classes, confidences = (
-            evidence.candidates[0],
-            self._model.rejection.confidences(evidence)[0],
-        )
+        classes = evidence.candidates[0]
         for weights in (self._sentences.expected(segment.start)[classes], np.zeros(len(classes))):
             if weights.max() == -np.inf:
                 continue
             shares = softmax(evidence.logits[0] + weights) * confidences[weights > -np.inf].sum()
-            if (confidence := float(shares.max())) >= self._threshold:
+            confidence = float(shares.max())
+            if self._verifier:  # the last bits of its frames depend on how the input was cut
+                confidence = round(confidence, 3)
+            if confidence >= self._threshold:
                 label = int(classes[(evidence.logits[0] + weights).argmax()])
                 start, end = map(self._frontend.boundary, (segment.start, segment.stop))
                 word = Word(self._model.labels[label], start, end, confidence)

@@ -1,7 +1,7 @@
 """What every bank of densities offers."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -42,6 +42,13 @@ class Counts:
         return Counts(self.rows * factor, self.shared * factor)
 
 
+class ScoreRange(NamedTuple):
+    """Log densities that mean the same in every model, whatever it was taught."""
+
+    chance: float  # what other talk gets, so a word has to do better
+    perfect: float
+
+
 class Emissions(Protocol):
     """The densities of all classes, addressed by index. A bank never changes; it makes new ones."""
 
@@ -50,6 +57,10 @@ class Emissions(Protocol):
     @property
     def context(self) -> int:
         """How many frames to each side a frame needs, when a stream is scored in blocks."""
+
+    @property
+    def score_range(self) -> ScoreRange | None:
+        """None if a score can be judged only against the frame's other scores."""
 
     def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
         """Finite log densities of every frame under the sorted indices `densities`."""

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from recognizer.core.bank import Counts, Emissions
+from recognizer.core.bank import Counts, Emissions, ScoreRange
 from recognizer.emissions.conjugate import ConjugatePrior
 from recognizer.emissions.extended_baum_welch import TINY, mixture_step, table_step
 from recognizer.emissions.reduced_gradient import reduced_table_step
@@ -46,6 +46,10 @@ class Family(Emissions):
     @property
     def context(self) -> int:
         return 0
+
+    @property
+    def score_range(self) -> ScoreRange | None:
+        return None
 
     @property
     def generative(self) -> Emissions:

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from recognizer.core.bank import ScoreRange
 from recognizer.emissions.exponential import ExponentialMixtures
 from recognizer.recipe import Recipe
 from recognizer_features.base.stored import stored
@@ -13,6 +14,7 @@ from recognizer_features.pipeline import FeaturePipeline
 
 # A few takes cannot show how people vary, so the concentration is not learned.
 _CONCENTRATION = 10.0
+_CHANCE_COSINE = 0.2  # about what other talk gets along its best path through a word
 _SPLIT_OFFSET = 0.1
 _TINY = 1e-20
 
@@ -67,6 +69,11 @@ class VonMisesFisherMixtures(ExponentialMixtures):
     def resultants(self) -> np.ndarray:
         """(densities, dims) the mean of the frames that each density has learned from."""
         return np.einsum("dc,dcx->dx", self.weights, self.moments[..., :-1])
+
+    @property
+    def score_range(self) -> ScoreRange:
+        chance = self.log_normaliser + self.concentration * _CHANCE_COSINE
+        return ScoreRange(chance, self.log_normaliser + self.concentration)
 
     def _statistics(self, frames: np.ndarray) -> np.ndarray:
         return np.column_stack([frames, np.ones(len(frames), np.float32)]).T

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from recognizer.corpus import Clip, stream_audio
 from recognizer.corpus.kinds import KINDS, load_as
 from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier, Evidence
+from recognizer.hmm.graph import OUTSIDE, Graph
 from recognizer.model.online_scorer import OnlineScorer
 from recognizer.search.beam import BeamSearch, Segment, build_network
 from recognizer.search.grammar import Grammar
@@ -21,6 +23,13 @@ from recognizer_features.pipeline import FeaturePipeline
 _ACOUSTIC_SCALE = 10.0  # for a second of them
 _WORD_COST = 3.0
 _BACKOFF_COST = 3.0
+# Densities with a score range are scaled by it, and their transitions count for little, having
+# learned the slow pace of lone takes. A fluent word also loses its edges to its neighbours, so it
+# gets a bonus, without which a repeated word is heard once.
+_PERFECT_SECOND = 80.0  # what a second of perfect frames gains over other talk
+_TRANSITION_SCALE = 0.05
+_WORD_BONUS = 25.0  # for a second of the word at its fastest, so splitting a phrase gains nothing
+_RANGED_WORD_COST = 0.75  # so that a word of a frame or two gains nothing either
 _BEAM = 100.0
 _MOST_ACTIVE = 64  # words and nodes, and two more for each label
 # In seconds.
@@ -48,14 +57,19 @@ class OnlineDecoder:
         hmms, self._pipeline, self._classifier = classifier.hmms, pipeline, classifier
         self.scorer = OnlineScorer(pipeline, hmms, rate)
         frame_rate = self.scorer.frontend.frame_rate
-        self._scale = _ACOUSTIC_SCALE / frame_rate
         self._margin = 0 if hmms.graphs.silence is None else round(_MARGIN * frame_rate)
         if not (forced or grammar.is_loop):
             grammar = grammar.with_backoff(_BACKOFF_COST)
         graphs = [hmms.graphs.words[label] for label in range(len(grammar.labels))]
-        network = build_network(
-            grammar, graphs, hmms.transitions, word_cost=_WORD_COST, scale=self._scale
-        )
+        if known := hmms.emissions.score_range:
+            self._scale = _PERFECT_SECOND / frame_rate / (known.perfect - known.chance)
+            bonus = _WORD_BONUS / frame_rate / _TRANSITION_SCALE
+            graphs = [_with_final_weight(graph, bonus * graph.shortest) for graph in graphs]
+            word_cost, scale = _RANGED_WORD_COST, _TRANSITION_SCALE
+        else:
+            self._scale = _ACOUSTIC_SCALE / frame_rate
+            word_cost, scale = _WORD_COST, self._scale
+        network = build_network(grammar, graphs, hmms.transitions, word_cost=word_cost, scale=scale)
         self.search = BeamSearch(
             network,
             top,
@@ -90,6 +104,11 @@ class OnlineDecoder:
         for scores, filler in blocks:
             segments = self.search.advance(self._scale * scores, self._scale * filler)
             yield from _with_next_starts(segments or [None], self.search.next_start())
+
+
+def _with_final_weight(graph: Graph, weight: float) -> Graph:
+    """It is earned on leaving, so that a word that has only begun never leads the search."""
+    return replace(graph, bias=graph.bias + weight * (graph.targets == OUTSIDE))
 
 
 def _with_next_starts(segments: list[Any], last: int) -> Iterator[tuple[Segment | None, int]]:

@@ -11,8 +11,9 @@ from recognizer_features.frontend import MEMORY_SECONDS, StreamingFrontEnd
 from recognizer_features.pipeline import FeaturePipeline
 
 _BLOCK_SECONDS = 0.1
-# The filler may also score as the frame's best density less a cost, which shrinks near the noise
-# floor. That serves models with no silence states, and sounds that theirs never heard.
+# Where the densities cannot say what other talk scores, the filler gets the frame's best less a
+# cost, which shrinks near the noise floor. That serves models with no silence states, and sounds
+# that theirs never heard.
 _FILLER_DECIBELS, _FILLER_COSTS = (3.0, 12.0), (1.0, 18.0)
 
 
@@ -48,7 +49,8 @@ class OnlineScorer:
         return max(self._scored - self._memory, 0)
 
     def frames(self, start: int, stop: int) -> np.ndarray:
-        return self._frames[start - self._first : stop - self._first]
+        """As many of these frames as are remembered."""
+        return self._frames[max(start - self._first, 0) : max(stop - self._first, 0)]
 
     def isolated(self, start: int, stop: int) -> np.ndarray:
         """What the front end would extract from these frames' input, as far as it is remembered."""
@@ -70,6 +72,8 @@ class OnlineScorer:
             yield scores.T, self._filler(scores, self._stream.levels(start, self._scored))
 
     def _filler(self, scores: np.ndarray, levels: np.ndarray | None) -> np.ndarray:
-        cost = np.interp(np.inf if levels is None else levels, _FILLER_DECIBELS, _FILLER_COSTS)
         silence = scores[self._silent].max(axis=0, initial=-np.inf)
+        if known := self._emissions.score_range:
+            return np.maximum(known.chance, silence)
+        cost = np.interp(np.inf if levels is None else levels, _FILLER_DECIBELS, _FILLER_COSTS)
         return np.maximum(scores.max(axis=0) - cost, silence)
