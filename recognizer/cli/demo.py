@@ -1,10 +1,5 @@
 """`recognizer demo`."""
 
-import shlex
-import shutil
-import subprocess
-import sys
-import sysconfig
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +8,7 @@ import typer
 from recognizer.cli import options
 from recognizer.errors import InputError
 from recognizer.runtime.files import write_together
+from recognizer.runtime.shell import command_line
 from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
@@ -93,8 +89,4 @@ def _run(
 
 
 def _suggest(*arguments: str | Path) -> None:
-    # Through scripts/run.py, the command is in an environment that is not on the PATH.
-    installed = shutil.which("recognizer", path=sysconfig.get_path("scripts"))
-    program = "recognizer" if shutil.which("recognizer") else installed or sys.argv[0]
-    quoted = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    print(printable(f"  {quoted([program, *map(str, arguments)])}"))
+    print(printable(f"  {command_line(*arguments)}"))
