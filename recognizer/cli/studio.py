@@ -34,12 +34,13 @@ def studio(
     recipe: _Recipe = "auto",
 ) -> None:
     """Record or draw a corpus, train on it and try it, in your browser."""
-    if not all(map(find_spec, ("filelock", "starlette", "uvicorn"))):
+    if not all(map(find_spec, ("filelock", "starlette", "uvicorn", "websockets"))):
         raise UsageError('the studio needs its extra: in your clone, run pip install ".[studio]"')
 
     from recognizer.modalities.combinations import check_combination
     from recognizer.runtime.web.server import address, listen, serve
     from recognizer.studio.app import USUAL_PORT, make_app
+    from recognizer.studio.recording import remove_copy
     from recognizer.studio.trainer import Trainer
     from recognizer.studio.workspace import Workspace
 
@@ -60,3 +61,4 @@ def studio(
         print(f"{saving}. Ctrl+C stops.", flush=True)
         serve(make_app(workspace, trainer), listener)
     trainer.stop()
+    remove_copy(workspace)

@@ -43,15 +43,21 @@ def is_studio_folder(folder: Path) -> bool:
 
 @dataclass(frozen=True)
 class Edit:
-    """A take that the studio made or, with a `fingerprint`, a correction of the corpus's own."""
+    """A take that the studio made or, with a `fingerprint`, a correction of the corpus's own.
+
+    A take that was cut from other talk keeps some of it, and is the `span` of its file in seconds.
+    """
 
     label: str | None = None
     speaker: str | None = None
     deleted: bool = False
     fingerprint: str | None = None
+    span: tuple[float, float] | None = None
 
     def applied(self, entry: Entry) -> Entry:
         label, speaker = self.label or entry.label, self.speaker or entry.speaker
+        if self.span and isinstance(entry.sample, Clip):
+            entry = replace(entry, sample=Clip(entry.sample.path, *self.span))
         return replace(entry, label=label, speaker=speaker)
 
 
@@ -105,14 +111,18 @@ class Edits:
 def _edit(label: Any = None, speaker: Any = None, deleted: Any = False, **rest: Any) -> Edit:
     if not isinstance(deleted, bool) or not isinstance(rest.get("fingerprint", ""), str):
         raise TypeError
+    if "span" in rest:
+        start, end = rest["span"] = tuple(map(float, rest["span"]))
+        if not 0 <= start < end:
+            raise ValueError
     return Edit(clean_name(label), clean_name(speaker), deleted, **rest)
 
 
 def remembering(corpus: Path, reading: Reading) -> Reading:
-    """`reading`, with the studio's options for this corpus where it has none of its own."""
-    saved = Edits.read(studio_folder(corpus)).reading if studio_folder(corpus).is_dir() else {}
-    unset: dict[str, Any] = {k: value for k, value in saved.items() if not getattr(reading, k)}
-    return replace(reading, **unset)
+    """`reading`, with the studio's options and classes for this corpus where it has none."""
+    saved = Edits.read(studio_folder(corpus)) if studio_folder(corpus).is_dir() else Edits()
+    known: dict[str, Any] = {**saved.reading, "classes": saved.classes}
+    return replace(reading, **{k: value for k, value in known.items() if not getattr(reading, k)})
 
 
 def mark(entry: Entry) -> str:

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -89,7 +90,9 @@ def gather(paths: Iterable[str | Path], reading: Reading) -> tuple[list[Entry], 
     found: list[Found] = []
     for path in map(Path, paths):
         try:
-            items = with_edits(path, read_originals(path, remembering(path, reading)))
+            own = remembering(path, reading)
+            items = with_edits(path, read_originals(path, own))
+            reading = replace(reading, classes=own.classes)
         except InputError as error:
             items = [error]
         found += items or [InputError(f"{path}: it holds no samples")]

@@ -44,10 +44,25 @@ def unify_names(found: list[Found], classes: Sequence[str] = ()) -> list[Found]:
 def label_spellings(
     labels: Iterable[str], classes: Sequence[str], *, spoken: bool
 ) -> dict[str, str]:
-    """The spelling to use for each label: that of one of a model's `classes`, or the commonest.
+    """`spellings`, with a warning of the labels that it joins, and of look-alikes left apart."""
+    spelling = spellings(labels, classes, spoken=spoken)
+    _report("these labels are taken for one class", spelling)
+    used = set(spelling.values())
+    pairs = [pair for pair in similar_labels({*used, *classes}) if used.intersection(pair)]
+    if pairs:
+        logger.warning(
+            "these labels look alike, and are different classes: %s; if they are one, spell "
+            "them alike",
+            _listed(pairs),
+        )
+    return spelling
+
+
+def spellings(labels: Iterable[str], classes: Sequence[str], *, spoken: bool) -> dict[str, str]:
+    """The spelling to use for each label: that of one of the `classes`, or else the commonest.
 
     Spaces never matter. Case cannot be heard, so 'Yes' is 'yes' if the samples are `spoken`; but
-    written, it is another shape. Labels that look alike and stay apart are reported.
+    written, it is another shape. The `classes`, a model's or a studio's, all stay apart.
     """
     counts = Counter(labels)
     known = {tidy(name): name for name in classes} | {name: name for name in classes}
@@ -64,15 +79,6 @@ def label_spellings(
             if len(theirs) < 2 and (slips or len(given) == 1):
                 usual = theirs[0] if theirs else _commonest(group, counts)
                 spelling |= dict.fromkeys(given, usual)
-    _report("these labels are taken for one class", spelling)
-    used = set(spelling.values())
-    pairs = [pair for pair in similar_labels({*used, *classes}) if used.intersection(pair)]
-    if pairs:
-        logger.warning(
-            "these labels look alike, and are different classes: %s; if they are one, spell "
-            "them alike",
-            _listed(pairs),
-        )
     return spelling
 
 

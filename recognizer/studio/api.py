@@ -1,30 +1,32 @@
 """What the page can ask for. Each handler takes a `Call` and runs in a worker thread."""
 
 import secrets
+from collections.abc import Mapping
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from recognizer import starters
-from recognizer.corpus import load_sample
+from recognizer.corpus.kinds import kind_of, load_as
 from recognizer.corpus.records import REJECT
 from recognizer.errors import InputError
-from recognizer.model import Model
-from recognizer.runtime.web.routes import Call, Handler, Json
+from recognizer.runtime.web.live import Stream, live_route
+from recognizer.runtime.web.routes import Call, Handler, Json, route
 from recognizer.studio import media
+from recognizer.studio.marking import Marking
 from recognizer.studio.trainer import Trainer
+from recognizer.studio.trials import Trials
 from recognizer.studio.workspace import Take, Workspace
 from recognizer_features.samples import Audio, Ink
 
 PAGE_TAKES = 48
-_ANSWERS = 5
-_THUMBNAIL_DETAIL, _FULL_DETAIL = 48, 400
+_THUMBNAIL_DETAIL = 48
 
 
 class Api:
     def __init__(self, workspace: Workspace, trainer: Trainer) -> None:
         self._workspace, self._trainer = workspace, trainer
-        self._starters: dict[str, Model] = {}
+        self._trials, self._marking = Trials(workspace, trainer), Marking(workspace, trainer)
         self._session = secrets.token_hex(8)  # by which the page notices a restart
         handlers: dict[str, Handler] = {
             "GET /state": self.state,
@@ -40,11 +42,12 @@ class Api:
             "GET /takes/{id}/sound": self.sound,
             "POST /training": self.start_training,
             "DELETE /training": self.stop_training,
-            "GET /model": self.describe_model,
-            "GET /model/file": self.download_model,
-            "POST /recognize": self.recognize,
         }
-        self.routes = {key: self._for_this_corpus(handler) for key, handler in handlers.items()}
+        handlers |= self._trials.handlers | self._marking.handlers
+        self.routes = [
+            *(route(key, self._for_this_corpus(handler)) for key, handler in handlers.items()),
+            live_route("/listen", self._listen),
+        ]
 
     def _for_this_corpus(self, handler: Handler) -> Handler:
         """A page may outlive its studio, so it names its corpus. Only a read may leave it out."""
@@ -52,14 +55,21 @@ class Api:
         def checked(call: Call) -> Json | Response | None:
             corpus = call.query("corpus")
             if corpus != self._workspace.id and (corpus or call.request.method != "GET"):
-                raise HTTPException(
-                    409,
-                    f"this address now serves another corpus, {self._workspace.path.resolve()}; "
-                    "start the studio on this page's corpus again, or reload to see the other",
-                )
+                raise HTTPException(409, self._other_corpus())
             return handler(call)
 
         return checked
+
+    def _listen(self, query: Mapping[str, str], rate: int) -> Stream:
+        if query.get("corpus") != self._workspace.id:
+            raise InputError(self._other_corpus())
+        return self._trials.listen(query, rate)
+
+    def _other_corpus(self) -> str:
+        return (
+            f"this address now serves another corpus, {self._workspace.path.resolve()}; "
+            "start the studio on this page's corpus again, or reload to see the other"
+        )
 
     def state(self, call: Call) -> Json:
         workspace, folder = self._workspace, starters.STARTER_FOLDER
@@ -85,6 +95,7 @@ class Api:
             "problems": workspace.problems,
             "obstacle": obstacle,
             "training": self._trainer.status(),
+            "recording": self._marking.status(),
             "starters": [name for name in starters.STARTERS if (folder / f"{name}.hmm").is_file()],
         }
 
@@ -109,9 +120,7 @@ class Api:
 
     def list_takes(self, call: Call) -> Json:
         """One page, newest first, of the deleted takes, a cell of the matrix, a class, or all."""
-        workspace, page = self._workspace, call.query("page") or "0"
-        if not (page.isdecimal() and len(page) < 10):
-            raise InputError("the page must be a whole number")
+        workspace, page = self._workspace, media.whole_number(call.query("page") or "0", "page")
         if call.query("deleted"):
             takes = [take for take in workspace.takes.values() if take.deleted]
         elif call.query("answer"):
@@ -122,13 +131,15 @@ class Api:
         else:
             takes = workspace.kept
         pages = max(1, -(-len(takes) // PAGE_TAKES))
-        shown = min(int(page), pages - 1)
+        shown = min(page, pages - 1)
         chosen = takes[::-1][shown * PAGE_TAKES :][:PAGE_TAKES]
         return {"page": shown, "pages": pages, "takes": list(map(self._describe, chosen))}
 
     def add_take(self, call: Call) -> Json:
-        details = map(call.query, ("name", "class", "speaker"))
-        return self._describe(self._workspace.add(_sample(call), *details))
+        name, class_id, speaker = map(call.query, ("name", "class", "speaker"))
+        sample = media.sample_of(call)
+        span = media.span_of(call, getattr(sample, "seconds", 0)) if call.query("end") else None
+        return self._describe(self._workspace.add(sample, name, class_id, speaker, span))
 
     def change_take(self, call: Call) -> None:
         self._workspace.change(
@@ -140,60 +151,16 @@ class Api:
 
     def sound(self, call: Call) -> Response:
         """As WAV, since a browser can play neither every format nor one part of a file."""
-        sample = _load(self._workspace.take(call.path("id")))
-        if not isinstance(sample, Audio):
+        take = self._workspace.take(call.path("id"))
+        if not self._workspace.spoken:
             raise InputError("that take is a drawing")
-        return Response(media.to_bytes(sample), media_type="audio/wav")
+        return Response(media.to_bytes(_load(take)), media_type="audio/wav")
 
     def start_training(self, call: Call) -> None:
         self._trainer.start()
 
     def stop_training(self, call: Call) -> None:
         self._trainer.stop()
-
-    def describe_model(self, call: Call) -> Json:
-        starter = call.query("starter")
-        model = self._starter(starter) if starter else self._trainer.own.model
-        return {
-            "kind": model.kind,
-            "classes": len(model.labels),
-            "labels": model.labels[:20],
-            "credit": model.credit,
-        }
-
-    def download_model(self, call: Call) -> Response:
-        return Response(self._trainer.own.content, media_type="application/octet-stream")
-
-    def recognize(self, call: Call) -> Json:
-        """For the corpus's own model, each answer comes with the class that it now stands for."""
-        starter, sample = call.query("starter"), _sample(call)
-        own = None if starter else self._trainer.own
-        model = own.model if own else self._starter(starter)
-        (answer,) = model.recognize([sample], _ANSWERS)
-        if answer.error:
-            raise InputError(answer.error)
-        paths = model.align(sample, _ANSWERS)
-        return {
-            "label": answer.label,
-            "threshold": model.threshold,
-            "picture": media.picture(sample, _FULL_DETAIL),
-            "alternatives": [
-                {
-                    "label": label,
-                    "class": own and self._workspace.classes.current_id(own.class_id(label)),
-                    "confidence": confidence,
-                    **media.path_picture(path),
-                }
-                for (label, confidence), path in zip(answer.alternatives, paths, strict=True)
-            ],
-        }
-
-    def _starter(self, name: str) -> Model:
-        if name not in starters.STARTERS:
-            raise InputError("there is no starter model of that name")
-        if name not in self._starters:
-            self._starters[name] = Model.load(starters.STARTER_FOLDER / f"{name}.hmm")
-        return self._starters[name]
 
     def _describe(self, take: Take) -> Json:
         try:
@@ -211,13 +178,5 @@ class Api:
         }
 
 
-def _sample(call: Call) -> Audio | Ink:
-    if call.request.headers.get("content-type") == "audio/wav":
-        return media.from_wav(call.body)
-    return media.from_strokes(call.field("strokes", list))
-
-
 def _load(take: Take) -> Audio | Ink:
-    sample = load_sample(take.entry.sample)
-    assert isinstance(sample, Audio | Ink)
-    return sample
+    return load_as(kind_of(take.entry.sample), take.entry.sample)

@@ -9,7 +9,6 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
 from recognizer.runtime.web.guard import Guard
-from recognizer.runtime.web.routes import route
 from recognizer.studio.api import Api
 from recognizer.studio.trainer import Trainer
 from recognizer.studio.workspace import Workspace
@@ -22,9 +21,8 @@ UPLOAD_MEGABYTES = 4
 def make_app(workspace: Workspace, trainer: Trainer) -> Starlette:
     # Windows' registry may call scripts plain text, and browsers then refuse them as modules.
     mimetypes.add_type("text/javascript", ".js")
-    api = [route(*each) for each in Api(workspace, trainer).routes.items()]
     page = StaticFiles(directory=Path(__file__).with_name("static"), html=True)
     return Starlette(
-        routes=[Mount("/api", routes=api), Mount("/", page)],
+        routes=[Mount("/api", routes=Api(workspace, trainer).routes), Mount("/", page)],
         middleware=[Middleware(Guard, UPLOAD_MEGABYTES)],
     )

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from recognizer.corpus.names import spellings
 from recognizer.corpus.records import REJECT, REJECT_LABELS, clean_name
 from recognizer.errors import InputError
 
@@ -55,7 +56,7 @@ class Classes:
             raise InputError("that class has been removed")
         return self._every_id[class_id]
 
-    def new_name(self, text: str) -> str:
+    def new_name(self, text: str, spoken: bool) -> str:
         label = clean_name(text.strip())
         if label is None:
             raise InputError("a class needs a name")
@@ -63,6 +64,8 @@ class Classes:
             raise InputError(f"“{label}” is kept for examples to reject; choose another name")
         if label in self.labels:
             raise InputError(f"there is already a class called “{label}”")
+        if (same := spellings([*self.labels, label], self.labels, spoken=spoken)[label]) != label:
+            raise InputError(f"there is already a class called “{same}”, and case cannot be heard")
         return label
 
     def adding(self, label: str) -> "Classes":

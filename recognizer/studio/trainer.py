@@ -4,44 +4,24 @@ import hashlib
 import json
 import threading
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from recognizer.api.training import train_on
 from recognizer.corpus import Corpus, edits
 from recognizer.corpus.records import REJECT
-from recognizer.errors import InputError, RecognizerError
+from recognizer.errors import InputError
 from recognizer.evaluation import crossval
-from recognizer.progress import listening
+from recognizer.model import Model
 from recognizer.recipe import Recipe
-from recognizer.studio.own_model import ModelStore, OwnModel
+from recognizer.runtime.shell import command_line
+from recognizer.studio.background import Run
+from recognizer.studio.own_model import MODEL_FILE, ModelStore, OwnModel, can_spot
 from recognizer.studio.results import Results
 from recognizer.studio.workspace import Take, Workspace
 
 _FOLDS = 5
-
-
-class _StoppedError(Exception):
-    pass
-
-
-@dataclass
-class Run:
-    """One press of Train. `phase` goes from "training" through "checking" to "done"."""
-
-    takes: list[Take]
-    class_ids: dict[str, str]
-    phase: str = "training"
-    tasks: dict[str, tuple[int, int]] = field(default_factory=dict)  # outermost first
-    error: str | None = None
-    stopped: bool = False
-
-    def report(self, description: str, done: int, total: int) -> None:
-        # A task's last report comes from its clean-up, which must not be interrupted.
-        if self.stopped and done < total:
-            raise _StoppedError
-        tasks = {**self.tasks, description: (done, total)}
-        self.tasks = {name: task for name, task in tasks.items() if task[0] < task[1]}
 
 
 class Trainer:
@@ -50,7 +30,7 @@ class Trainer:
     def __init__(self, workspace: Workspace, recipe: Recipe) -> None:
         self._workspace, self._recipe = workspace, recipe
         self._store = ModelStore(workspace.folder)
-        self._run = Run([], {}, "done")
+        self._run = Run()
         self._turn = threading.Lock()
         self._fingerprints: dict[str, str] = {}
         self._takes_digest = (0, "")  # and the revision that it is of
@@ -64,36 +44,63 @@ class Trainer:
 
     def start(self) -> None:
         """Train on the takes as they are now, in place of any run that is under way."""
-        if len(self._workspace.counts.keys() - {REJECT}) < 2:
-            raise InputError("too few takes: collect some for at least two classes, then train")
+        takes, class_ids = self._enough_takes(), self._workspace.classes.id_of
+
+        def work(run: Run) -> None:
+            with self._turn:
+                self._train_and_check(run, takes, class_ids)
+
         self.stop()
-        self._run = Run(self._workspace.kept, self._workspace.classes.id_of)
-        threading.Thread(target=self._work, args=(self._run,), daemon=True).start()
+        self._run = Run("training").start(work)
 
     def stop(self) -> None:
-        self._run.stopped = True
+        self._run.stop()
 
     def status(self) -> dict[str, Any]:
-        # The phase is read first, so that "done" always comes with what the run left behind.
-        run = self._run
-        phase = "done" if run.stopped else run.phase
+        status = self._run.status()
         own, problem = self._store.current()
         results = own and own.record.results
-        return {
-            "phase": phase,
-            "tasks": [[name, *task] for name, task in run.tasks.items()],
-            "error": run.error,
+        return status | {
+            "fewest": self._fewest_classes,
             "problem": problem,
             "model": own and own.record.model,
+            "spots": own and can_spot(own.model),
             "standing": own and self._standing(own),
             "results": results and results.figures,
+            "commands": self._commands(own.model) if own and not problem else {},
         }
+
+    def spotter(self) -> Callable[[], Model]:
+        """How to get a model that spots the classes as they are now, whatever the recipe."""
+        takes, (own, _) = self._enough_takes(), self._store.current()
+        if own and can_spot(own.model) and self._standing(own) == "current":
+            return lambda: own.model
+        corpus = Corpus.of([take.entry for take in takes])
+        return partial(train_on, corpus, Recipe.of("auto", features="pretrained"))
 
     def cell(self, truth: str, answer: str) -> list[Take]:
         """The takes that had the label `truth` and got `answer` in the cross-validation."""
         takes, results = self._workspace.takes, self.own.record.results
         ids = results.cell(truth, answer) if results else []
         return [takes[each] for each in ids if each in takes]
+
+    @property
+    def _fewest_classes(self) -> int:
+        """One spoken word can be told from all other talk, as a wake word is."""
+        return 1 if self._workspace.spoken else 2
+
+    def _enough_takes(self) -> list[Take]:
+        takes = self._workspace.kept
+        if len({take.label for take in takes} - {REJECT}) < self._fewest_classes:
+            needed = "one class" if self._fewest_classes == 1 else "two classes"
+            raise InputError(f"too few takes: collect some for at least {needed} first")
+        return takes
+
+    def _commands(self, model: Model) -> dict[str, str]:
+        """The lines that put the saved model to use, from any folder."""
+        file = self._workspace.folder.path.resolve() / MODEL_FILE
+        names = ("listen", "serve") if can_spot(model) else ("serve",)
+        return {name: command_line(name, file) for name in names}
 
     def _standing(self, own: OwnModel) -> str:
         if own.record.takes is None:
@@ -115,29 +122,14 @@ class Trainer:
                 return ""  # No model has learned a file that cannot be read.
         return self._fingerprints[take.id]
 
-    def _work(self, run: Run) -> None:
-        try:
-            with self._turn, listening(run.report):
-                self._train_and_check(run)
-        except _StoppedError:
-            pass
-        except (RecognizerError, OSError) as error:
-            run.error = str(error)
-        except Exception:
-            if not run.stopped:  # Ctrl+C takes the workers away from under a run.
-                run.error = "training failed unexpectedly; the terminal has the details"
-                raise
-        finally:
-            run.phase = "done"
-
-    def _train_and_check(self, run: Run) -> None:
+    def _train_and_check(self, run: Run, takes: list[Take], class_ids: dict[str, str]) -> None:
         # A file may have been replaced since it was last read.
         self._fingerprints, self._takes_digest = {}, (0, "")
-        corpus, learned = Corpus.of([take.entry for take in run.takes]), self._digest(run.takes)
+        corpus, learned = Corpus.of([take.entry for take in takes]), self._digest(takes)
         model = train_on(corpus, self._recipe)
         if run.stopped:
             return
-        own = OwnModel.of(model, learned, run.class_ids)
+        own = OwnModel.of(model, learned, class_ids)
         self._store.keep(own)
 
         run.phase = "checking"
@@ -146,4 +138,4 @@ class Trainer:
         if folds < 2:
             raise InputError("the model is ready, but measuring it needs two takes of a class")
         evaluation = crossval(corpus, self._recipe, folds=folds)
-        self._store.keep(own.with_results(Results.of(evaluation, run.takes, folds)))
+        self._store.keep(own.with_results(Results.of(evaluation, takes, folds)))

@@ -86,6 +86,10 @@ class Workspace:
         return self._edits.kind
 
     @property
+    def spoken(self) -> bool:
+        return (kind := self.kind) is not None and KINDS[kind].sampled
+
+    @property
     def kept(self) -> list[Take]:
         return [take for take in self.takes.values() if not take.deleted]
 
@@ -115,14 +119,14 @@ class Workspace:
     def add_class(self, name: str) -> str:
         """Gives its id."""
         with self._editing():
-            label = self.classes.new_name(name)
+            label = self.classes.new_name(name, self.spoken)
             self._save(self.classes.adding(label))
             return self.classes.id_of[label]
 
     def rename_class(self, class_id: str, name: str) -> None:
         with self._editing():
             label = self._ordinary_class(class_id)
-            name = self.classes.without(label).new_name(name)
+            name = self.classes.without(label).new_name(name, self.spoken)
             changes = {take.name: self._edit(take, label=name) for take in self._takes_of(label)}
             self._save(self.classes.renaming(label, name), changes)
 
@@ -166,10 +170,18 @@ class Workspace:
                 fields["speaker"] = clean_name(speaker.strip())
             self._save(changes={take.name: self._edit(take, **fields)})
 
-    def add(self, sample: Audio | Ink, stem: str, class_id: str, speaker: str = "") -> Take:
+    def add(
+        self,
+        sample: Audio | Ink,
+        stem: str,
+        class_id: str,
+        speaker: str = "",
+        span: tuple[float, float] | None = None,
+    ) -> Take:
         """Save a take in a file named `stem`. Saving it again changes nothing.
 
         The sender names it, since only the sender can tell a repeated request from a new take.
+        With a `span`, the take is those seconds of a recording, and the rest is what surrounded it.
         """
         if not _TAKE_STEM.fullmatch(stem):
             raise InputError("a take's name must be made of hexadecimal digits and hyphens")
@@ -180,7 +192,7 @@ class Workspace:
             if self.folder.read(name) not in (None, content):
                 raise InputError("another take has that name")
             if _id(name) not in self.takes:
-                edit = Edit(self.classes.label(class_id), clean_name(speaker.strip()))
+                edit = Edit(self.classes.label(class_id), clean_name(speaker.strip()), span=span)
                 # The label goes first: without its file it is harmless, but not the reverse.
                 self._save(changes={name: edit}, kind=kind)
                 self.folder.write(name, content)

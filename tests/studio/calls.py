@@ -69,6 +69,17 @@ def trained(client):
     return status
 
 
+def retrained(client):
+    """Train, and stop before the cross-validation."""
+    client.post("training").raise_for_status()
+    while state(client)["training"]["phase"] == "training":
+        time.sleep(0.1)
+    client.delete("training")
+    status = state(client)["training"]
+    assert status["standing"] == "current", status["error"]
+    return status
+
+
 def add_directly(workspace, label):
     """A take of a new class, with no server between."""
     return workspace.add(STROKE, new_name(), workspace.add_class(label))

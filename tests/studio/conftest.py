@@ -1,3 +1,4 @@
+import itertools
 import os
 import re
 import shutil
@@ -8,16 +9,16 @@ from contextlib import ExitStack
 
 import httpx
 import pytest
-import uvicorn
 
 from recognizer.corpus import Reading
 from recognizer.demo import synthetic_ink, write_ink
 from recognizer.recipe import Recipe
-from recognizer.runtime.web.server import address, listen
+from recognizer.runtime.web.server import address, listen, make_server
 from recognizer.studio.app import make_app
 from recognizer.studio.trainer import Trainer
 from recognizer.studio.workspace import Workspace
-from tests.studio.calls import trained
+from tests.studio.calls import add, retrained, trained
+from tests.studio.voices import said
 
 PATIENCE_MS = 240_000
 
@@ -25,14 +26,12 @@ PATIENCE_MS = 240_000
 class Studio(httpx.Client):
     """A studio in a thread of this process, and a client that has opened its page."""
 
-    def __init__(self, path, port=0, **reading):
+    def __init__(self, path, port=0, recipe="classic", **reading):
         self.workspace = Workspace(path, Reading(**reading))
-        self.trainer = Trainer(self.workspace, Recipe.of("classic"))
+        self.trainer = Trainer(self.workspace, Recipe.of(recipe))
         app, listener = make_app(self.workspace, self.trainer), listen(port)
         self.address, self.port = address(listener), listener.getsockname()[1]
-        self.server = uvicorn.Server(
-            uvicorn.Config(app, log_config=None, lifespan="off", ws="none")
-        )
+        self.server = make_server(app)
         self.thread = threading.Thread(target=self.server.run, args=([listener],))
         self.thread.start()
         super().__init__(
@@ -78,6 +77,23 @@ def _trained_once(tmp_path_factory):
 def trained_corpus(_trained_once, tmp_path):
     """Six circles and six zigzags, with the model that a studio trained on them."""
     return shutil.copytree(_trained_once, tmp_path / "trained")
+
+
+@pytest.fixture(scope="session")
+def _spoken_once(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("spoken")
+    studio = Studio(folder, recipe="auto")
+    for word, take in itertools.product(("asi", "lumi"), range(2)):
+        add(studio, said(word, take), word)
+    retrained(studio)
+    studio.stop()
+    return folder
+
+
+@pytest.fixture
+def spoken(_spoken_once, open_studio, tmp_path):
+    """A studio with two takes each of the synthetic words "asi" and "lumi", and their model."""
+    return open_studio(shutil.copytree(_spoken_once, tmp_path / "ann's $words"), recipe="auto")
 
 
 @pytest.fixture

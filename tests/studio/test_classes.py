@@ -1,9 +1,13 @@
 """Naming, renaming, merging and removing classes, and who gave a take."""
 
+import json
+from collections import Counter
+
 import pytest
 
-from recognizer import load_corpus
+from recognizer import Audio, load_corpus
 from recognizer.demo import synthetic_ink, write_ink
+from recognizer.studio.media import to_bytes
 from tests.studio.calls import (
     REJECT,
     STROKE,
@@ -93,3 +97,32 @@ def test_a_speaker_is_corrected_for_every_reader(open_studio, tmp_path):
     for take_id in (original, new):
         change(client, take_id, speaker="")
     assert load_corpus(tmp_path).speakers == (*ink.speakers, None)
+
+
+SOUND = Audio([0.1] * 800, 8000)
+
+
+def test_case_makes_another_class_only_where_it_can_matter(open_studio, tmp_path):
+    words, shapes = open_studio(tmp_path / "words"), open_studio(tmp_path / "shapes")
+    for label in ("yes", "no", "Ta", "ta"):
+        add(words, SOUND, label)
+    assert "case cannot be heard" in words.post("classes", json={"label": "Yes"}).text
+    assert "case cannot be heard" in rename(words, "no", "YES").text
+    assert rename(words, "yes", "Yes").is_success
+    for label in ("yes", "Yes"):
+        add(shapes, STROKE, label)
+    for client in (words, shapes):
+        assert counts(client) == Counter(load_corpus(client.workspace.path).labels)
+
+
+def test_every_command_reads_the_classes_that_the_studio_shows(open_studio, tmp_path):
+    for name in ("stop/1.wav", "stop/2.wav", "STOP/3.wav", "takes.studio/00000001.wav"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(to_bytes(SOUND))
+    # Version 0.1.0 let a user make both.
+    samples = {"00000001.wav": {"label": "Stop"}}
+    saved = {"kind": "audio", "classes": ["stop", "Stop"], "samples": samples}
+    (tmp_path / "takes.studio/labels.json").write_text(json.dumps(saved))
+    client = open_studio(tmp_path)
+    assert counts(client) == Counter(load_corpus(tmp_path).labels)
+    assert counts(client)["Stop"] == 1

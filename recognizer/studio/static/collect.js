@@ -1,7 +1,7 @@
 // Naming classes, and prompting for takes of them.
 
 import { askName, classChoices } from "./dialogs.js";
-import { $, REJECT, count, fill, html, named, once, toast } from "./dom.js";
+import { $, REJECT, count, fill, html, named, once, say, toast } from "./dom.js";
 import { Pad } from "./pad.js";
 import { Recorder } from "./recorder.js";
 import { NewTake } from "./saving.js";
@@ -165,6 +165,11 @@ function render() {
   if (prompted() !== asked) capture.flush();
   asked = prompted();
   renderClasses(total);
+  say(
+    $("#long-recording"),
+    state.kind === "audio" &&
+      (state.recording ? "Back to the long recording" : "Mark a long recording"),
+  );
   $("#other-kind").textContent = wording.other;
   $("#other-kind").hidden = total + state.deleted > 0;
 
@@ -176,7 +181,8 @@ function render() {
   $("#hands-free + span").textContent = wording.handsFree;
   $("#skip").hidden = classes.length < 2;
   $("#go-train").hidden =
-    classes.length < 2 || state.classes.some(({ takes }) => takes < ENOUGH_TAKES);
+    classes.length < state.training.fewest ||
+    state.classes.some(({ takes }) => takes < ENOUGH_TAKES);
 
   $("#class-actions").hidden = !classes.includes(selected);
   if (selected === DELETED) {

@@ -47,6 +47,20 @@ export const once = (handler) => (event) => (event.detail > 1 ? undefined : hand
 /** Rounded down, so that only certainty reads as 100%. */
 export const percent = (share) => `${Math.floor(100 * share + 1e-9)}%`;
 
+/** Such as 2:05.3, or 1:02:05.3. */
+export const clock = (seconds) =>
+  new Date(1000 * seconds)
+    .toISOString()
+    .slice(11, 21)
+    .replace(/^0(0:0?)?/, "");
+
+/** Fill a node's line of text and its bar, which with no `total` only shows that work goes on. */
+export function showProgress(node, text, done, total) {
+  say($("p", node), text);
+  if (total) Object.assign($("progress", node), { max: total, value: done });
+  else $("progress", node).removeAttribute("value");
+}
+
 let toastTimer;
 
 /** `action` is what the button called `verb` does. */

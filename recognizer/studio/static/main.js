@@ -3,12 +3,13 @@
 import { collect } from "./collect.js";
 import { $, count, fill, html, say, toast } from "./dom.js";
 import { onShortcut } from "./keyboard.js";
+import { recording } from "./recording.js";
 import { unsaved } from "./saving.js";
 import { hindrance, onChange, refresh, state } from "./store.js";
 import { startTraining, train } from "./train.js";
 import { trial } from "./try.js";
 
-const VIEWS = { collect, train, try: trial };
+const VIEWS = { collect, recording, train, try: trial };
 const PROBLEMS_SHOWN = 100;
 
 const current = () => Object.keys(VIEWS).find((name) => location.hash === `#${name}`) ?? "collect";
@@ -39,7 +40,10 @@ function render() {
   );
   for (const name of Object.keys(VIEWS)) {
     $(`#view-${name}`).hidden = name !== current();
-    $(`nav [href="#${name}"]`).ariaCurrent = name === current() ? "step" : null;
+  }
+  const step = VIEWS[current()].step ?? current();
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.hash === `#${step}` ? "step" : null;
   }
   VIEWS[current()].render();
 }

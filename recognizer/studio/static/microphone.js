@@ -15,13 +15,13 @@ const BELOW_PEAK_DB = 35;
 
 const ADVICE = {
   NotAllowedError:
-    "The microphone is blocked. Allow it for this page, with the icon beside the address, and in your system's privacy settings. Then press Record again.",
-  NotFoundError: "No microphone was found. Plug one in, then press Record again.",
+    "The microphone is blocked. Allow it for this page, with the icon beside the address, and in your system's privacy settings. Then try again.",
+  NotFoundError: "No microphone was found. Plug one in, then try again.",
   NotReadableError:
-    "The microphone could not be started. Close other programs that use it, then press Record again.",
+    "The microphone could not be started. Close other programs that use it, then try again.",
 };
 
-/** Calls `onBlock({ samples, level })`, with the level in decibels, until it is closed. */
+/** Calls `onBlock({ samples, level, peak })`, with the level in decibels, until it is closed. */
 export async function openMicrophone(onBlock, onLost) {
   const context = new AudioContext();
   let stream;
@@ -53,7 +53,8 @@ export async function openMicrophone(onBlock, onLost) {
   tap.port.onmessage = ({ data: samples }) => {
     // A microphone starts with digital silence, which would pass for the level of the room.
     warm ||= samples[0] !== 0;
-    if (warm) onBlock({ samples, level: decibels(samples) });
+    const peak = samples.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+    if (warm) onBlock({ samples, level: decibels(samples), peak });
   };
   stream.getTracks()[0].onended = onLost;
   context.createMediaStreamSource(stream).connect(tap);
@@ -89,21 +90,30 @@ export function findWord(levels) {
   return { start: Math.max(first - MARGIN, 0), stop: last + MARGIN, parts, ended };
 }
 
-/** 16-bit PCM at the microphone's own rate. */
-export function toWav(blocks, rate) {
+/** 16-bit little-endian samples. */
+export function toPcm(blocks) {
   const size = 2 * blocks.reduce((sum, block) => sum + block.samples.length, 0);
-  const view = new DataView(new ArrayBuffer(44 + size));
+  const view = new DataView(new ArrayBuffer(size));
+  let at = 0;
+  for (const { samples } of blocks) {
+    for (const value of samples) {
+      const level = Math.max(-32768, Math.min(32767, Math.round(value * 32768)));
+      view.setInt16(2 * at++, level, true);
+    }
+  }
+  return view;
+}
+
+/** At the microphone's own rate. */
+export function toWav(blocks, rate) {
+  const [header, pcm] = [new DataView(new ArrayBuffer(44)), toPcm(blocks)];
   let at = 0;
   const text = (letters) =>
-    [...letters].forEach((letter) => view.setUint8(at++, letter.charCodeAt(0)));
-  const short = (value) => view.setInt16((at += 2) - 2, value, true);
-  const long = (value) => view.setUint32((at += 4) - 4, value, true);
-  (text("RIFF"), long(36 + size), text("WAVE"));
+    [...letters].forEach((letter) => header.setUint8(at++, letter.charCodeAt(0)));
+  const short = (value) => header.setInt16((at += 2) - 2, value, true);
+  const long = (value) => header.setUint32((at += 4) - 4, value, true);
+  (text("RIFF"), long(36 + pcm.byteLength), text("WAVE"));
   (text("fmt "), long(16), short(1), short(1), long(rate), long(2 * rate), short(2), short(16));
-  (text("data"), long(size));
-  for (const { samples } of blocks) {
-    for (const value of samples)
-      short(Math.max(-32768, Math.min(32767, Math.round(value * 32768))));
-  }
-  return new Blob([view], { type: "audio/wav" });
+  (text("data"), long(pcm.byteLength));
+  return new Blob([header, pcm], { type: "audio/wav" });
 }

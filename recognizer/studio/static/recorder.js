@@ -1,28 +1,17 @@
 // The Record button with its waveform and level meter. A take ends by itself, at the next pause.
 
-import { fill, html, key, say, svg } from "./dom.js";
-import { BLOCK_SECONDS, QUIETEST_DB, findWord, openMicrophone, toWav } from "./microphone.js";
-import { bars } from "./pictures.js";
+import { fill, html, key, say } from "./dom.js";
+import { BLOCK_SECONDS, findWord, openMicrophone, toWav } from "./microphone.js";
+import { Monitor, SHOWN, play, player } from "./monitor.js";
 
-const SHOWN = 3 / BLOCK_SECONDS;
 const LONGEST = 10 / BLOCK_SECONDS;
 const IDLE_MS = 30_000;
-
-const player = new Audio();
-
-export function play(wav) {
-  URL.revokeObjectURL(player.src);
-  player.src = URL.createObjectURL(wav);
-  return player.play().catch((error) => {
-    if (error.name !== "AbortError") throw new Error(`It cannot be played: ${error.message}`);
-  });
-}
 
 export class Recorder {
   #microphone = null;
   #opening = false;
   #blocks = null; // of the take that is under way
-  #peaks = [];
+  #monitor = new Monitor();
   #last = null;
   #idle;
 
@@ -37,14 +26,6 @@ export class Recorder {
     words = () => Infinity,
   }) {
     Object.assign(this, { onSample, keepGoing, anySound, words });
-    this.wave = svg("path");
-    this.meter = html("meter", {
-      min: QUIETEST_DB,
-      max: 0,
-      high: -6,
-      optimum: -25,
-      "aria-label": "Level",
-    });
     this.button = html("button", { class: "primary record", onclick: () => this.#toggle() });
     this.replay = html(
       "button",
@@ -53,23 +34,11 @@ export class Recorder {
       key("P"),
     );
     this.note = html("p", { class: "notice", role: "alert", hidden: "" });
-    this.hint = html("span", { class: "hint", role: "status" });
-    const plot = svg(
-      "svg",
-      { class: "wave", viewBox: `0 -1 ${SHOWN} 2`, preserveAspectRatio: "none" },
-      this.wave,
-    );
     this.node = html(
       "div",
       { class: "capture" },
-      html("div", { class: "screen" }, plot, this.hint),
-      html(
-        "div",
-        { class: "row" },
-        this.button,
-        this.replay,
-        html("label", { class: "level" }, "Level", this.meter),
-      ),
+      this.#monitor.screen,
+      html("div", { class: "row" }, this.button, this.replay, this.#monitor.level),
       this.note,
     );
     this.keys = {
@@ -97,7 +66,7 @@ export class Recorder {
     this.#microphone?.close();
     this.#microphone = null;
     this.#opening = false;
-    this.meter.value = QUIETEST_DB;
+    this.#monitor.rest();
     this.#listen(false);
   }
 
@@ -108,7 +77,7 @@ export class Recorder {
     player.pause();
     if (!this.#microphone) {
       const attempt = (this.#opening = Symbol());
-      say(this.hint, "Waiting for the microphone…");
+      say(this.#monitor.hint, "Waiting for the microphone…");
       try {
         const microphone = await openMicrophone(
           (block) => this.#hear(block),
@@ -138,7 +107,7 @@ export class Recorder {
     this.node.classList.toggle("listening", on);
     fill(this.button, on ? "Stop" : "Record", key("Space"));
     say(
-      this.hint,
+      this.#monitor.hint,
       on ? "Listening…" : !this.#last && "Press Record and speak. It stops when you do.",
     );
     clearTimeout(this.#idle);
@@ -147,20 +116,14 @@ export class Recorder {
 
   #hear(block) {
     if (!this.#microphone) return;
-    this.meter.value = Math.max(block.level, this.meter.value - 1.5);
+    this.#monitor.measure(block);
     if (!this.#blocks) return;
-    block.peak = block.samples.reduce((peak, value) => Math.max(peak, Math.abs(value)), 0);
     this.#blocks.push(block);
-    this.#draw([...this.#peaks, block.peak].slice(-SHOWN));
+    this.#monitor.extend(block);
     const word = this.#word();
     const full = this.#blocks.length >= LONGEST;
     if (word?.ended || (full && (word || this.anySound()))) this.#finish(word, this.keepGoing());
     else if (!word && !this.anySound() && this.#blocks.length > SHOWN) this.#blocks.shift();
-  }
-
-  #draw(peaks) {
-    this.#peaks = peaks;
-    this.wave.setAttribute("d", bars(peaks, { from: (SHOWN - peaks.length) / 2, faintest: 0.05 }));
   }
 
   #finish(word, listenOn) {
@@ -174,7 +137,7 @@ export class Recorder {
       say(this.note, clipped && "That was too loud for the microphone. Move back a little.");
       this.#last = toWav(blocks, this.#microphone.rate);
       this.replay.disabled = false;
-      this.#draw(blocks.slice(0, SHOWN).map(({ peak }) => peak));
+      this.#monitor.draw(blocks.slice(0, SHOWN).map(({ peak }) => peak));
     } else if (!this.keepGoing() || !this.#last) {
       say(
         this.note,

@@ -24,9 +24,9 @@ export class NewTake {
   withdrawn = false;
   #attempt = null;
 
-  /** A sample is a WAV blob or `{ strokes }`. */
-  constructor(sample, classId, speaker) {
-    Object.assign(this, { sample, classId, speaker });
+  /** A sample is a WAV blob or `{ strokes }`. A `span` is the take's `{ start, end }` within it. */
+  constructor(sample, classId, speaker, span = {}) {
+    Object.assign(this, { sample, classId, speaker, span });
   }
 
   /** Gives the saved take, or null if the page now shows why not. It is safe to call at any time. */
@@ -35,7 +35,7 @@ export class NewTake {
   }
 
   async #send() {
-    const query = { name: this.name, class: this.classId, speaker: this.speaker };
+    const query = { name: this.name, class: this.classId, speaker: this.speaker, ...this.span };
     const timer = setTimeout(() => ((this.slow = true), render()), SLOW_MS);
     [this.slow, this.error] = [this.error !== null, null];
     unsaved.add(this);

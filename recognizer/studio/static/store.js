@@ -4,7 +4,7 @@ import { REJECT, sentence, toast } from "./dom.js";
 
 export const AWAY = "The studio is not answering. Is it still running in the terminal?";
 
-const [TRAINING_POLL_MS, IDLE_POLL_MS] = [500, 2000];
+const [BUSY_POLL_MS, IDLE_POLL_MS] = [500, 2000];
 const PATIENCE_MS = 30_000;
 
 export let state = null;
@@ -18,12 +18,20 @@ let poll;
 export const onChange = (listener) => listeners.push(listener);
 export const announce = () => listeners.forEach((listener) => listener());
 
-/** Gives JSON or a blob. It names the page's corpus, so that no other studio acts on it. */
-export async function request(method, path, { query, body, patience = PATIENCE_MS } = {}) {
+/** It names the page's corpus, so that no other studio acts on it. */
+function address(path, query) {
   const parameters = new URLSearchParams({ ...query, corpus: state?.corpus ?? "" });
+  return new URL(`api/${path}?${parameters}`, location.href).href;
+}
+
+export const openSocket = (path, query) =>
+  new WebSocket(address(path, query).replace("http", "ws"));
+
+/** Gives JSON or a blob. */
+export async function request(method, path, { query, body, patience = PATIENCE_MS } = {}) {
   let response, content;
   try {
-    response = await fetch(`api/${path}?${parameters}`, {
+    response = await fetch(address(path, query), {
       method,
       body: body instanceof Blob ? body : JSON.stringify(body),
       signal: patience < Infinity ? AbortSignal.timeout(patience) : null,
@@ -47,9 +55,9 @@ export async function refresh() {
   if (turn < answered) return;
   const changed = JSON.stringify([fresh, error]) !== JSON.stringify([state, trouble]);
   [state, trouble, answered] = [fresh, error, turn];
-  const training = !trouble && state.training.phase !== "done";
+  const busy = !trouble && [state.training, state.recording].some((x) => x && x.phase !== "done");
   clearTimeout(poll);
-  poll = setTimeout(refresh, training ? TRAINING_POLL_MS : IDLE_POLL_MS);
+  poll = setTimeout(refresh, busy ? BUSY_POLL_MS : IDLE_POLL_MS);
   if (!state) toast(trouble, { bad: true });
   else if (changed) announce();
 }

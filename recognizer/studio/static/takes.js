@@ -2,8 +2,8 @@
 
 import { askName, chooseClass } from "./dialogs.js";
 import { fill, html, labelText, named, once, svg, toast } from "./dom.js";
+import { play } from "./monitor.js";
 import { thumbnail } from "./pictures.js";
-import { play } from "./recorder.js";
 import { change, contents, request, state, trouble } from "./store.js";
 
 const BIN = "M3 5h14M8 5V3h4v2M5 5l1 12h8l1-12M8.5 8.5v5M11.5 8.5v5";

@@ -13,6 +13,8 @@ import {
   percent,
   say,
   sentence,
+  showProgress,
+  toast,
 } from "./dom.js";
 import { announce, change, onChange, request, state, trouble } from "./store.js";
 import { TakeGrid } from "./takes.js";
@@ -23,9 +25,19 @@ const STANDING = {
   unknown: "There is no record of which takes the model learned. Train again to be sure.",
 };
 
+const PURPOSES = {
+  listen: "Print each word that the microphone hears",
+  serve: "Offer the model to other programs",
+};
+const ADVICE_SHOWN = 12;
+export const CANNOT_SPOT =
+  "This model cannot pick words out of other talk. That needs the default recipe, and classes that all sound like speech.";
+
 const grid = new TakeGrid($("#cell-takes"));
 let shown; // the results that the matrix was drawn from, as JSON
 let opened = null; // the cell whose takes are listed
+let advised; // the model that the advice on spotting is for
+let offered; // the commands on show, as JSON
 
 let failure = null; // of a run that the studio knows nothing of: one it refused, or never finished
 let before = null; // the state that was last seen
@@ -59,12 +71,13 @@ onChange(() => {
 const answerText = (label) => (label === REJECT ? "Unknown" : label);
 
 function advice() {
+  const { fewest } = state.training;
   const few = state.classes.filter(({ takes }) => takes < ENOUGH_TAKES);
-  if (state.classes.filter(({ takes }) => takes).length < 2) {
+  if (state.classes.filter(({ takes }) => takes).length < fewest) {
     return [
       "Too few takes. ",
       html("a", { href: "#collect" }, "Collect"),
-      " some for at least two classes first.",
+      ` some for at least ${fewest > 1 ? "two classes" : "one class"} first.`,
     ];
   }
   if (!few.length) return null;
@@ -83,14 +96,58 @@ function renderProgress({ phase, tasks }) {
   $("#progress").hidden = phase === "done" || trouble !== null;
   const [description, done, total] = tasks[0] ?? [];
   const fold = description === "Folds" ? `: part ${done + 1} of ${total}` : "";
-  say(
-    $("#progress p"),
+  showProgress(
+    $("#progress"),
     phase === "checking"
       ? `The model is ready. Measuring it${fold}…`
       : `${description ?? "Training"}…`,
+    done + 0.5,
+    total,
   );
-  if (total) Object.assign($("progress"), { max: total, value: done + 0.5 });
-  else $("progress").removeAttribute("value");
+}
+
+/** Which words will spot badly. It is worked out once for each model. */
+async function renderSpotting({ model, spots }) {
+  $("#spotting").hidden = !model || state.kind !== "audio";
+  if ($("#spotting").hidden || advised === model || trouble) return;
+  advised = model;
+  const place = $("#spotting > div");
+  if (!spots) return fill(place, html("p", { class: "notice" }, CANNOT_SPOT));
+  fill(place);
+  const { advice } = await request("GET", "model/advice").catch((error) => {
+    advised = null;
+    throw error;
+  });
+  if (advised !== model) return;
+  const lines = advice.slice(0, ADVICE_SHOWN).map((line) => html("li", {}, `${line}.`));
+  if (advice.length > ADVICE_SHOWN)
+    lines.push(html("li", {}, `And ${advice.length - ADVICE_SHOWN} more.`));
+  fill(
+    place,
+    advice.length
+      ? [
+          html("ul", { class: "notice" }, lines),
+          html("p", { class: "small muted" }, "Longer and less alike phrases spot better."),
+        ]
+      : html("p", { class: "muted" }, "No word is too short, too common or too like another."),
+  );
+}
+
+function renderCommands({ commands }) {
+  $("#use").hidden = !Object.keys(commands).length;
+  if (JSON.stringify(commands) === offered) return;
+  offered = JSON.stringify(commands);
+  const row = ([name, line]) => {
+    const onclick = () => navigator.clipboard.writeText(line).then(() => toast("Copied"));
+    return html(
+      "div",
+      { class: "command" },
+      html("p", { class: "small muted" }, PURPOSES[name]),
+      html("code", {}, line),
+      html("button", { "aria-label": `Copy the ${name} command`, onclick }, "Copy"),
+    );
+  };
+  fill($("#use > div"), Object.entries(commands).map(row));
 }
 
 function cell(truth, answer, takes, rowTotal) {
@@ -187,11 +244,13 @@ function render() {
   $("#train-advice").hidden = !tip || phase !== "done";
   $("#train").hidden = phase !== "done";
   say($("#train span"), model ? "Train again" : "Train");
-  $("#train").disabled = filled.length < 2;
+  $("#train").disabled = filled.length < state.training.fewest;
   const current = standing === "current";
   $("#train").classList.toggle("primary", !current);
   $("#model-actions a").classList.toggle("primary", current);
   renderProgress(state.training);
+  renderSpotting(state.training);
+  renderCommands(state.training);
   say($("#train-error"), trainingErrors());
   $("#model-actions").hidden = !model;
   $("#stale").hidden = !results || current;

@@ -1,14 +1,16 @@
 // Trying a model live, and turning its mistakes into takes.
 
 import { speaker } from "./collect.js";
+import { addDetection, clearDetections } from "./detections.js";
 import { chooseClass } from "./dialogs.js";
 import { $, REJECT, count, fill, html, named, once, percent, say, toast } from "./dom.js";
+import { Listener } from "./listener.js";
 import { Pad } from "./pad.js";
 import { alignment } from "./pictures.js";
 import { Recorder } from "./recorder.js";
 import { NewTake } from "./saving.js";
 import { change, classOf, contents, request, state, trouble } from "./store.js";
-import { startTraining, trainingErrors } from "./train.js";
+import { CANNOT_SPOT, startTraining, trainingErrors } from "./train.js";
 
 const OWN = "";
 const CHIPS = 8;
@@ -16,9 +18,15 @@ const BEHIND = {
   outdated: "The takes have changed since training.",
   unknown: "There is no record of which takes this model learned.",
 };
-const captures = {
-  audio: new Recorder({ onSample: recognize }),
-  ink: new Pad({ onSample: recognize, live: true }),
+const pad = new Pad({ onSample: recognize, live: true });
+const listener = new Listener({ starter: () => starter, onWord: showDetection });
+// For each kind of model: one sample at a time, and then going on.
+const MODES = {
+  audio: [
+    { name: "One word", capture: new Recorder({ onSample: recognize }) },
+    { name: "Keep listening", capture: listener },
+  ],
+  ink: [{ name: "One symbol", capture: pad }],
 };
 
 let starter = null; // the starter model's name, or OWN
@@ -28,6 +36,7 @@ let latest = null; // the last sample, so that a slow answer cannot replace a ne
 let correctable = null; // the answer on show and its sample, until that is added to the corpus
 let offered; // the state of the corpus that its corrections were drawn from
 let names = "";
+let mode = null; // one of the model's MODES
 
 async function recognize(sample) {
   latest = sample;
@@ -49,13 +58,30 @@ async function recognize(sample) {
   }
 }
 
+function showVerdict(label, detail) {
+  const word = () =>
+    label === null
+      ? html("p", { class: "word unknown" }, "Unknown")
+      : html("p", { class: "word" }, html("bdi", {}, label));
+  for (const place of [$("#verdict"), $("#short-verdict")]) {
+    fill(place, word(), html("p", { class: "muted" }, detail));
+  }
+}
+
+function showDetection(word) {
+  showVerdict(word.label, `${percent(word.confidence)} confident`);
+  addDetection(word, starter === OWN);
+}
+
 function showAnswer(answer, sample) {
   $("#trial").ariaBusy = false;
   $("#alignment").hidden = !answer;
   offerCorrection(answer && starter === OWN ? { answer, sample } : null);
   if (!answer) {
     fill($("#short-verdict"), html("p", { class: "muted" }, "The answer will appear here."));
-    fill($("#verdict"), html("p", { class: "empty" }, "The best answers will appear here."));
+    const awaited = mode?.capture === listener ? "Each word that it hears" : "The best answers";
+    fill($("#verdict"), html("p", { class: "empty" }, `${awaited} will appear here.`));
+    clearDetections();
     return fill($("#alternatives"));
   }
   const { label, alternatives, threshold } = answer;
@@ -63,17 +89,7 @@ function showAnswer(answer, sample) {
     label === null
       ? `Nothing reached ${percent(threshold)} confidence`
       : `${percent(alternatives[0].confidence)} confident`;
-  for (const place of [$("#verdict"), $("#short-verdict")]) {
-    fill(
-      place,
-      html(
-        "p",
-        { class: label === null ? "word unknown" : "word" },
-        label === null ? "Unknown" : html("bdi", {}, label),
-      ),
-      html("p", { class: "muted" }, detail),
-    );
-  }
+  showVerdict(label, detail);
   showPath(answer, alternatives[0]);
 }
 
@@ -132,7 +148,7 @@ function showPath(answer, chosen) {
 }
 
 async function addTake(sample, classId) {
-  captures.ink.clear();
+  pad.clear();
   latest = null;
   offerCorrection(null);
   const take = await new NewTake(sample, classId, speaker()).save();
@@ -163,16 +179,43 @@ async function describe(wanted) {
       : listed,
   );
   say($("#credit"), credit);
-  if (!captures[kind].node.isConnected) fill($("#try-capture"), captures[kind].node);
+  renderMode();
+  listener.reconnect();
   await recognize(latest);
+}
+
+function renderMode() {
+  const modes = MODES[model.kind];
+  if (!modes.includes(mode)) mode = modes[0];
+  const chip = (each) => {
+    const onclick = () => {
+      if (each === mode) return;
+      leave();
+      mode = each;
+      renderMode();
+      recognize(each.capture === pad ? latest : null);
+    };
+    return html(
+      "button",
+      { "aria-pressed": each === mode, "data-key": each.name, onclick },
+      each.name,
+    );
+  };
+  fill($("#modes"), modes.map(chip));
+  const unable = mode.capture === listener && !model.spots;
+  if (unable) listener.stop();
+  say($("#cannot-spot"), unable && CANNOT_SPOT);
+  $("#try-capture").hidden = unable;
+  if (!mode.capture.node.isConnected) fill($("#try-capture"), mode.capture.node);
 }
 
 function choose(name) {
   leave();
-  captures.ink.clear();
+  pad.clear();
   [starter, model, described] = [name, null, null];
   $("#model").value = name;
   fill($("#try-capture"));
+  fill($("#modes"));
   recognize(null);
 }
 
@@ -203,10 +246,12 @@ function render() {
 }
 
 function leave() {
-  Object.values(captures).forEach((capture) => capture.stop());
+  mode?.capture.stop();
 }
 
 $("#model").onchange = (event) => (choose(event.target.value), render());
 $("#outdated button").onclick = startTraining;
 
-export const trial = { render, leave, keys: () => (model ? captures[model.kind].keys : {}) };
+const keys = () => (model && !$("#try-capture").hidden ? mode.capture.keys : {});
+
+export const trial = { render, leave, keys };

@@ -1,0 +1,77 @@
+// The words that were heard while listening, newest first. A false alarm becomes a take to reject.
+
+import { speaker } from "./collect.js";
+import { $, REJECT, fill, html, named, once, percent } from "./dom.js";
+import { play } from "./monitor.js";
+import { NewTake } from "./saving.js";
+import { change } from "./store.js";
+
+const KEPT = 50;
+
+const list = $("#detections");
+const arrived = [];
+let pointedAt = false;
+
+function row({ label, confidence, sound, span }, correctable) {
+  const verdict = html("span", { class: "row" });
+  let take = null; // one for this sound, however often it is marked
+  const offer = () =>
+    fill(verdict, html("button", { "data-key": "verdict", onclick: once(reject) }, "False alarm"));
+
+  async function reject() {
+    const again = take !== null;
+    if (!take || take.withdrawn) take = new NewTake(sound, REJECT, speaker(), span);
+    const saved = await take.save();
+    if (!saved) return;
+    const setDeleted = (deleted) => change("PATCH", `takes/${saved.id}`, { deleted });
+    if (again) await setDeleted(false);
+    const onclick = once(() => setDeleted(true).then(offer));
+    fill(
+      verdict,
+      html("span", { class: "small muted" }, "Kept to reject"),
+      html("button", { class: "quiet", "data-key": "verdict", onclick }, "Undo"),
+    );
+  }
+
+  if (sound && correctable) offer();
+  const detail = `${new Date().toLocaleTimeString()} · ${percent(confidence)}`;
+  return html(
+    "li",
+    {},
+    html("span", { class: "what" }, named(label), html("span", { class: "small muted" }, detail)),
+    html(
+      "span",
+      { class: "row" },
+      sound && html("button", { onclick: () => play(sound) }, "Play"),
+      verdict,
+    ),
+  );
+}
+
+/** Rows wait while the pointer is on a button, or else a click could land on another word's. */
+function release() {
+  if (pointedAt) return;
+  list.prepend(...arrived.splice(0).reverse());
+  while (list.children.length > KEPT) list.lastChild.remove();
+}
+
+let patience;
+
+function point(onButton) {
+  pointedAt = onButton;
+  clearTimeout(patience);
+  if (onButton) patience = setTimeout(() => point(false), 2000);
+  release();
+}
+
+list.onpointermove = list.onpointerdown = ({ target }) => point(target.matches("button"));
+
+export function addDetection(word, correctable) {
+  arrived.push(row(word, correctable));
+  release();
+}
+
+export function clearDetections() {
+  arrived.length = 0;
+  fill(list);
+}

@@ -1,0 +1,88 @@
+"""What the page can ask of a model: the corpus's own, or the starter that a request names."""
+
+from collections.abc import Mapping
+
+from starlette.responses import Response
+
+from recognizer import starters
+from recognizer.api.advice import spotting_advice
+from recognizer.api.spotting import FALSE_ALARMS, KeywordStream
+from recognizer.errors import InputError
+from recognizer.model import Model
+from recognizer.runtime.web.routes import Call, Handler, Json
+from recognizer.studio import media
+from recognizer.studio.own_model import can_spot
+from recognizer.studio.trainer import Trainer
+from recognizer.studio.workspace import Workspace
+
+_ANSWERS = 5
+_DETAIL = 400
+_LABELS_SHOWN = 20
+
+
+class Trials:
+    def __init__(self, workspace: Workspace, trainer: Trainer) -> None:
+        self._workspace, self._trainer = workspace, trainer
+        self._starters: dict[str, Model] = {}
+        self.handlers: dict[str, Handler] = {
+            "GET /model": self.describe,
+            "GET /model/advice": self.advise,
+            "GET /model/file": self.download,
+            "POST /recognize": self.recognize,
+        }
+
+    def describe(self, call: Call) -> Json:
+        model = self._model(call.query("starter"))
+        return {
+            "kind": model.kind,
+            "spots": can_spot(model),
+            "classes": len(model.labels),
+            "labels": model.labels[:_LABELS_SHOWN],
+            "credit": model.credit,
+        }
+
+    def advise(self, call: Call) -> Json:
+        return {"advice": [each.message for each in spotting_advice(self._trainer.own.model)]}
+
+    def download(self, call: Call) -> Response:
+        return Response(self._trainer.own.content, media_type="application/octet-stream")
+
+    def recognize(self, call: Call) -> Json:
+        """For the corpus's own model, each answer comes with the class that it now stands for."""
+        starter, sample = call.query("starter"), media.sample_of(call)
+        own = None if starter else self._trainer.own
+        model = own.model if own else self._model(starter)
+        (answer,) = model.recognize([sample], _ANSWERS)
+        if answer.error:
+            raise InputError(answer.error)
+        paths = model.align(sample, _ANSWERS)
+        return {
+            "label": answer.label,
+            "threshold": model.threshold,
+            "picture": media.picture(sample, _DETAIL),
+            "alternatives": [
+                {
+                    "label": label,
+                    "class": own and self._workspace.classes.current_id(own.class_id(label)),
+                    "confidence": confidence,
+                    **media.path_picture(path),
+                }
+                for (label, confidence), path in zip(answer.alternatives, paths, strict=True)
+            ],
+        }
+
+    def listen(self, query: Mapping[str, str], rate: int) -> KeywordStream:
+        try:
+            false_alarms = float(query.get("false_alarms", FALSE_ALARMS))
+        except ValueError:
+            raise InputError("the false alarms an hour must be a number") from None
+        return KeywordStream(self._model(query.get("starter", "")), rate, false_alarms)
+
+    def _model(self, starter: str) -> Model:
+        if not starter:
+            return self._trainer.own.model
+        if starter not in starters.STARTERS:
+            raise InputError("there is no starter model of that name")
+        if starter not in self._starters:
+            self._starters[starter] = Model.load(starters.STARTER_FOLDER / f"{starter}.hmm")
+        return self._starters[starter]
