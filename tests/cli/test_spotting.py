@@ -201,7 +201,7 @@ def test_a_word_beside_a_thing_to_reject_is_still_found(run, model, files, tmp_p
 
 
 def test_a_model_that_cannot_spot_says_that_rejects_alone_teach_it_nothing(run):
-    assert "trained anew" in run("adapt pen-digits --reject talk -o new.hmm", status=1).err
+    assert "reads ink" in run("adapt pen-digits --reject talk -o new.hmm", status=1).err
 
 
 def test_ticks_on_the_page_become_a_manifest_to_learn_from(run, files, tmp_path, browser):
