@@ -56,8 +56,10 @@ def test_the_dot_of_an_i_counts_and_a_stray_beside_it_does_not(letters):
 
 
 def test_a_model_without_a_normaliser_reads_every_stroke(letters):
-    ink = Ink([*line("Z").strokes, [[90, 60]]])
-    assert answers(replace(letters, normaliser=None), [ink]) == [None]
+    ink = Ink([*line("Z").strokes, [[90, 60], [93, 61]]])
+    old = replace(letters, normaliser=None)
+    assert len(old.align(ink)[0].positions) != len(letters.align(ink)[0].positions)
+    assert (old.pose(ink).strokes, letters.pose(ink).strokes) == ((0, 1), (0,))
 
 
 def test_a_stray_in_one_take_is_not_learned():
