@@ -67,7 +67,7 @@ class WordStream:
             raise UsageError("the stream is finished; make a new one for more input")
         if self._rate is not None:
             return self._take(self._decoder.push(chunk_samples(chunk, self._rate)))
-        if not np.size(chunk):
+        if not isinstance(chunk, Audio) and not np.size(chunk):
             return []
         return self._take(self._decoder.push(load_as(self._model.kind, chunk)))
 
