@@ -1,11 +1,14 @@
 """What the page can ask of a model: the corpus's own, or the starter that a request names."""
 
+import threading
 from collections.abc import Mapping
+from dataclasses import asdict
 
 from starlette.responses import Response
 
 from recognizer import starters
 from recognizer.api.advice import spotting_advice
+from recognizer.api.handwriting import StrokeStream
 from recognizer.api.spotting import FALSE_ALARMS, KeywordStream
 from recognizer.errors import InputError
 from recognizer.model import Model
@@ -24,11 +27,15 @@ class Trials:
     def __init__(self, workspace: Workspace, trainer: Trainer) -> None:
         self._workspace, self._trainer = workspace, trainer
         self._starters: dict[str, Model] = {}
+        # The page sends the whole line after each stroke, and a stream has scored all but that one.
+        self._line: tuple[Model, bool, StrokeStream] | None = None
+        self._reading = threading.Lock()
         self.handlers: dict[str, Handler] = {
             "GET /model": self.describe,
             "GET /model/advice": self.advise,
             "GET /model/file": self.download,
             "POST /recognize": self.recognize,
+            "POST /read": self.read,
         }
 
     def describe(self, call: Call) -> Json:
@@ -70,6 +77,17 @@ class Trials:
                 for (label, confidence), path in zip(answer.alternatives, paths, strict=True)
             ],
         }
+
+    def read(self, call: Call) -> Json:
+        """A line of symbols. Each has the numbers of its strokes, even if the line is in doubt."""
+        model, ink = self._model(call.query("starter")), media.sample_of(call)
+        leftward = bool(call.query("right_to_left"))
+        with self._reading:
+            if not (self._line and self._line[0] is model and self._line[1] == leftward):
+                self._line = model, leftward, StrokeStream(model, right_to_left=leftward)
+            line = self._line[2].read(ink)
+        symbols = [asdict(symbol) for symbol in line.words]
+        return {"label": line.label, "confidence": line.confidence, "symbols": symbols}
 
     def listen(self, query: Mapping[str, str], rate: int) -> KeywordStream:
         try:

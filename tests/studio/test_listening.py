@@ -12,7 +12,7 @@ from websockets.sync.client import connect
 from recognizer import Audio, Model, load_sample, spot
 from recognizer.api.advice import spotting_advice
 from recognizer.runtime.shell import command_line
-from tests.studio.calls import REJECT, add, new_name, retrained, send, state
+from tests.studio.calls import REJECT, add, class_id, new_name, retrained, send, state, trained
 from tests.studio.voices import RATE, said, talk
 
 
@@ -103,6 +103,13 @@ def test_train_names_the_words_that_will_spot_badly(spoken):
     advice = spoken.get("model/advice").json()["advice"]
     assert "'asi' and 'twin' are easily confused" in advice
     assert advice == [each.message for each in spotting_advice(spoken.trainer.own.model)]
+
+
+def test_one_word_is_enough_to_train_and_measure(spoken):
+    spoken.delete(f"classes/{class_id(spoken, 'lumi')}")
+    status = trained(spoken)
+    assert (status["error"], status["results"]["labels"]) == (None, ["asi", REJECT])
+    assert labels(heard(spoken, talk(said("falo", 0), said("asi", 2))[0])) == ["asi"]
 
 
 def test_a_class_that_is_not_speech_gives_a_model_that_only_serves(open_studio, tmp_path):

@@ -1,10 +1,11 @@
 // A surface for drawing by mouse, pen or finger.
 
 import { fill, html, key, say, svg } from "./dom.js";
-import { bounds, line } from "./pictures.js";
+import { bounds, colour, line } from "./pictures.js";
 
 const PAUSE_MS = 1200;
 const DOT_PIXELS = 4;
+const [BOX_MARGIN, LABEL_HEIGHT] = [7, 20];
 
 export class Pad {
   #strokes = [];
@@ -70,6 +71,28 @@ export class Pad {
     this.stop();
     [this.#strokes, this.#pointer] = [[], null];
     this.#draw();
+  }
+
+  /** Colour, frame and name each symbol's strokes, by their numbers in `read`, until it changes. */
+  mark(symbols, read = []) {
+    this.#draw();
+    if (read.some((stroke, number) => stroke !== this.#strokes[number])) return;
+    const paths = [...this.surface.children];
+    const frames = symbols.map(({ label, strokes }, index) => {
+      for (const number of strokes) paths[number].style.setProperty("--tint", colour(index));
+      const box = bounds(strokes.flatMap((number) => this.#strokes[number]));
+      const [x, y] = [box.x - BOX_MARGIN, box.y - BOX_MARGIN];
+      const [width, height] = [box.width + 2 * BOX_MARGIN, box.height + 2 * BOX_MARGIN];
+      const baseline = y > LABEL_HEIGHT ? y - 5 : y + height + LABEL_HEIGHT - 5;
+      return svg(
+        "g",
+        { "--tint": colour(index) },
+        svg("rect", { x, y, width, height, rx: 6 }),
+        svg("text", { x: x + width / 2, y: baseline }, label),
+      );
+    });
+    // A stroke that is under way stays the last child.
+    this.surface.prepend(...frames);
   }
 
   #down(event) {

@@ -12,7 +12,7 @@ const COLOURS = [
   "#12798f",
   "#c0432e",
 ];
-const colour = (state) => (state < 0 ? "var(--faint)" : COLOURS[state % COLOURS.length]);
+export const colour = (state) => (state < 0 ? "var(--faint)" : COLOURS[state % COLOURS.length]);
 
 /** The first point is repeated so that a dot shows. */
 export const line = (points) => `M${points[0]}L${points.join(" ")}`;

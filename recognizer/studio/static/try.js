@@ -6,7 +6,7 @@ import { chooseClass } from "./dialogs.js";
 import { $, REJECT, count, fill, html, named, once, percent, say, toast } from "./dom.js";
 import { Listener } from "./listener.js";
 import { Pad } from "./pad.js";
-import { alignment } from "./pictures.js";
+import { alignment, colour } from "./pictures.js";
 import { Recorder } from "./recorder.js";
 import { NewTake } from "./saving.js";
 import { change, classOf, contents, request, state, trouble } from "./store.js";
@@ -26,7 +26,10 @@ const MODES = {
     { name: "One word", capture: new Recorder({ onSample: recognize }) },
     { name: "Keep listening", capture: listener },
   ],
-  ink: [{ name: "One symbol", capture: pad }],
+  ink: [
+    { name: "One symbol", capture: pad },
+    { name: "A string", capture: pad, strings: true },
+  ],
 };
 
 let starter = null; // the starter model's name, or OWN
@@ -42,16 +45,18 @@ async function recognize(sample) {
   latest = sample;
   offerCorrection(null);
   if (!sample) return showAnswer(null);
-  const asked = described;
-  const wanted = () => sample === latest && asked === described;
+  const question = () => JSON.stringify([described, mode.name, $("#leftward input").checked]);
+  const asked = question();
+  const wanted = () => sample === latest && asked === question();
+  const right_to_left = $("#leftward input").checked ? 1 : "";
   $("#trial").ariaBusy = true;
   try {
-    const answer = await request("POST", "recognize", {
-      query: { starter },
+    const answer = await request("POST", mode.strings ? "read" : "recognize", {
+      query: { starter, right_to_left },
       body: sample,
       patience: Infinity,
     });
-    if (wanted()) showAnswer(answer, sample);
+    if (wanted()) (mode.strings ? showString : showAnswer)(answer, sample);
   } catch (error) {
     if (wanted()) showAnswer(null);
     throw error;
@@ -73,7 +78,28 @@ function showDetection(word) {
   addDetection(word, starter === OWN);
 }
 
+function showString({ label, confidence, symbols }, { strokes }) {
+  showAnswer(null);
+  showVerdict(label, label === null ? "A symbol is in doubt" : `${percent(confidence)} confident`);
+  pad.mark(symbols, strokes);
+  const row = ({ label, strokes, confidence }, index) =>
+    html(
+      "li",
+      { class: "symbol" },
+      named(label),
+      html(
+        "span",
+        { class: "small muted" },
+        `${strokes.length > 1 ? "strokes" : "stroke"} ${strokes.map((number) => number + 1).join(", ")}`,
+      ),
+      html("span", { class: "bar", "--filled": confidence, "--tint": colour(index) }),
+      html("span", {}, percent(confidence)),
+    );
+  fill($("#alternatives"), symbols.map(row));
+}
+
 function showAnswer(answer, sample) {
+  pad.mark([]);
   $("#trial").ariaBusy = false;
   $("#alignment").hidden = !answer;
   offerCorrection(answer && starter === OWN ? { answer, sample } : null);
@@ -186,7 +212,10 @@ async function describe(wanted) {
 
 function renderMode() {
   const modes = MODES[model.kind];
-  if (!modes.includes(mode)) mode = modes[0];
+  if (!modes.includes(mode)) {
+    leave();
+    mode = modes[0];
+  }
   const chip = (each) => {
     const onclick = () => {
       if (each === mode) return;
@@ -202,6 +231,8 @@ function renderMode() {
     );
   };
   fill($("#modes"), modes.map(chip));
+  $("#leftward").hidden = !mode.strings;
+  $("#trial").classList.toggle("strings", Boolean(mode.strings));
   const unable = mode.capture === listener && !model.spots;
   if (unable) listener.stop();
   say($("#cannot-spot"), unable && CANNOT_SPOT);
@@ -250,6 +281,7 @@ function leave() {
 }
 
 $("#model").onchange = (event) => (choose(event.target.value), render());
+$("#leftward input").onchange = () => recognize(latest);
 $("#outdated button").onclick = startTraining;
 
 const keys = () => (model && !$("#try-capture").hidden ? mode.capture.keys : {});
