@@ -30,6 +30,7 @@ _PERFECT_SECOND = 80.0  # what a second of perfect frames gains over other talk
 _TRANSITION_SCALE = 0.05
 _WORD_BONUS = 25.0  # for a second of the word at its fastest, so splitting a phrase gains nothing
 _RANGED_WORD_COST = 0.75  # so that a word of a frame or two gains nothing either
+_LARGEST_PAID_LOOP = 10  # labels; each word of a larger loop would cost so much that short ones go
 _BEAM = 100.0
 _MOST_ACTIVE = 64  # words and nodes, and two more for each label
 # In seconds.
@@ -66,6 +67,8 @@ class OnlineDecoder:
             bonus = _WORD_BONUS / frame_rate / _TRANSITION_SCALE
             graphs = [_with_final_weight(graph, bonus * graph.shortest) for graph in graphs]
             word_cost, scale = _RANGED_WORD_COST, _TRANSITION_SCALE
+            if grammar.is_loop:
+                word_cost -= math.log(max(len(graphs) / _LARGEST_PAID_LOOP, 1))
         else:
             self._scale = _ACOUSTIC_SCALE / frame_rate
             word_cost, scale = _WORD_COST, self._scale
