@@ -151,7 +151,7 @@ class Model:
         """
         aligner = Aligner(self.labels, self.kind, self.pipeline, self.classifier, self.rejection)
         said = slice(top) if label is None else Vocabulary(self.labels).split(str(label))
-        if isinstance(said, list) and len(said) > 1:
+        if not isinstance(said, slice) and len(said) > 1:
             return aligner.string(sample, said)
         if not self.normaliser:
             return aligner.whole(sample, said)

@@ -29,6 +29,10 @@ _MOST_LINES = 64
 _GROUPS_AT_ONCE = 64
 
 
+# By their start and stop in an order of the strokes: those strokes, and the score of their gaps.
+Lattice = dict[tuple[int, int], tuple[tuple[int, ...], float]]
+
+
 class Group(NamedTuple):
     """Strokes taken as one symbol."""
 
@@ -115,11 +119,12 @@ class LineReader:
     def _search(
         self,
         line: Line,
-        lattices: dict[tuple[int, ...], dict[tuple[int, int], tuple[tuple[int, ...], float]]],
+        lattices: dict[tuple[int, ...], Lattice],
         groups: dict[tuple[int, ...], Group],
         top: int,
     ) -> list[Reading]:
-        readings, best_logit = [], max((group.logit for group in groups.values()), default=0.0)
+        readings = []
+        best_logit = max((group.logit for group in groups.values()), default=0.0)
         for order, lattice in lattices.items():
             spans = []
             for (start, stop), (key, score) in lattice.items():
@@ -151,7 +156,7 @@ class LineReader:
             g.log_posteriors + _METRICS_WEIGHT * metrics.fit(g.classes, on_line(box, lines))
             for g, box in pairs
         ]
-        return lines[sum(np.logaddexp.reduce(fit, axis=1) for fit in fits).argmax()]
+        return lines[np.sum([np.logaddexp.reduce(fit, axis=1) for fit in fits], axis=0).argmax()]
 
     def _placed(self, line: Line, group: Group, usual: np.ndarray) -> Group:
         """`group`, with what its size and level say."""
