@@ -1,11 +1,11 @@
 """All that training is told about the kind of sample that it has. A modality makes the plan."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from recognizer.decoding.classifier import Classifier, Evidence, Search, Weights
+from recognizer.decoding.classifier import Classifier, Evidence, Search
 from recognizer.decoding.metrics import SymbolMetrics
 from recognizer.decoding.normaliser import Normaliser
 from recognizer.decoding.prototypes import PrototypeClassifier
@@ -60,6 +60,5 @@ class Plan:
     search: Search | None = None  # finds the likely classes, if they are too many to score
     start_prototypes: StartPrototypes | None = None
     adapt_prototypes: AdaptPrototypes | None = None
-    weights: Weights = field(default_factory=Weights)  # unless samples are held out to fit them
     normalise: Normalise | None = None
     measure: Measure | None = None

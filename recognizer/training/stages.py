@@ -76,7 +76,6 @@ def fit_classifier(
         rescore=recipe.duration == "rescore",
         prototypes=prototypes() if prototypes else None,
         search=plan.search,
-        weights=plan.weights,
     )
     refinements = 0
     if recipe.refine != "none":

@@ -12,7 +12,6 @@ from recognizer_features.ink.variation import distorted, reordered
 from recognizer_features.samples import Ink
 
 DIRECTIONS = 8
-_REACH = 3  # steps
 TRAJECTORY = ("x", "y", "cos", "sin", "turn cos", "turn sin", "lifted")
 
 
@@ -26,8 +25,6 @@ class InkFrontEnd:
     within 0.5 of the centre. `step` is a share of the drawing's longer side. `reorder` is the
     share of variants whose stroke order or direction is changed. `squaring` stretches a narrow
     drawing toward a square, from 0 (not at all) to 1, so that its slopes use more of the codes.
-    With `context`, a trajectory's x and y are in standard deviations of the ink, and four more
-    columns hold the `surroundings`.
 
     >>> InkFrontEnd("chain", step=0.5).extract(Ink([[[0, 0], [0, 9], [9, 9]]])).ravel().tolist()
     [6, 6, 0, 0]
@@ -37,7 +34,6 @@ class InkFrontEnd:
     step: float = 0.08
     reorder: float = 0.25
     squaring: float = 0.0
-    context: bool = False
 
     def __post_init__(self) -> None:
         if self.features not in ("chain", "trajectory"):
@@ -47,14 +43,14 @@ class InkFrontEnd:
 
     @property
     def streams(self) -> tuple[int, ...]:
-        return (1,) if self.features == "chain" else (len(TRAJECTORY) + 4 * self.context,)
+        return (1,) if self.features == "chain" else (len(TRAJECTORY),)
 
     @property
     def alphabet(self) -> int:
         return 2 * DIRECTIONS if self.features == "chain" else 0
 
     def extract(self, sample: Ink) -> np.ndarray:
-        """(frames, 1) int32 chain codes, or (frames, 7 or 11) float32 trajectory features."""
+        """(frames, 1) int32 chain codes, or (frames, 7) float32 trajectory features."""
         return self._frames(Trace.of(sample))
 
     def variant(self, sample: Ink, rng: np.random.Generator) -> np.ndarray:
@@ -81,22 +77,7 @@ class InkFrontEnd:
 
     def _frames(self, trace: Trace) -> np.ndarray:
         path = self._path(trace)
-        if self.features == "chain":
-            return _chain_codes(path)
-        if not self.context:
-            return _trajectory(path)
-        ink = path[path[:, LIFTED] == 0][:, [X, Y]]
-        spread = np.sqrt(ink.var(axis=0) + 1e-3)
-        # Halfway to square, so that a thin drawing stays thinner.
-        path[:, [X, Y]] = (path[:, [X, Y]] - ink.mean(axis=0)) / np.sqrt(spread * spread.max())
-        return np.hstack([_trajectory(path), surroundings(path[:, [X, Y]])], dtype=np.float32)
-
-
-def surroundings(points: np.ndarray) -> np.ndarray:
-    """(steps, 4): the ways from each of (steps, 2) points to the pen a little before and after."""
-    steps = np.arange(len(points))
-    ways = [points.take(steps + by, axis=0, mode="clip") - points for by in (-_REACH, _REACH)]
-    return np.hstack(ways)
+        return _chain_codes(path) if self.features == "chain" else _trajectory(path)
 
 
 def _chain_codes(path: np.ndarray) -> np.ndarray:

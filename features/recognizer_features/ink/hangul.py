@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognizer_features.base.stored import stored
-from recognizer_features.ink.frontend import surroundings
 from recognizer_features.ink.trace import COS, LIFTED, SIN, Trace, X, Y
 from recognizer_features.ink.variation import distorted
 from recognizer_features.samples import Ink
 
 # No jamo has a dot, so a stroke below this share of the syllable's size is a slip of the pen.
 SPECK = 0.015
+_REACH = 3
 _THINNEST = 0.02
 
 
@@ -63,7 +63,8 @@ class HangulFrontEnd:
             path[:, [COS, SIN]],
             turn.real,
             turn.imag,
-            surroundings(points),
+            points.take(steps - _REACH, axis=0, mode="clip") - points,
+            points.take(steps + _REACH, axis=0, mode="clip") - points,
             path[:, LIFTED],
         ]
         return np.column_stack(columns).astype(np.float32)

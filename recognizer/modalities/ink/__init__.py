@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from recognizer.decoding.classifier import Weights
 from recognizer.modalities.ink import display
 from recognizer.modalities.ink.defaults import choose
 from recognizer.modalities.ink.metrics import measure
@@ -12,17 +11,14 @@ from recognizer.modalities.ink.rejection import fit_rejection, update_rejection
 from recognizer.recipe import Recipe
 from recognizer.training.plan import Plan
 from recognizer_features.frontend import FrontEnd
-from recognizer_features.ink import InkFrontEnd
 from recognizer_features.samples import Ink
 
 __all__ = ["FEATURES", "choose", "display", "extent", "plan", "shares"]
 
 FEATURES: tuple[str, ...] = ("chain", "trajectory")
-_TEMPLATE_WEIGHTS = Weights(prototypes=0.6)
 
 
 def plan(recipe: Recipe, frontend: FrontEnd) -> Plan:
-    templates = isinstance(frontend, InkFrontEnd) and frontend.context
     return Plan(
         recipe,
         frontend,
@@ -30,7 +26,6 @@ def plan(recipe: Recipe, frontend: FrontEnd) -> Plan:
         update_rejection,
         start_prototypes=start_prototypes if recipe.shapes else None,
         adapt_prototypes=adapt_prototypes,
-        weights=_TEMPLATE_WEIGHTS if templates else Weights(),
         normalise=normalise,
         measure=measure if recipe.units == "whole" else None,
     )

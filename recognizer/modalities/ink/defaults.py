@@ -1,6 +1,5 @@
 """The defaults for ink. docs/design/ink-recipe.md gives the reasons."""
 
-from recognizer.decoding.classifier import SHORTLIST
 from recognizer.modalities.survey import Survey
 from recognizer.recipe import Recipe
 from recognizer_features.frontend import FrontEnd
@@ -24,10 +23,7 @@ def choose(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
     # Copies in another stroke order need paths of their own; in a single path they only blur it.
     reorder = 0.25 if recipe.topology == "parallel" else 0.0
     squaring = _SQUARING if recipe.features == "chain" else 0.0
-    # With one template for each of many symbols, look-alikes differ in details that these show.
-    templates = len(survey.counts) > SHORTLIST and survey.counts.max() == 1
-    context = bool(templates and recipe.preset != "classic" and recipe.features == "trajectory")
-    return recipe, InkFrontEnd(recipe.features, recipe.step, reorder, squaring, context)
+    return recipe, InkFrontEnd(recipe.features, recipe.step, reorder, squaring)
 
 
 def _most_accurate(recipe: Recipe, survey: Survey) -> Recipe:
