@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from recognizer import Ink, InputError, Model, Recipe, UsageError, adapt, train
+from recognizer.decoding.normaliser import Normaliser, Verdict
 from recognizer_features.ink.dots import distances, find_dots
 from recognizer_features.ink.poses import Pose
 from tests.test_ink_behaviour import SHAPES, best, corpus, draw
@@ -53,6 +54,16 @@ def test_the_dot_of_an_i_counts_and_a_stray_beside_it_does_not(letters):
     strayed = [Ink([*ink.strokes, [[45, 20]]]) for ink in samples]
     assert answers(letters, samples) == answers(letters, strayed) == [*"liZ"]
     assert [letters.pose(ink).strokes for ink in strayed] == [(0,), (0, 1), (0,)]
+
+
+def test_a_short_stroke_close_by_stays_in_a_dotted_class_even_if_it_fits_worse():
+    ink = Ink([SEVEN, [[100, 30], [104, 36]]])
+
+    def judge(drawings):
+        return [Verdict(0, -len(each.strokes), True) for each in drawings]
+
+    kept = [Normaliser(np.array([has])).pose(ink, judge, None).strokes for has in (True, False)]
+    assert kept == [(0, 1), (0,)]
 
 
 def test_a_model_without_a_normaliser_reads_every_stroke(letters):

@@ -14,6 +14,7 @@ from recognizer_features.samples import Ink
 
 # A stroke may be a stray if it is under, and further off than, these shares of the drawing's size.
 STRAY = (0.25, 0.12)
+_FAR = 0.4  # nearer ones need not improve the fit: many a kanji has such short strokes
 _MOST_DOTS_TRIED = 4
 _POSES_WEIGHED = 3
 
@@ -54,14 +55,17 @@ class Normaliser:
 
         dots, everything = find_dots(ink, *STRAY), set(range(len(ink.strokes)))
         bare = poses(everything - set(dots))
-        trials = [{dot} for dot in dots[:_MOST_DOTS_TRIED]] + [everything] * (len(dots) > 1)
-        if not (trials and self.dotted.any()):
+        if not (dots and self.dotted.any()):
             return bare[0] if len(bare) == 1 else best(bare)[0]
+        far = find_dots(ink, STRAY[0], _FAR)
+        near = set(dots) - set(far)
+        trials = [near] * bool(near) + [{dot} for dot in far[:_MOST_DOTS_TRIED]]
+        trials += [everything] * (len(far) > 1)
         pose, verdict = best(bare)
         for added in trials:
             fuller, new = best(poses(added.union(pose.strokes)))
             # The stem of an i may be a better l than the whole is an i.
             another = new.accepted and new.target != verdict.target
-            if self.dotted[new.target] and (new.logit > verdict.logit or another):
+            if self.dotted[new.target] and (added is near or new.logit > verdict.logit or another):
                 pose, verdict = fuller, new
         return pose
