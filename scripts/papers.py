@@ -3,13 +3,23 @@
 import argparse
 
 import measuring
-from experiments import discriminative, durations, initialisation, margins, orders, worked_example
+from experiments import (
+    discriminative,
+    durations,
+    initialisation,
+    margins,
+    mixtures,
+    orders,
+    worked_example,
+)
 
 SECTIONS = {
     "initialisation": initialisation.run,
+    "system": initialisation.run_own_system,
     "example": worked_example.run,
     "discriminative": discriminative.run,
     "margins": margins.run,
+    "mixtures": mixtures.run,
     "durations": durations.run,
     "orders": orders.run,
 }

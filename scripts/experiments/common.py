@@ -9,6 +9,8 @@ from recognizer import Corpus, Model, Recipe, load_corpus
 from recognizer.api.training import train
 
 TOP = 5
+# The comparisons on pen digits use these, whatever the defaults are.
+FINE_STATES = {"frames_per_state": 2.5, "variance_floor": 0.05}
 
 
 def pen_digits(shared: Path) -> tuple[Corpus, Corpus]:

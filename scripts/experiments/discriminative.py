@@ -6,7 +6,7 @@ from pathlib import Path
 from recognizer import Corpus, Recipe
 from recognizer.evaluation.statistics import mcnemar
 
-from .common import fit, pen_digits, ranks, speech_commands, table
+from .common import FINE_STATES, fit, pen_digits, ranks, speech_commands, table
 
 # Each criterion's name, and the paper's training and test errors, of 180 each.
 METHODS = {
@@ -20,16 +20,18 @@ HEADS = ("Method", "Paper's errors", "Training errors", "Test errors", "Test acc
 
 
 def run(shared: Path, jobs: int | None) -> str:
-    corpora = {"Speech Commands": speech_commands(shared), "Pen digits": pen_digits(shared)}
-    return "\n".join(_compare(name, *split, jobs) for name, split in corpora.items())
+    base = Recipe.of("classic", emission="gmm")
+    speech = _compare("Speech Commands", *speech_commands(shared), base, jobs)
+    ink = _compare("Pen digits", *pen_digits(shared), Recipe.of(base, **FINE_STATES), jobs)
+    return f"{speech}\n{ink}"
 
 
-def _compare(name: str, training: Corpus, test: Corpus, jobs: int | None) -> str:
+def _compare(name: str, training: Corpus, test: Corpus, base: Recipe, jobs: int | None) -> str:
     rows: list[list[object]] = []
     wrong = {}
     for method, described in METHODS.items():
         start = time.process_time()
-        model = fit(training, Recipe.of("classic", emission="gmm", refine=method), jobs)
+        model = fit(training, Recipe.of(base, refine=method), jobs)
         seconds = time.process_time() - start
         wrong[method] = ranks(model, test, jobs) > 0
         before, after = wrong["none"], wrong[method]

@@ -14,6 +14,8 @@ from recognizer.hmm.durations import Durations
 from recognizer.model import Model
 from recognizer.recipe import Recipe
 
+from .common import FINE_STATES
+
 BASE = Recipe.of("classic", emission="gmm", mixtures=2)
 VARIANTS: dict[str, dict[str, str]] = {
     "none": {},
@@ -59,7 +61,8 @@ def run(shared: Path, jobs: int | None) -> str:
             _every(2, digits / "pendigits-orig.tes"),
         ),
     }
-    sections = [_on_real_data(name, *split, jobs) for name, split in corpora.items()]
+    sizes = {"Speech Commands": {}, "Pen digits": FINE_STATES}
+    sections = [_on_real_data(name, *split, jobs, sizes[name]) for name, split in corpora.items()]
     return "\n".join([*sections, _on_sampled_data(jobs)])
 
 
@@ -77,9 +80,13 @@ def _try(training: Data, test: Data, jobs: int | None, **options: Any) -> Trial:
     return Trial(model, right, trained - start, time.process_time() - trained)
 
 
-def _on_real_data(name: str, training: Data, test: Data, jobs: int | None) -> str:
+def _on_real_data(
+    name: str, training: Data, test: Data, jobs: int | None, sizes: dict[str, float]
+) -> str:
     _try(training, test, jobs, duration="hsmm", iterations=1)  # fills the caches
-    trials = {label: _try(training, test, jobs, **each) for label, each in VARIANTS.items()}
+    trials = {
+        label: _try(training, test, jobs, **each, **sizes) for label, each in VARIANTS.items()
+    }
     chosen = _durations(trials["hsmm, gamma"]).stays.shape[1]
     side_by_side = [
         (label, trial.accuracy, trial.against(trials["none"]), *_seconds(trial))
@@ -88,7 +95,7 @@ def _on_real_data(name: str, training: Data, test: Data, jobs: int | None) -> st
     against_d = []
     for longest in LONGEST_STAYS:
         hsmm, variable = (
-            _try(training, test, jobs, duration=kind, max_duration=longest)
+            _try(training, test, jobs, duration=kind, max_duration=longest, **sizes)
             for kind in ("hsmm", "variable")
         )
         cells = [cell for trial in (hsmm, variable) for cell in (trial.accuracy, *_seconds(trial))]

@@ -21,9 +21,17 @@ FOLDS = 4
 
 def run(shared: Path, jobs: int | None) -> str:
     corpora = {"Vowels": _vowel_folds(shared), "Digits": [pen_digits(shared)]}
+    return _compare("classic", corpora, jobs)
+
+
+def run_own_system(shared: Path, jobs: int | None) -> str:
+    return _compare("kim-sin-kim", {"Vowels": _vowel_folds(shared)}, jobs)
+
+
+def _compare(preset: str, corpora: dict[str, list[tuple[Corpus, Corpus]]], jobs: int | None) -> str:
     rows = []
     for name, (options, printed) in METHODS.items():
-        recipe = Recipe.of("classic", **options)
+        recipe = Recipe.of(preset, **{"training": "baum-welch", "duration": "none"} | options)
         cells = [cell for splits in corpora.values() for cell in _try(recipe, splits, jobs)]
         rows.append([name, printed, *cells])
     heads = [f"{name}, {part}" for name in corpora for part in ("training", "test")]

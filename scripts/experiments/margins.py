@@ -10,8 +10,8 @@ from recognizer.training.discriminative.criteria import CRITERIA
 
 from .common import fit, ranks, speech_commands, table
 
-# Lead, handicap and optimizer.
-SETTINGS = ((2.5, 0.0, "extended"), (4.0, 2.0, "extended"), (4.0, 2.0, "gradient"))
+# Lead and handicap.
+SETTINGS = ((2.5, 0.0), (4.0, 2.0))
 
 
 def run(shared: Path, jobs: int | None) -> str:
@@ -22,8 +22,8 @@ def run(shared: Path, jobs: int | None) -> str:
     training, test = corpus.subset(np.flatnonzero(~held)), corpus.subset(np.flatnonzero(held))
     plain = Recipe.of("classic", emission="gmm")
     rows = [["ML", "", "", (ranks(fit(training, plain, jobs), test, jobs) > 0).sum()]]
-    for lead, handicap, optimizer in SETTINGS:
+    for lead, handicap in SETTINGS:
         with patch.dict(CRITERIA, map=CRITERIA["map"]._replace(lead=lead, handicap=handicap)):
-            model = fit(training, Recipe.of(plain, refine="map", optimizer=optimizer), jobs)
-        rows.append([optimizer, lead, handicap, (ranks(model, test, jobs) > 0).sum()])
-    return table(["Update", "Lead", "Handicap", f"Errors in {len(test):,}"], rows)
+            model = fit(training, Recipe.of(plain, refine="map"), jobs)
+        rows.append(["MAP", lead, handicap, (ranks(model, test, jobs) > 0).sum()])
+    return table(["Criterion", "Lead", "Handicap", f"Errors in {len(test):,}"], rows)

@@ -9,7 +9,7 @@ import numpy as np
 from recognizer import HMM, Recipe
 
 from .chains import FAMILIES, simulate
-from .common import fit, pen_digits, ranks, table
+from .common import FINE_STATES, fit, pen_digits, ranks, table
 
 ORDERS = (2, 3, 4)
 LENGTHS = (125, 250, 500, 1000, 2000)
@@ -45,7 +45,9 @@ def _on_digits(shared: Path, jobs: int | None) -> str:
     training, rows = training.subset(range(0, len(training), 5)), []
     for method in ("auto", "penalized-ml", "mixture", "bic", "held-out"):
         start = time.process_time()
-        model = fit(training, Recipe.of("classic", emission="gmm", states=method), jobs)
+        model = fit(
+            training, Recipe.of("classic", emission="gmm", states=method, **FINE_STATES), jobs
+        )
         seconds = time.process_time() - start
         states = len(model.classifier.hmms.emissions) / len(model.labels)
         accuracy = (ranks(model, test, jobs) == 0).mean()

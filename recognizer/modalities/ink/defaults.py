@@ -16,8 +16,9 @@ def choose(recipe: Recipe, survey: Survey) -> tuple[Recipe, FrontEnd]:
         recipe = recipe.filled(emission="discrete")
     recipe = recipe.filled(features="chain" if recipe.emission == "discrete" else "trajectory")
     if recipe.plain:
-        frames = 2.0 if recipe.features == "chain" else 2.5
-        recipe = recipe.filled(step=0.08, frames_per_state=frames, mixtures=4, variance_floor=0.05)
+        # One path must pass through every state, so a fine one fits only the commonest style.
+        frames = 2.0 if recipe.features == "chain" else 4.0
+        recipe = recipe.filled(step=0.08, frames_per_state=frames, mixtures=4, variance_floor=0.01)
     else:
         recipe = _most_accurate(recipe, survey)
     # Copies in another stroke order need paths of their own; in a single path they only blur it.

@@ -72,6 +72,6 @@ class Criterion(NamedTuple):
 CRITERIA = {
     "mmi": Criterion(mutual_information, lead=5.0, handicap=2.0),
     "mce": Criterion(classification_error, lead=4.0, handicap=2.0, best_path=True),
-    "map": Criterion(wrong_posterior, lead=2.5),
+    "map": Criterion(wrong_posterior, lead=4.0, handicap=2.0),
     "corrective": Criterion(near_misses, lead=2.0),
 }
