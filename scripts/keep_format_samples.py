@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from recognizer import Corpus, Model, Recipe, load_corpus, train
+from recognizer import HMM, Corpus, Model, Recipe, load_corpus, train
 from recognizer.demo import synthetic_ink, synthetic_speech, write_ink, write_speech
 from recognizer.hangul.synthesis import synthetic_syllables
 from recognizer.storage.model_file import VERSION
@@ -21,6 +21,8 @@ SPEECH: dict[str, dict[str, Any]] = {
     "discrete": {"emission": "discrete", "codebook": 8, "features": "lpc", "duration": "hsmm"},
     "hybrid": {"emission": "hybrid", "duration": "rescore"},
     "autoregressive": {"emission": "autoregressive"},
+    "conditional": {"emission": "conditional"},
+    "partitioned": {"emission": "partitioned"},
     "semicontinuous": {"emission": "semicontinuous", "codebook": 8, "order": 2},
 }
 
@@ -52,6 +54,9 @@ def main() -> None:
         recipe = Recipe.of(**SMALL | options)
         keep(name, train(speech.samples, speech.labels, recipe), clip)
 
+    rejects = synthetic_speech(1, 1, seed=2).samples[:1]
+    keep("pretrained", train(speech.samples, speech.labels, rejects=rejects), clip)
+
     ink = two_classes(synthetic_ink(3, 1))
     drawing = write_ink(synthetic_ink(1, 1, seed=1).subset([0]), FOLDER / "drawing.jsonl")
     keep("ink", train(ink.samples, ink.labels, Recipe.of(emission="full", states=4)), drawing)
@@ -66,6 +71,11 @@ def main() -> None:
     np.save(FOLDER / "counts.npy", np.array([[0], [2], [6], [5], [8]]))
     recipe = Recipe.of(emission="poisson", units=str(lexicon), states=1)
     keep("lexicon", train(counts, ["rise", "fall"], recipe), FOLDER / "counts.npy")
+
+    single, frames = HMM(2).fit([each.astype(float) for each in counts]), [[0.5], [8.0], [7.5]]
+    single.save(FOLDER / "single.model")
+    expected = {"frames": frames, "score": float(single.score(np.array(frames)))}
+    (FOLDER / "single.json").write_text(json.dumps(expected) + "\n")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from recognizer.storage.codec import decode, encode
 from recognizer_features.base.stored import STORED_TYPES
 
 FORMAT = "hmm-recognizer model"
-VERSION = 1
+VERSION = 2
 MOST_BYTES = 2 << 30
 MOST_DOCUMENT_BYTES = 64 << 20
 

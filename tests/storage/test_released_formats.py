@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from recognizer import Model
+from recognizer import HMM, Model
 from recognizer.storage.model_file import VERSION
 
 FORMATS = Path(__file__).with_name("formats")
@@ -27,6 +27,12 @@ def test_a_stored_model_gives_its_answers(path):
     (ranking,) = model.rank([sample])
     log_posteriors = np.log(ranking.posteriors[:2] + 1e-300)
     assert log_posteriors == pytest.approx(expected["log_posteriors"], rel=1e-3, abs=1e-3)
+
+
+@pytest.mark.parametrize("path", FORMATS.glob("*/single.model"), ids=lambda p: p.parent.name)
+def test_a_stored_single_hmm_gives_its_score(path):
+    expected = json.loads(path.with_suffix(".json").read_text())
+    assert HMM.load(path).score(np.array(expected["frames"])) == pytest.approx(expected["score"])
 
 
 def test_fields_that_the_code_has_renamed_keep_their_names_in_the_file(tmp_path):
