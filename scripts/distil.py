@@ -26,7 +26,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--speech", type=Path, nargs="+", required=True)
     parser.add_argument("--noise", type=Path, nargs="+", required=True)
-    parser.add_argument("--updates", type=int, default=4700, help="each of 100 s of sound")
+    parser.add_argument("--updates", type=int, default=4950, help="each of 100 s of sound")
     parser.add_argument("--background-hours", type=float, default=2.8)
     arguments = parser.parse_args()
     work, rng = arguments.work, np.random.default_rng(0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.search.keywords import KeywordSearch
-from recognizer.search.verification import Verification
+from recognizer.search.verification import CHANCE, Verification
 from recognizer_features.pretrained.background import steps_of
 from recognizer_features.pretrained.network import FRAMES_A_STEP
 
@@ -13,7 +13,6 @@ from recognizer_features.pretrained.network import FRAMES_A_STEP
 WAIT = 4  # for a better match; with the network's look-ahead, a word is out within half a second
 _SLOWEST = 4  # times its usual length
 _BLOCK = 256
-_CHANCE = 0.25  # about the score of other speech, so that longer matches are stronger evidence
 
 
 class Spotted(NamedTuple):
@@ -63,7 +62,8 @@ class Spotter:
             step = first + int(row)
             if self._peak and step > self._peak.step + WAIT:
                 found += self._decide()
-            evidence = (scores[row] - _CHANCE) * self._keywords.lengths
+            # A longer match is stronger evidence.
+            evidence = (scores[row] - CHANCE) * self._keywords.lengths
             word = int(evidence.argmax())
             peak = _Peak(float(evidence[word]), word, step, float(scores[row, word]))
             if self._peak is None or peak.evidence > self._peak.evidence:

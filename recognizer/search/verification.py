@@ -21,6 +21,7 @@ FEATURES = (
     "clarity",  # how surely the matched steps are speech; noise lowers it along with the score
 )
 _SAFE_LEAD = 2.5  # nats a frame over the second class
+CHANCE = 0.2  # what any speech may score on any word
 _LEAST_CLARITY = 0.85
 _WEAKEST_PART = 0.33  # of the best part of a phrase, or else it was not said
 # In steps. Less than a syllable may be just another pronunciation.
@@ -55,10 +56,11 @@ class Verification:
     threshold: float
     counterexamples: tuple[np.ndarray, ...] = ()
     resembled: tuple[int, ...] = ()
+    sharpness: float = 1.0  # multiplies the log odds of a sample by itself
 
     def confidences(self, evidence: Evidence) -> np.ndarray:
         features, limits = self.measure(evidence)
-        log_odds = np.minimum(features @ self.slopes + self.bias, limits)
+        log_odds = np.minimum(self.sharpness * (features @ self.slopes + self.bias), limits)
         return evidence.posteriors * np.exp(-np.logaddexp(0, -log_odds))[:, None]
 
     def measure(self, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
@@ -83,7 +85,7 @@ class Verification:
                 max(np.linalg.norm(content(matched), axis=1).mean(), _LEAST_CLARITY),
             )
             leads = self.wholeness(word, matched), self.lead_over_counterexamples(word, matched)
-            limits[row] = _STEEPNESS * min(leads)
+            limits[row] = _STEEPNESS * min(*leads, match.score - CHANCE)
         return features, limits
 
     def best_match(self, target: int, steps: np.ndarray) -> tuple[int, Match]:

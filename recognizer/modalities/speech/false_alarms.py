@@ -16,7 +16,7 @@ _TAIL = slice(3, 120)
 _LEAST_SPREAD = 0.008
 # Quantised steps score lower than real ones, and talk in the word's own language comes closer
 # than a mix of languages. Set by scripts/speech_defaults.py, on speakers that were held out.
-_ALLOWANCE = 1.35
+_ALLOWANCE = 1.45
 
 
 def score_tails(keywords: Keywords, workers: Workers) -> tuple[np.ndarray, np.ndarray]:

@@ -21,13 +21,12 @@ from recognizer_features.pretrained.network import FRAMES_A_STEP
 
 # Fitted by scripts/speech_defaults.py on validation speakers. They are the same for every model,
 # so that no one take can loosen rejection.
-SLOPES, BIAS = (21.2, -2.0, 0.9, -2.9, -6.5, -10.3), 5.5
+SLOPES, BIAS = (25.65, -2.0, 0.81, -7.51, -9.05, -8.42), 6.78
 _THRESHOLD = 0.5
-# Held-out samples can show that a corpus is harder than most. Confidences are then raised until
-# the first share of its right answers is doubted, and the threshold rejects at most the second.
-_DOUBTED_SHARE, _REJECTED_SHARE = 0.01, 0.03
+# Held-out samples can show that a corpus is harder than most. The bias then rises until this share
+# of their right answers is rejected. A model of so many takes is also surer, either way.
+_REJECTED_SHARE, _MOST_SHIFT, _SHARPNESS = 0.02, 2.5, 2.0
 _FEWEST_FOR_A_QUANTILE = 100
-_MOST_SHIFT, _HIGHEST_THRESHOLD = 4.0, 0.85
 _PAUSE = 0.8  # a state whose mean is this silent is a pause within the phrase
 _FEWEST_STATES = 3
 
@@ -49,12 +48,8 @@ def fit_verification(
     if right.sum() < _FEWEST_FOR_A_QUANTILE:
         return verification
     log_odds = verification.measure(held)[0][right] @ verification.slopes + BIAS
-    doubted, rejected = np.quantile(log_odds, [_DOUBTED_SHARE, _REJECTED_SHARE])
-    shift = float(np.clip(-doubted, 0, _MOST_SHIFT))
-    if job.recipe.threshold is None:
-        as_strict = 1 / (1 + np.exp(-shift - min(rejected, 0)))
-        threshold = float(np.clip(as_strict, _THRESHOLD, _HIGHEST_THRESHOLD))
-    return replace(verification, bias=BIAS + shift, threshold=threshold)
+    shift = float(np.clip(-np.quantile(log_odds, _REJECTED_SHARE), 0, _MOST_SHIFT))
+    return replace(verification, bias=BIAS + shift, sharpness=_SHARPNESS)
 
 
 def update_verification(
