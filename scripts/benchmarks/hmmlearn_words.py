@@ -30,7 +30,8 @@ class Setting(NamedTuple):
 
     def __str__(self) -> str:
         mean = "removed" if self.mean_removal else "kept"
-        return f"{self.states} states of {self.mixtures} Gaussians, cepstral mean {mean}"
+        density = f"{self.mixtures} Gaussians" if self.mixtures > 1 else "one Gaussian"
+        return f"{self.states} states of {density}, cepstral mean {mean}"
 
 
 class _QuickMixtures(GMMHMM):  # type: ignore[misc]
