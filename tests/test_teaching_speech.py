@@ -17,6 +17,8 @@ from recognizer import (
     transcribe,
 )
 from recognizer.errors import UsageError
+from recognizer.search.keywords import MOST_STATES, Keywords
+from recognizer_features.pretrained import PretrainedFrontEnd
 
 RATE = 16_000
 WORDS = ("backward", "cancel", "options", "record", "rotate", "zoom in")
@@ -161,3 +163,33 @@ def test_strings_hold_the_taught_words_amid_other_talk_and_nothing_else(model, s
     fluent = ["record", "record", "options", "zoom in"]
     hurried = Audio(joined(*(spoken(word, 2) for word in fluent)).samples, round(1.2 * RATE))
     assert transcribe(model, hurried).label == " ".join(fluent)
+
+
+@pytest.mark.parametrize(
+    "options", [{"order": 2}, {"emit_on": "transitions"}, {"order": 3, "topology": "parallel"}]
+)
+def test_richer_models_give_keywords_whose_sounds_are_in_order(options, model, takes):
+    samples, labels = takes
+    richer = train(samples[:2], labels[:2], Recipe.of(**options), jobs=1)
+    plain = model.rejection.keywords[0]
+    for word in range(len(richer.rejection.keywords)):
+        nearest = (richer.rejection.keywords[word] @ plain.T).argmax(axis=1)
+        assert np.corrcoef(nearest, np.arange(len(nearest)))[0, 1] > 0.9
+    assert list(answers(richer, samples[:2])) == list(labels[:2])
+
+
+def test_long_takes_are_never_matched_step_against_step(takes, monkeypatch):
+    lengths, match = [], Keywords.match
+
+    def measured(keywords, word, *steps, **options):
+        lengths.append(keywords.lengths[word])
+        return match(keywords, word, *steps, **options)
+
+    monkeypatch.setattr(Keywords, "match", measured)
+    frontend = PretrainedFrontEnd.load()
+    spans = [np.array(frontend.span(frontend.extract(take))) * RATE // 50 for take in takes[0]]
+    talk = joined(*(take.samples[slice(*at)] for take, at in zip(takes[0], spans, strict=True)))
+    long = Audio(np.resize(talk.samples, 45 * RATE), RATE)
+    samples = [long, Audio(long.samples[RATE:], RATE)]
+    answers(train(samples, ["talk"] * 2, Recipe.of(copies=0), jobs=1), [long])
+    assert max(lengths) == MOST_STATES

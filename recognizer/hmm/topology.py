@@ -61,3 +61,26 @@ def from_matrix(
         ties = np.r_[ties, [CERTAIN] * count]
     sources, targets = (np.where(ends == count, OUTSIDE, ends) for ends in (rows, columns))
     return Graph(np.arange(count), sources, targets, ties[:, None], np.zeros(len(ties)))
+
+
+def chains(graph: Graph) -> list[np.ndarray]:
+    """The states of each alternative path through a left-to-right graph, earliest first.
+
+    Their numbers do not tell: a higher order, for one, numbers them by arc.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    sources, targets = graph.sources, graph.targets
+    onward = (sources != OUTSIDE) & (targets != OUTSIDE) & (sources != targets)
+    sources, targets = sources[onward].astype(np.int32), targets[onward].astype(np.int32)
+    remaining = np.zeros(len(graph), int)  # the most states that can follow each
+    for _ in range(len(graph)):
+        before = remaining.copy()
+        np.maximum.at(remaining, sources, before[targets] + 1)
+        if (remaining == before).all():
+            break
+    links = coo_array((np.ones(len(sources)), (sources, targets)), shape=(len(graph),) * 2)
+    count, paths = connected_components(links, directed=False)
+    order = np.argsort(-remaining, kind="stable")
+    return [order[paths[order] == path] for path in range(count)]

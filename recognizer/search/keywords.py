@@ -16,6 +16,9 @@ from recognizer_features.base.stored import stored
 from recognizer_features.pretrained.frontend import SILENCE
 from recognizer_features.pretrained.network import normalised
 
+# Half a minute. A match takes memory for states times steps, and a take may last ten minutes.
+MOST_STATES = 750
+
 _FLATTENING = 0.35  # so that a perfect half counts for less than a fair whole
 _SKIP_COST = 0.2  # for two states in one step
 _FIT_TO_STAY = 0.5  # a longer stay is free above this gain, and costs the shortfall below it

@@ -6,7 +6,7 @@ import numpy as np
 
 from recognizer.core.sequences import Sequences
 from recognizer.modalities.speech.context import in_context
-from recognizer.search.keywords import Keywords
+from recognizer.search.keywords import MOST_STATES, Keywords
 from recognizer.search.verification import content
 from recognizer.training.examples import Examples
 from recognizer.training.job import Job
@@ -48,9 +48,11 @@ def _common_parts(takes: list[np.ndarray], originals: np.ndarray) -> np.ndarray:
     # Takes of usual length are the least likely to be cut short, or to hold more than the word.
     usual = sorted(range(len(by_length)), key=lambda rank: abs(rank - middle))[: _WITNESSES + 1]
     reference, *witnesses = (steps_of(takes[by_length[rank]]) for rank in usual)
-    word = Keywords.of([_shared(reference, witnesses)])
-
     parts = np.array([(0, len(take)) for take in takes])
+    if len(reference) > MOST_STATES:
+        return parts
+
+    word = Keywords.of([_shared(reference, witnesses)])
     for part, take in zip(parts, takes, strict=True):
         if len(take) > _TOO_LONG * FRAMES_A_STEP * word.lengths[0]:
             path = word.match(0, steps_of(take)).steps

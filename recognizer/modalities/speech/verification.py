@@ -9,10 +9,11 @@ import numpy as np
 from recognizer.decoding.classifier import Classifier, Evidence
 from recognizer.hmm.graph import OUTSIDE
 from recognizer.hmm.hmm_set import HmmSet
+from recognizer.hmm.topology import chains
 from recognizer.modalities.speech.counterexamples import with_counterexamples
 from recognizer.modalities.speech.false_alarms import score_tails
 from recognizer.model.extraction import Source
-from recognizer.search.keywords import Keywords
+from recognizer.search.keywords import MOST_STATES, Keywords
 from recognizer.search.verification import Verification, content
 from recognizer.training.examples import Examples
 from recognizer.training.job import Job
@@ -76,7 +77,8 @@ def _words(
             means = resultants[densities]
             if (spoken := means[:, SILENCE] < _PAUSE).any():
                 means, stays = means[spoken], stays[spoken]
-            count = next(lengths, max(round(stays.sum() / FRAMES_A_STEP), _FEWEST_STATES))
+            steps = min(max(round(stays.sum() / FRAMES_A_STEP), _FEWEST_STATES), MOST_STATES)
+            count = next(lengths, steps)
             words.append(content(_resampled(means, stays, count)))
             targets.append(target)
     keywords = Keywords.of(words)
@@ -86,12 +88,10 @@ def _words(
 def _paths(hmms: HmmSet, target: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For each path through a class, its densities in order and the frames expected in each."""
     graph = hmms.graphs.words[target]
-    moves = np.zeros((len(graph) + 1, len(graph) + 1))
-    np.add.at(moves, (graph.sources, graph.targets), np.exp(graph.weights(hmms.transitions)))
+    moves = graph.matrix(hmms.transitions)
     starts = moves[OUTSIDE, :-1]
     stays = np.linalg.solve(np.eye(len(graph)) - moves[:-1, :-1].T, starts)
-    firsts = np.flatnonzero((starts > 0) & (np.diff(graph.densities, prepend=-1) != 0))
-    for states in np.split(np.arange(len(graph)), firsts[1:]):
+    for states in chains(graph):
         yield graph.densities[states], stays[states] / starts[states].sum()
 
 
