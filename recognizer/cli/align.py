@@ -46,6 +46,7 @@ def align(
 
     if unknown := set(tier or ()) - set(_TIERS):
         raise UsageError(f"--tier is one of {', '.join(_TIERS)}, not {min(unknown)!r}")
+    format = format.lower()
     (output,) = annotation_paths([file], annotations or Path(), format)
     model = Model.load(model_name)
     if annotations is not None:

@@ -130,7 +130,7 @@ def test_label_files_read_back_as_the_words(model, command, tmp_path, format):
     (folder := tmp_path / "calls").mkdir()
     write_wave(folder / "a.wav", say("mesa lumi")[0])
     line = ["align", "m.hmm", "calls/a.wav", "--text", "mesa lumi", "--annotations", "calls"]
-    answer = json.loads(command(*line, "--format", format, "--json")[1])
+    answer = json.loads(command(*line, "--format", format.upper(), "--json")[1])
     for tier in ["words"] if format == "audacity" else ["words", "states"]:
         (recording,) = load_recordings(folder, tier=None if format == "audacity" else tier)
         assert [each.label for each in recording.intervals] == [w["label"] for w in answer[tier]]
