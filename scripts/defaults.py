@@ -101,7 +101,9 @@ def few_takes(corpora: Path) -> Iterator[str]:
     changes = {"mean_removal": 0.0, "silence": 16, "shrinkage": 100.0, "frames_per_state": 3.0}
     for options in ({}, *({name: value} for name, value in changes.items())):
         given = " ".join(f"`--{k.replace('_', '-')} {v:g}`" for k, v in options.items())
-        results = " | ".join(errors(pooled(each, features="mfcc", **options)) for each in splits)
+        results = " | ".join(
+            errors(pooled(each, "auto", features="mfcc", **options)) for each in splits
+        )
         yield f"| {given or 'The defaults'} | {results} |"
 
 

@@ -5,6 +5,7 @@ import json
 import time
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from typing import Any
 
 import measuring
 import numpy as np
@@ -17,7 +18,7 @@ Written = tuple[Ink, str, list[list[int]]]  # a line, its label, and each symbol
 
 
 def joined(
-    samples: Sequence[Ink], labels: Sequence[str], writers: Sequence[str | None], count: int
+    samples: Sequence[Any], labels: Sequence[str], writers: Sequence[str | None], count: int
 ) -> Iterator[Written]:
     """Lines of 2 to 4 symbols by one writer, who set their sizes. Neighbours may overlap."""
     rng, hands = np.random.default_rng(0), np.array(writers)

@@ -38,8 +38,8 @@ def hold_out_strings(
 ) -> np.ndarray:
     """Which strings (strings,) to set aside. Every word is left at least one example."""
     held = hold_out(np.zeros(len(strings), int), speakers, share, seed)
-    taught = {word for index in np.flatnonzero(~held) for word in strings[index]}
-    for index in np.flatnonzero(held):
+    taught = {word for index in np.flatnonzero(~held).tolist() for word in strings[index]}
+    for index in np.flatnonzero(held).tolist():
         held[index] = taught.issuperset(strings[index])
         taught.update(strings[index])
     return held

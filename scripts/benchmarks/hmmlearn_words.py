@@ -34,7 +34,7 @@ class Setting(NamedTuple):
         return f"{self.states} states of {density}, cepstral mean {mean}"
 
 
-class _QuickMixtures(GMMHMM):  # type: ignore[misc]
+class _QuickMixtures(GMMHMM):
     """hmmlearn's densities from one matrix product, in place of its loop over states."""
 
     def _compute_log_likelihood(self, frames: np.ndarray) -> np.ndarray:

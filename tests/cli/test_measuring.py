@@ -171,7 +171,7 @@ def test_the_demo_leaves_other_files_alone(run, tmp_path):
     mine = tmp_path / "ink" / "model.hmm"
     mine.parent.mkdir()
     mine.write_text("mine")
-    assert "choose another place" in run("demo -o", tmp_path, status=1).err
+    assert "choose another with -o" in run("demo -o", tmp_path, status=1).err
     assert mine.read_text() == "mine"
 
 

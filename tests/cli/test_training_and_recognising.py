@@ -61,7 +61,7 @@ def test_all_unusable_files_are_listed_and_the_old_model_stays(run):
         ("train words -o shapes.jsonl", 1, "shapes.jsonl: this file may be your own work"),
         ("train words -o words", 1, "words: this is a folder or"),
         ("train words -o m.hmm --states many", 2, "--states cannot be 'many'"),
-        ("train words -o m.hmm --recipe fancy", 2, "the recipe must be auto, classic or a file"),
+        ("train words -o m.hmm --recipe fancy", 2, "the recipe must be auto, classic,"),
         ("train words -o m.hmm --features chain", 2, "--features chain does not read audio"),
         ("recognize shapes.jsonl shapes.jsonl", 1, "shapes.jsonl: this is not a model file"),
         ("recognize m.hmm shapes.jsonl", 1, "m.hmm: no such file"),

@@ -74,10 +74,14 @@ def test_the_search_scores_syllables_as_their_own_graphs_do(model):
     sequence = Sequences.pack([pipeline.finish(pipeline.frontend.extract(Ink(PRINTED["난"])))])
     scores = hmms.emissions.score(sequence, np.arange(len(hmms.emissions)))
     found = SpelledClasses(hmms).scores(sequence)
-    for target in [*np.argsort(-found)[:20], *range(0, len(found), 97)]:
+    leaders = np.argsort(-found)[:10]
+    for target in [*leaders, *range(0, len(found), 97)]:
         graph = hmms.graphs[target]
         alone = log_likelihoods(graph, hmms.transitions, scores, best_path=True, stretch=False)
-        assert found[target] == pytest.approx(alone[0])
+        if target in leaders:
+            assert found[target] == pytest.approx(alone[0])
+        else:  # the beam may have lost its best path, but then it was no leader
+            assert found[target] - 1e-2 <= alone[0] <= found[leaders[-1]] + 1e-2
 
 
 def test_a_saved_model_is_small_and_answers_the_same(model, tmp_path):

@@ -29,7 +29,7 @@ def test_a_stored_model_gives_its_answers(path):
     assert log_posteriors == pytest.approx(expected["log_posteriors"], rel=1e-3, abs=1e-3)
 
 
-@pytest.mark.parametrize("path", FORMATS.glob("*/single.model"), ids=lambda p: p.parent.name)
+@pytest.mark.parametrize("path", [*FORMATS.glob("*/single.model")], ids=lambda p: p.parent.name)
 def test_a_stored_single_hmm_gives_its_score(path):
     expected = json.loads(path.with_suffix(".json").read_text())
     assert HMM.load(path).score(np.array(expected["frames"])) == pytest.approx(expected["score"])

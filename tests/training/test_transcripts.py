@@ -21,13 +21,14 @@ from tests.oracles import random_scores, total_of_paths
 LEVELS = {"a": [0, 1], "b": [2, 3, 1], "c": [3, 0]}
 
 
-def strings(count, seed=0):
+def strings(count, seed=0, pause=0):
     """Each word is a few steps of very uneven length, so equal cuts are far from right."""
     rng, samples, texts = np.random.default_rng(seed), [], []
     for _ in range(count):
         words = rng.choice([*LEVELS], rng.integers(1, 5))
         levels = np.concatenate([LEVELS[word] for word in words])
-        samples.append(rng.normal(6 * np.eye(4)[levels.repeat(rng.integers(6, 16, len(levels)))]))
+        means = 6 * np.eye(4)[levels.repeat(rng.integers(6, 16, len(levels)))]
+        samples.append(rng.normal(np.pad(means, ((pause, pause), (0, 0)))))
         texts.append(" ".join(words))
     return samples, texts
 
@@ -55,11 +56,12 @@ def test_a_strings_graph_sums_over_all_places_for_its_words_and_pauses():
     ],
 )
 def test_words_are_learned_with_no_boundaries(options):
-    samples, texts = strings(40)
+    pause = 8 * options.get("silence", 0)  # or the silence state would learn a part of a word
+    samples, texts = strings(40, pause=pause)
     model = train(samples, texts, Recipe.of(**options), connected=True, jobs=1)
     assert model.labels == ("a", "b", "c")
     assert model.counts.tolist() == [" ".join(texts).count(word) for word in "abc"]
-    for sample, text in zip(*strings(6, seed=1), strict=True):
+    for sample, text in zip(*strings(6, seed=1, pause=pause), strict=True):
         assert transcribe(model, sample, threshold=0).label == text
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -53,9 +53,10 @@ class PretrainedFrontEnd:
             return cls(SpeechNetwork(blocks=tuple(blocks), **ends), file["filters"])
 
     def save(self, path: Path) -> None:
-        arrays = dict(vars(self.network), filters=self.filters)
+        arrays: dict[str, Any] = dict(vars(self.network), filters=self.filters)
         blocks = [vars(block) for block in arrays.pop("blocks")]
-        np.savez(path, **arrays, **{key: np.stack([b[key] for b in blocks]) for key in blocks[0]})
+        arrays |= {name: np.stack([block[name] for block in blocks]) for name in blocks[0]}
+        np.savez(path, **arrays)
 
     def __reduce__(self) -> tuple[type, tuple[SpeechNetwork, np.ndarray]]:
         # The single-precision weights are cheaper to make again than to send to a worker.

@@ -37,7 +37,7 @@ def cut_excerpts(
 ) -> tuple[list[Excerpt | None], dict[str, bytes]]:
     """An excerpt for each moment that can still be read, and their files."""
     excerpts: list[Excerpt | None] = []
-    files = {}
+    files: dict[str, bytes] = {}
     for number, (path, word) in enumerate(track(moments, "Cutting excerpts", len(moments)), 1):
         start = max(word.start - _CONTEXT, 0)
         end = min(word.end + _CONTEXT, start + _LONGEST, lengths.get(path, 0))
@@ -74,6 +74,6 @@ def _spectrogram(sound: Audio) -> bytes:
         "Greys",
         "png",
         "lower",
-        metadata={"Software": None},
+        metadata={"Software": None},  # type: ignore[dict-item]
     )
     return picture.getvalue()

@@ -75,7 +75,8 @@ def write_spotting_report(
     mistaken = sorted(mistaken, key=lambda alarm: alarm.setting)
     missed = [each for each in evaluation.occurrences if each.hit is None]
     moments: list[tuple[Path, Timed]] = [
-        each[:2] for each in (*worst, *mistaken[:_HEARD], *missed[:_HEARD])
+        *(alarm[:2] for alarm in (*worst, *mistaken[:_HEARD])),
+        *(occurrence[:2] for occurrence in missed[:_HEARD]),
     ]
     excerpts, files = cut_excerpts(moments, evaluation.lengths)
     places = Places([*evaluation.lengths, *(s.path for s in evaluation.unreadable)], corpora)

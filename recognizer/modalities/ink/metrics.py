@@ -49,7 +49,7 @@ def measure(
         variance = np.square(places - means[targets]).sum(axis=0) / freedom
         spread = np.hypot(np.sqrt(variance * (1 + len(labels) / len(targets))), _LEAST_SPREADS)
     metrics = SymbolMetrics(means, np.tile(spread, (len(labels), 1)), strokes)
-    for mark in np.flatnonzero(metrics.marks):
+    for mark in np.flatnonzero(metrics.marks).tolist():
         if labels[mark] in _LEVELS_OF_MARKS:
             means[mark, LEVEL] = _LEVELS_OF_MARKS[labels[mark]]
             metrics.spreads[mark] = _SPREADS_OF_MARKS

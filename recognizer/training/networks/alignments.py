@@ -39,9 +39,10 @@ def forced_alignments(hmms: HmmSet, examples: Examples, workers: Workers) -> lis
 
 def _align_shard(shard: Shard, hmms: HmmSet) -> list[FrameAlignment]:
     scores, path = hmms.align(*shard, best_path=True)
-    sequences = shard.sequences
+    target, sequences = shard
+    assert not isinstance(target, tuple)  # networks learn single words
     paths = np.split(scores.densities[path.occupancy.argmax(axis=0)], sequences.offsets[1:-1])
-    return [FrameAlignment(*pair, shard.target) for pair in zip(sequences, paths, strict=True)]
+    return [FrameAlignment(*pair, target) for pair in zip(sequences, paths, strict=True)]
 
 
 def noise_alignments(
