@@ -15,6 +15,7 @@ from recognizer.modalities.speech.false_alarms import score_tails
 from recognizer.model.extraction import Source
 from recognizer.search.keywords import MOST_STATES, Keywords
 from recognizer.search.verification import Verification, content
+from recognizer.training.calibration.weights import weigh_all
 from recognizer.training.examples import Examples
 from recognizer.training.job import Job
 from recognizer_features.pretrained.frontend import SILENCE
@@ -24,10 +25,10 @@ from recognizer_features.pretrained.network import FRAMES_A_STEP
 # so that no one take can loosen rejection.
 SLOPES, BIAS = (25.65, -2.0, 0.81, -7.51, -9.05, -8.42), 6.78
 _THRESHOLD = 0.5
-# Held-out samples can show that a corpus is harder than most. The bias then rises until this share
+# Many samples can show that a corpus is harder than most. The bias then rises until this share
 # of their right answers is rejected. A model of so many takes is also surer, either way.
-_REJECTED_SHARE, _MOST_SHIFT, _SHARPNESS = 0.02, 2.5, 2.0
-_FEWEST_FOR_A_QUANTILE = 100
+_REJECTED_SHARE, _MOST_SHIFT, _SHARPNESS = 0.02, 3.0, 2.0
+_FEWEST_FOR_A_QUANTILE, _MOST_WEIGHED = 100, 1000
 _PAUSE = 0.8  # a state whose mean is this silent is a pause within the phrase
 _FEWEST_STATES = 3
 
@@ -44,13 +45,7 @@ def fit_verification(
     verification = Verification(*_words(job, classifier.hmms), np.array(SLOPES), BIAS, threshold)
     if held is None:
         return with_counterexamples(job, classifier, verification, rejects)
-    best = held.candidates[np.arange(len(held.logits)), held.logits.argmax(axis=1)]
-    right = best == examples.targets[examples.originals]
-    if right.sum() < _FEWEST_FOR_A_QUANTILE:
-        return verification
-    log_odds = verification.measure(held)[0][right] @ verification.slopes + BIAS
-    shift = float(np.clip(-np.quantile(log_odds, _REJECTED_SHARE), 0, _MOST_SHIFT))
-    return replace(verification, bias=BIAS + shift, sharpness=_SHARPNESS)
+    return _fitted_to(held, examples.targets[examples.originals], verification)
 
 
 def update_verification(
@@ -61,7 +56,22 @@ def update_verification(
         return with_counterexamples(job, classifier, old, rejects)
     keywords, targets, levels, spreads = _words(job, classifier.hmms, old)
     new = replace(old, keywords=keywords, targets=targets, levels=levels, spreads=spreads)
+    # Those who were held out may have been the clearest speakers.
+    some = examples.originals[:: len(examples.originals) // _MOST_WEIGHED + 1]
+    if len(some) >= _FEWEST_FOR_A_QUANTILE:
+        evidence = weigh_all(classifier, examples.batch(some), job.workers)
+        new = _fitted_to(evidence, examples.targets[some], new)
     return with_counterexamples(job, classifier, new, rejects)
+
+
+def _fitted_to(evidence: Evidence, targets: np.ndarray, verification: Verification) -> Verification:
+    """`verification`, made looser if it rejects too many right answers among these samples."""
+    right = evidence.candidates[np.arange(len(targets)), evidence.logits.argmax(axis=1)] == targets
+    if right.sum() < _FEWEST_FOR_A_QUANTILE:
+        return verification
+    log_odds = verification.measure(evidence)[0][right] @ verification.slopes
+    wanted = min(-float(np.quantile(log_odds, _REJECTED_SHARE)), BIAS + _MOST_SHIFT)
+    return replace(verification, bias=max(wanted, verification.bias), sharpness=_SHARPNESS)
 
 
 def _words(
