@@ -90,7 +90,7 @@ def test_foreign_files_are_refused(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d: d.update(version=2), "format version 2 .* upgrade"),
+        (lambda d: d.update(version=999), "format version 999 .* upgrade"),
         (lambda d: d["model"].update(type="pathlib.Path"), "damaged"),
         (lambda d: d["model"]["fields"]["counts"].update(dtype="O"), "damaged"),
         (lambda d: d["model"]["fields"]["counts"].update(shape=[10**12]), "damaged"),
