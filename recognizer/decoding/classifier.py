@@ -55,6 +55,11 @@ class Evidence(NamedTuple):
     def posteriors(self) -> np.ndarray:
         return softmax(self.logits)
 
+    @property
+    def best(self) -> np.ndarray:
+        """(samples,) the class that each is most likely to be."""
+        return self.candidates[np.arange(len(self.logits)), self.logits.argmax(axis=1)]
+
     @classmethod
     def join(cls, batch: Batch, parts: Sequence["Evidence"]) -> "Evidence":
         """The evidence on `batch`, from that on its `parts` in order."""

@@ -97,7 +97,7 @@ class StringVerifier:
     def _log_odds(self, evidence: Evidence) -> tuple[float, float, float]:
         verification = self._verification
         (features,), (limit,) = verification.measure(evidence)
-        target = evidence.candidates[0, evidence.logits.argmax()]
+        target = evidence.best[0]
         word, match = verification.best_match(target, steps_of(evidence.batch.sequences.frames))
         amid_talk = np.log(_SAID_AN_HOUR / verification.false_alarms(word, match.score))
         return min(features @ verification.slopes + verification.bias, limit), amid_talk, limit

@@ -52,7 +52,7 @@ def _alone(
         evidence = classifier.weigh(Batch.of(result, [None], job.pipeline))
         if bare.confidences(evidence).max() > _NEAR_CONFIDENCE:
             steps = steps_of(result[0])
-            word, match = bare.best_match(evidence.candidates[0, evidence.logits.argmax()], steps)
+            word, match = bare.best_match(evidence.best[0], steps)
             yield word, steps[match.steps]
 
 

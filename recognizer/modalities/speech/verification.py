@@ -66,7 +66,7 @@ def update_verification(
 
 def _fitted_to(evidence: Evidence, targets: np.ndarray, verification: Verification) -> Verification:
     """`verification`, made looser if it rejects too many right answers among these samples."""
-    right = evidence.candidates[np.arange(len(targets)), evidence.logits.argmax(axis=1)] == targets
+    right = evidence.best == targets
     if right.sum() < _FEWEST_FOR_A_QUANTILE:
         return verification
     log_odds = verification.measure(evidence)[0][right] @ verification.slopes

@@ -108,7 +108,7 @@ def default_threshold(confidences: np.ndarray, share: float = _REJECTED_SHARE) -
 
 def _right_answers(held: Evidence, targets: np.ndarray) -> np.ndarray:
     """Which samples were recognised, (samples,); all, if none was, to have something to go on."""
-    right = held.candidates[np.arange(len(targets)), held.logits.argmax(axis=1)] == targets
+    right = held.best == targets
     return right if right.any() else ~right
 
 
