@@ -1,6 +1,5 @@
 """Measure ink with stray dots, drawn backwards or turned, and rejection from few takes."""
 
-import argparse
 import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -106,14 +105,8 @@ TASKS = {task.__name__: task for task in (rejection, poses, strays)}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=TASKS, default=list(TASKS))
-    parser.add_argument("--validation", action="store_true", help="the writers to choose on")
-    options = parser.parse_args()
-    print("| Task | Drawings | Right | And accepted | Rejected |\n|---|---|---|---|---|")
-    for name in options.only:
-        for line in TASKS[name](options.validation):
-            print(line, flush=True)
+    columns = "Task", "Drawings", "Right", "And accepted", "Rejected"
+    measuring.print_ink_table(__doc__, TASKS, *columns)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Measure strings of ink, and print Markdown. Lines of Hangul and of letters are joined by us."""
 
-import argparse
 import json
 import time
 from collections.abc import Iterator, Sequence
@@ -95,15 +94,8 @@ TASKS = {task.__name__: task for task in (hangul, numbers)}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=TASKS, default=list(TASKS))
-    parser.add_argument("--validation", action="store_true", help="the writers to choose on")
-    options = parser.parse_args()
-    print("| Task | Lines | Symbol errors | Cut by the truth | Lines right | And accepted |")
-    print("|---|---|---|---|---|---|")
-    for name in options.only:
-        for line in TASKS[name](options.validation):
-            print(line, flush=True)
+    columns = "Task", "Lines", "Symbol errors", "Cut by the truth", "Lines right", "And accepted"
+    measuring.print_ink_table(__doc__, TASKS, *columns)
 
 
 if __name__ == "__main__":
