@@ -15,7 +15,7 @@ _MOST_CELLS, _FEWEST_STEPS = 2e8, 20_000
 _TAIL = slice(3, 120)
 _LEAST_SPREAD = 0.008
 # Quantised steps score lower than real ones, and talk in the word's own language comes closer
-# than a mix of languages. Set by scripts/speech_defaults.py, on speakers that were held out.
+# than a mix of languages. Chosen on talk that was held out; scripts/speech_defaults.py checks it.
 _ALLOWANCE = 1.45
 
 
