@@ -23,6 +23,12 @@ class Scores:
     detail: Any = None
     log_posteriors: np.ndarray | None = None
 
+    def rows_of(self, densities: np.ndarray) -> np.ndarray:
+        rows = self.densities.searchsorted(densities)
+        if (self.densities.take(rows, mode="clip") != densities).any():
+            raise ValueError("the scores lack a density that the graph uses")
+        return rows
+
 
 @dataclass(frozen=True, eq=False)
 class Counts:

@@ -9,10 +9,11 @@ import numpy as np
 from recognizer.core.sequences import BATCH_FRAMES, Sequences
 from recognizer.decoding.batch import Batch
 from recognizer.decoding.confidence import confidence_features
-from recognizer.decoding.durations import DurationModel, word_path
+from recognizer.decoding.durations import DurationModel, Visits
 from recognizer.decoding.prototypes import PrototypeClassifier
+from recognizer.hmm.graph import GraphPack
 from recognizer.hmm.hmm_set import HmmSet
-from recognizer.hmm.inference import Scores, align, log_likelihoods
+from recognizer.hmm.inference import Scores, best_paths, log_likelihood_table
 from recognizer_features.base.stored import stored
 
 SHORTLIST = 40
@@ -63,6 +64,8 @@ class Evidence(NamedTuple):
     @classmethod
     def join(cls, batch: Batch, parts: Sequence["Evidence"]) -> "Evidence":
         """The evidence on `batch`, from that on its `parts` in order."""
+        if len(parts) == 1:
+            return parts[0]._replace(batch=batch)
         _, candidates, scores, logits, features = zip(*parts, strict=True)
         columns = zip(*scores, strict=True)
         joined: list[Any] = [None if each[0] is None else np.vstack(each) for each in columns]
@@ -97,11 +100,12 @@ class Classifier:
         if likeness is not None:
             likeness = np.take_along_axis(likeness, candidates, axis=1)
         parts = []
-        for rows, scores in self._scored(batch.sequences, candidates):
-            own = None if likeness is None else likeness[rows]
-            parts.append(
-                self._weigh(batch.part(rows.start, rows.stop), scores, candidates[rows], own)
+        for rows, graphs, scores in self._scored(batch.sequences, candidates):
+            part, own = (
+                batch.part(rows.start, rows.stop),
+                None if likeness is None else likeness[rows],
             )
+            parts.append(self._weigh(part, graphs, scores, candidates[rows], own))
         return Evidence.join(batch, parts)
 
     def candidates(self, batch: Batch) -> np.ndarray:
@@ -121,28 +125,32 @@ class Classifier:
 
     def _scored(
         self, sequences: Sequences, candidates: np.ndarray
-    ) -> Iterator[tuple[slice, Scores]]:
-        """Runs of samples with the same candidates, scored on the densities that those use."""
+    ) -> Iterator[tuple[slice, GraphPack, Scores]]:
+        """Runs of samples with the same candidates, their graphs, and the scores that those use."""
         emissions, graphs = self.hmms.emissions, self.hmms.graphs
-        if self.search is None and candidates.shape[1] == len(graphs):
+        if candidates.shape[1] == len(graphs) and (np.diff(candidates) == 1).all():
             everything = np.arange(len(emissions))
             frames = min(BATCH_FRAMES, _MOST_SCORES_A_BATCH // len(emissions) + 1)
             for start, stop in sequences.batches(frames):
-                yield slice(start, stop), emissions.score(sequences.part(start, stop), everything)
+                scores = emissions.score(sequences.part(start, stop), everything)
+                yield slice(start, stop), graphs.whole_pack, scores
             return
         for row, classes in enumerate(candidates):
-            used = np.unique(np.concatenate([graphs[target].densities for target in classes]))
-            yield slice(row, row + 1), emissions.score(sequences.part(row, row + 1), used)
+            pack = graphs.pack(classes)
+            scores = emissions.score(sequences.part(row, row + 1), pack.used_densities)
+            yield slice(row, row + 1), pack, scores
 
     def _weigh(
-        self, batch: Batch, scores: Scores, candidates: np.ndarray, likeness: np.ndarray | None
+        self,
+        batch: Batch,
+        graphs: GraphPack,
+        scores: Scores,
+        candidates: np.ndarray,
+        likeness: np.ndarray | None,
     ) -> Evidence:
         hmms, classes, weights = self.hmms, candidates[0], self.weights
-        totals = [
-            log_likelihoods(hmms.graphs[target], hmms.transitions, scores, best_path=self.best_path)
-            for target in classes
-        ]
-        likelihood = np.stack(totals, axis=1) / np.diff(batch.spans)
+        totals = log_likelihood_table(graphs, hmms.transitions, scores, self.best_path)
+        likelihood = totals / np.diff(batch.spans)
         if self.likelihood_floor is not None:
             likelihood = np.logaddexp(2 * likelihood, 2 * self.likelihood_floor) / 2
         logits = weights.likelihood * likelihood
@@ -151,34 +159,19 @@ class Classifier:
         logits += self.log_priors[classes]
         duration = None
         if self.rescore and weights.duration:
-            duration = self._duration_scores(scores, classes, logits)
+            duration = self._duration_scores(graphs, scores, logits)
             logits += weights.duration * duration
-        paths = self._align(scores, classes, logits.argmax(axis=1))
+        paths = best_paths(graphs, hmms.transitions, scores, logits.argmax(axis=1)[:, None])
         features = confidence_features(hmms, self.duration_model, scores, paths, logits, likeness)
         components = ComponentScores(likeness, likelihood, duration)
         return Evidence(batch, candidates, components, logits, features)
 
-    def _duration_scores(
-        self, scores: Scores, classes: np.ndarray, logits: np.ndarray
-    ) -> np.ndarray:
+    def _duration_scores(self, graphs: GraphPack, scores: Scores, logits: np.ndarray) -> np.ndarray:
         """Of the leaders. The others get the leaders' worst, so that they cannot overtake them."""
         leaders = np.argsort(-logits, axis=1, kind="stable")[:, :RESCORED]
-        paths = (word_path(self.hmms, scores, self._align(scores, classes, c)) for c in leaders.T)
-        rescored = np.stack([self.duration_model.score(path, scores) for path in paths], axis=1)
-        result = np.repeat(rescored.min(axis=1, keepdims=True), len(classes), axis=1)
-        np.put_along_axis(result, leaders, rescored, axis=1)
+        paths = best_paths(graphs, self.hmms.transitions, scores, leaders)
+        visits = Visits.of(self.hmms, scores, paths)
+        rescored = self.duration_model.score(visits).reshape(leaders.shape)
+        result = np.repeat(rescored.min(axis=1, keepdims=True), len(graphs), axis=1)
+        result[np.arange(len(result))[:, None], leaders] = rescored
         return result
-
-    def _align(self, scores: Scores, classes: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """The occupancy of each sample's best path through the class in its one of `columns`."""
-        occupancy = np.zeros_like(scores.values)
-        for column in np.unique(columns):
-            align(
-                self.hmms.graphs[classes[column]],
-                self.hmms.transitions,
-                scores,
-                best_path=True,
-                weights=columns == column,
-                occupancy=occupancy,
-            )
-        return occupancy

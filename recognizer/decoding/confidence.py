@@ -5,9 +5,9 @@ Each compares scores of the same frames, so it means much the same in any model.
 
 import numpy as np
 
-from recognizer.decoding.durations import DurationModel, word_path
+from recognizer.decoding.durations import DurationModel, Visits
 from recognizer.hmm.hmm_set import HmmSet
-from recognizer.hmm.inference import Scores
+from recognizer.hmm.inference import Paths, Scores
 
 FEATURES = ("misfit", "state misfit", "timing", "rate", "skips", "silence", "margin", "unlikeness")
 # A lead of this many nats over the second class is as good as any.
@@ -18,51 +18,44 @@ def confidence_features(
     hmms: HmmSet,
     durations: DurationModel,
     scores: Scores,
-    occupancy: np.ndarray,
+    paths: Paths,
     logits: np.ndarray,
     likeness: np.ndarray | None,
 ) -> np.ndarray:
     """(sequences, features), named in `FEATURES`. The higher, the worse the fit.
 
-    `occupancy` holds the best paths. `logits` and `likeness` are (sequences, candidates).
+    `paths` are the best, one a sequence. `logits` and `likeness` are (sequences, candidates).
     """
-    values, posteriors, starts = scores.values, scores.log_posteriors, scores.offsets[:-1]
-
-    def per_sequence(array: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(array, starts, axis=-1)
-
-    spoken = word_path(hmms, scores, occupancy)
-    in_word = spoken.sum(axis=0)
-    stays = per_sequence(spoken)
-    visited = stays > 0
+    values, posteriors = scores.values, scores.log_posteriors
+    visits = Visits.of(hmms, scores, paths)
+    spoken, stays = visits.steps, visits.stays
+    length, visited = visits.sums(stays), visits.sums()
     best = values.max(axis=0)
     # How far a state picked at random falls short of the best: the unit for the other gaps.
-    scale = per_sequence(in_word * (best - values.mean(axis=0))) + 1e-6
-    unit = scale / stays.sum(axis=0)
-    gaps = best - values
-    misfit = per_sequence((gaps * occupancy).sum(axis=0)) / scale
+    scale = spoken.sums((best - values.mean(axis=0))[spoken.frames]) + 1e-6
+    misfit = paths.sums(best[paths.frames] - values[paths.rows, paths.frames]) / scale
     # Every state counts alike here, so the missing half of a word cannot be hurried through.
-    by_state = per_sequence(gaps * spoken) / stays.clip(1e-6) / unit
-    state_misfit = np.sqrt(np.square(by_state).sum(axis=0) / visited.sum(axis=0))
+    fits = values[spoken.rows, spoken.frames]
+    by_state = np.bincount(visits.of_step, spoken.weights * (best[spoken.frames] - fits)) / stays
+    state_misfit = np.sqrt(visits.sums(np.square(by_state)) / visited) * length / scale
     # A network moves in steps of several frames, which blurs the durations of states.
-    timing = np.arcsinh(-durations.score(spoken, scores)) * (posteriors is None)
-    rate = -np.log(stays.sum(axis=0) / visited.sum(axis=0))
+    timing = np.arcsinh(-durations.score(visits)) * (posteriors is None)
+    rate = -np.log(length / visited)
     # The share of the word that is usually spent in states that got the least time possible.
-    usual = np.exp(durations.means[scores.densities, None]) * visited
-    skips = (usual * (stays <= 1)).sum(axis=0) / usual.sum(axis=0)
+    usual = np.exp(durations.means[visits.densities])
+    skips = visits.sums(usual * (stays < 1 + 1e-6)) / visits.sums(usual)
     quiet = hmms.graphs.is_silence(scores.densities)
-    silence = np.zeros(len(starts))
+    silence = np.zeros(len(logits))
     if quiet.any():
-        lead = (values * spoken).sum(axis=0) - in_word * values[quiet].max(axis=0)
-        silence = -per_sequence(lead) / scale
+        silence = -spoken.sums(fits - values[quiet].max(axis=0)[spoken.frames]) / scale
     leaders = np.sort(logits, axis=1)[:, -2:]
     margin = -np.log1p(np.minimum(leaders[:, -1] - leaders[:, 0], _SAFE_LEAD))
     # What the prototypes or the networks, if there are any, make of the best class by itself.
-    unlikeness = np.zeros(len(starts))
+    unlikeness = np.zeros(len(logits))
     if likeness is not None:
         unlikeness = -np.arcsinh(likeness[np.arange(len(likeness)), logits.argmax(axis=1)])
     elif posteriors is not None:
-        unlikeness = -per_sequence((posteriors * spoken).sum(axis=0)) / stays.sum(axis=0)
+        unlikeness = -spoken.sums(posteriors[spoken.rows, spoken.frames]) / length
     # Roots shorten the long tails, so that a straight line can divide good fits from bad.
     features = [
         np.sqrt(misfit),
@@ -74,4 +67,4 @@ def confidence_features(
         margin,
         unlikeness,
     ]
-    return np.stack(features, axis=1).astype(np.float64)
+    return np.stack(features, axis=1)

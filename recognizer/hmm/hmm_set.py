@@ -11,8 +11,8 @@ import numpy as np
 from recognizer.core.bank import Emissions, Scores
 from recognizer.core.sequences import Sequences
 from recognizer.hmm.compose import chain, optional
-from recognizer.hmm.graph import Graph
-from recognizer.hmm.inference import Alignment, align
+from recognizer.hmm.graph import Graph, GraphPack
+from recognizer.hmm.inference import Alignment, Paths, align, best_paths
 from recognizer.hmm.transitions import Transitions
 from recognizer_features.base.stored import stored
 
@@ -47,6 +47,13 @@ class ClassGraphs:
             self._built[index] = chain([part for part in self._parts(index) if part is not None])
         return self._built[index]
 
+    def pack(self, classes: np.ndarray) -> GraphPack:
+        return GraphPack.of([self[target] for target in classes.tolist()])
+
+    @cached_property
+    def whole_pack(self) -> GraphPack:
+        return self.pack(np.arange(len(self)))
+
     def places(self, index: Target) -> np.ndarray:
         """Where each state of that graph is: 2k + 1 in word k, and 2k in the pause before it."""
         sizes = [0 if part is None else len(part) for part in self._parts(index)]
@@ -69,7 +76,9 @@ class ClassGraphs:
         return type(self), (self.words, self.silence)
 
     def is_silence(self, densities: np.ndarray) -> np.ndarray:
-        return np.isin(densities, () if self.silence is None else self.silence.densities)
+        if self.silence is None:
+            return np.zeros(densities.shape, bool)
+        return (densities[..., None] == self.silence.densities).any(axis=-1)
 
     def describe(
         self, index: int, states: np.ndarray
@@ -107,3 +116,10 @@ class HmmSet:
         graph = self.graphs[target]
         scores = self.emissions.score(sequences, graph.used_densities)
         return scores, align(graph, self.transitions, scores, best_path=best_path)
+
+    def decode(self, target: Target, sequences: Sequences) -> tuple[Scores, Paths]:
+        """Like `align`, for the best path of each sequence."""
+        graph = self.graphs[target]
+        scores = self.emissions.score(sequences, graph.used_densities)
+        only = np.zeros((len(sequences), 1), int)
+        return scores, best_paths(graph.pack, self.transitions, scores, only)

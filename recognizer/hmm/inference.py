@@ -1,13 +1,15 @@
-"""Forward, forward-backward and Viterbi, for a batch of sequences against one graph."""
+"""Forward, forward-backward and Viterbi, for a batch of sequences."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from recognizer.core.bank import Scores
-from recognizer.hmm import kernels
-from recognizer.hmm.graph import OUTSIDE, Graph
+from recognizer.hmm.graph import OUTSIDE, Graph, GraphPack
 from recognizer.hmm.transitions import Transitions
+from recognizer.hmm.trellis import Tally, Trellis
+
+_NO_OCCUPANCY, _NO_PATH = np.zeros((0, 0), np.float32), np.zeros(0, np.int32)
 
 
 class Alignment(NamedTuple):
@@ -16,22 +18,34 @@ class Alignment(NamedTuple):
     log_likelihoods: np.ndarray  # (sequences,); -inf where no path fits
     occupancy: np.ndarray  # (densities, frames) float32, in the rows of the scores
     arc_counts: np.ndarray  # (arcs,) expected uses of each arc
-    states: np.ndarray  # (frames,) the most probable state of each frame; OUTSIDE if it has none
 
 
-_Trellis = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, int, bool]
+class Paths(NamedTuple):
+    """The steps of best paths, end to end. The arrays are (steps,).
 
+    A stretched sequence takes several steps on a frame, and one that fits no path takes none.
+    """
 
-def _trellis(
-    graph: Graph, transitions: Transitions, scores: Scores, best_path: bool, stretch: bool
-) -> _Trellis:
-    order, first_arc, sources = graph.layout
-    rows = np.searchsorted(scores.densities, graph.densities).astype(np.uint32)
-    if not np.array_equal(scores.densities[rows], graph.densities):
-        raise ValueError("the scores lack a density that the graph uses")
-    weights = graph.weights(transitions)[order]
-    steps = graph.shortest if stretch else 0
-    return first_arc, sources, weights, rows, scores.values, scores.offsets, steps, best_path
+    path_count: int
+    owners: np.ndarray  # which path
+    states: np.ndarray  # of its graph
+    rows: np.ndarray  # of the scores
+    frames: np.ndarray  # columns of the scores
+    weights: np.ndarray  # the step's share of its frame
+
+    def where(self, kept: np.ndarray) -> Self:
+        return type(self)(self.path_count, *(column[kept] for column in self[1:]))
+
+    def sums(self, values: np.ndarray | float) -> np.ndarray:
+        """(paths,) each path's sum of (steps,) `values`, with each frame counted once."""
+        return np.bincount(self.owners, self.weights * values, self.path_count)
+
+    def states_of(self, frames: int) -> np.ndarray:
+        """(frames,) the first state on each frame, or `OUTSIDE` if it has none."""
+        states = np.full(frames, OUTSIDE)
+        covered, firsts = np.unique(self.frames, return_index=True)
+        states[covered] = self.states[firsts]
+        return states
 
 
 def log_likelihoods(
@@ -44,10 +58,22 @@ def log_likelihoods(
 ) -> np.ndarray:
     """Each sequence's log probability over all paths, or along its `best_path`: (sequences,).
 
-    With `stretch`, a sequence shorter than the shortest path has frames repeated to fit it. The
-    repeats share their frame's weight, so scores of graphs of different sizes stay comparable.
+    `Trellis` explains `stretch`.
     """
-    return kernels.score_batch(*_trellis(graph, transitions, scores, best_path, stretch))
+    return log_likelihood_table(graph.pack, transitions, scores, best_path, stretch)[:, 0]
+
+
+def log_likelihood_table(
+    graphs: GraphPack,
+    transitions: Transitions,
+    scores: Scores,
+    best_path: bool = False,
+    stretch: bool = True,
+) -> np.ndarray:
+    """(sequences, graphs) `log_likelihoods`."""
+    sequences, which = np.divmod(np.arange((len(scores.offsets) - 1) * len(graphs)), len(graphs))
+    totals = Trellis(graphs, transitions, scores, which, sequences, stretch).run(best_path)
+    return totals.reshape(-1, len(graphs))
 
 
 def align(
@@ -58,20 +84,34 @@ def align(
     best_path: bool = False,
     stretch: bool = True,
     weights: np.ndarray | None = None,
-    occupancy: np.ndarray | None = None,
 ) -> Alignment:
     """Forward-backward, or with `best_path` Viterbi, whose occupancies are all 0 or 1.
 
     `weights` (sequences,) scale the counts; a sequence of weight 0 is skipped and scores 0.
-    Given an `occupancy`, it adds to that, so that several graphs can share one collection.
     """
     weights = np.ones(len(scores.offsets) - 1) if weights is None else weights
-    occupancy = np.zeros_like(scores.values) if occupancy is None else occupancy
-    sorted_counts = np.zeros(len(graph.bias))
-    states = np.full(scores.values.shape[1], OUTSIDE, np.int32)
-    trellis = _trellis(graph, transitions, scores, best_path, stretch)
-    importance = np.ascontiguousarray(weights, np.float64)
-    totals = kernels.align_batch(*trellis, importance, occupancy, sorted_counts, states)
-    arc_counts = np.empty_like(sorted_counts)
-    arc_counts[graph.layout.order] = sorted_counts
-    return Alignment(totals, occupancy, arc_counts, states)
+    (sequences,), totals = weights.nonzero(), np.zeros(len(weights))
+    trellis = Trellis(graph.pack, transitions, scores, 0 * sequences, sequences, stretch)
+    occupancy, arc_counts = np.zeros(scores.values.shape, np.float32), np.zeros(len(graph.bias))
+    tally = Tally(weights[sequences], occupancy, arc_counts, _NO_PATH)
+    totals[sequences] = trellis.run(best_path, tally)
+    return Alignment(totals, occupancy, arc_counts)
+
+
+def best_paths(
+    graphs: GraphPack, transitions: Transitions, scores: Scores, which: np.ndarray
+) -> Paths:
+    """Viterbi paths of each sequence through each of its graphs `which` (sequences, k), in turn."""
+    sequences, which = np.arange(len(which)).repeat(which.shape[1]), which.ravel()
+    trellis = Trellis(graphs, transitions, scores, which, sequences)
+    owners = np.arange(len(which)).repeat(trellis.pairs["steps"])
+    states = np.full(len(owners), OUTSIDE, np.int32)
+    trellis.run(True, Tally(np.ones(len(which)), _NO_OCCUPANCY, np.zeros(len(graphs.bias)), states))
+    (places,) = (states != OUTSIDE).nonzero()
+    owners, states = owners[places], states[places]
+    begin, frames, steps, first = (
+        trellis.pairs[name][owners] for name in ("begin", "frames", "steps", "place")
+    )
+    rows = trellis.rows[graphs.offsets[which, 0][owners] + states]
+    columns = begin + (places - first) * frames // steps
+    return Paths(len(which), owners, states, rows, columns, frames / steps)

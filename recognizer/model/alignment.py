@@ -67,8 +67,8 @@ class Aligner:
         self, target: int, batch: Batch, evidence: Evidence, positions: np.ndarray
     ) -> Aligned:
         hmms, frontend = self.classifier.hmms, self.pipeline.frontend
-        _, best = hmms.align(target, batch.sequences, best_path=True)
-        states, units = hmms.graphs.describe(target, best.states)
+        _, best = hmms.decode(target, batch.sequences)
+        states, units = hmms.graphs.describe(target, best.states_of(len(batch.sequences.frames)))
         confidence = self.rejection.confidences(evidence)[evidence.candidates == target].sum()
         path = Aligned(self.labels[target], float(confidence), positions, states, units)
         if not isinstance(frontend, StreamingFrontEnd):

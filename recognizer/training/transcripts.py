@@ -87,7 +87,8 @@ def cut_into_words(
 
 def word_spans(shard: Shard, hmms: HmmSet) -> np.ndarray:
     """(sequences, words, 2) start and stop of each word on the best path. None is empty."""
-    places = hmms.graphs.places(shard.target)[hmms.align(*shard, best_path=True)[1].states]
+    states = hmms.decode(*shard)[1].states_of(len(shard.sequences.frames))
+    places = hmms.graphs.places(shard.target)[states]
     spoken, spans = 2 * np.arange(np.size(shard.target)) + 1, []
     for path in np.split(places, shard.sequences.offsets[1:-1]):
         starts = np.searchsorted(path, spoken).clip(max=len(path) - 1)

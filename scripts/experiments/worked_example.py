@@ -9,7 +9,6 @@ from recognizer.core.sequences import Sequences
 from recognizer.emissions import Categoricals
 from recognizer.hmm.graph import OUTSIDE, Graph, GraphPack
 from recognizer.hmm.hmm_set import ClassGraphs, HmmSet
-from recognizer.hmm.inference import align
 from recognizer.hmm.transitions import CERTAIN, TransitionBuilder
 from recognizer.training.examples import Shard
 from recognizer.training.reestimation.likelihood import maximise
@@ -38,9 +37,8 @@ def trained(first_a: float) -> tuple[str, float]:
     hmms = _model(first_a)
     for _ in range(ITERATIONS):
         hmms = maximise(hmms, total([expect(Shard(0, word), hmms, best_path=True)], hmms))
-    scores = hmms.emissions.score(word, np.arange(len(MOVES)))
-    best = align(hmms.graphs[0], hmms.transitions, scores, best_path=True)
-    path = "1" + "".join(str(MOVES[node][1]) for node in best.states)
+    path = "1" + "".join(str(MOVES[node][1]) for node in hmms.decode(0, word)[1].states)
+    _, best = hmms.align(0, word, best_path=True)
     return path, float(np.exp(best.log_likelihoods[0]))
 
 

@@ -21,7 +21,7 @@ from recognizer.hmm.expansion import (
     transition_durations,
 )
 from recognizer.hmm.graph import OUTSIDE
-from recognizer.hmm.inference import Scores, align, log_likelihoods
+from recognizer.hmm.inference import Scores, align, best_paths, log_likelihoods
 from recognizer.hmm.topology import ergodic, left_right
 from recognizer.hmm.transitions import TransitionBuilder
 
@@ -75,7 +75,7 @@ def assert_sums_over_paths(graph, transitions, probability, *, one_route=True):
     posteriors = [joint @ (np.array(PATHS) == state) / joint.sum() for state in range(STATES)]
     assert alignment.occupancy == pytest.approx(np.array(posteriors), abs=1e-5)
     if one_route:
-        best = align(graph, transitions, scores, best_path=True)
+        best = best_paths(graph.pack, transitions, scores, np.zeros((1, 1), int))
         assert tuple(graph.densities[best.states]) == PATHS[joint.argmax()]
 
 

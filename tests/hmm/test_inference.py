@@ -7,9 +7,15 @@ from scipy.special import gammaln, logsumexp
 from recognizer.errors import InputError
 from recognizer.hmm.compose import chain, either, optional
 from recognizer.hmm.graph import OUTSIDE, Graph, GraphPack
-from recognizer.hmm.inference import Scores, align, log_likelihoods
+from recognizer.hmm.inference import (
+    Scores,
+    align,
+    best_paths,
+    log_likelihood_table,
+    log_likelihoods,
+)
 from recognizer.hmm.sampling import sample_path
-from recognizer.hmm.topology import ergodic, left_right
+from recognizer.hmm.topology import ergodic, from_matrix, left_right
 from recognizer.hmm.transitions import TransitionBuilder
 from recognizer_features.base.compiled import interpreted
 from tests.oracles import every_path, random_graph, random_model, random_scores, total_of_paths
@@ -70,12 +76,53 @@ def test_a_long_sequence_with_countless_equal_paths_has_the_closed_form_score():
     np.testing.assert_allclose(alignment.occupancy.sum(axis=0), 1, atol=1e-5)
 
 
+def test_countless_paths_through_hundreds_of_connected_states_do_not_overflow():
+    table, states, frames = TransitionBuilder(), 600, 120
+    moves = np.ones((states, states))
+    graph = from_matrix(moves[0], moves, None, table)
+    scores = Scores(np.zeros((states, frames), np.float32), np.arange(states), np.r_[0, frames])
+    assert log_likelihoods(graph, table.build(), scores)[0] == pytest.approx(0, abs=1e-8)
+
+
+@given(seeds, st.booleans())
+def test_graphs_side_by_side_score_as_each_does_alone(seed, best_path):
+    rng, table = np.random.default_rng(seed), TransitionBuilder()
+    graphs = [random_graph(rng, 3, 9, table), ergodic(np.arange(4), table)]
+    graphs += [left_right(np.arange(count), table, jump=jump) for count, jump in [(9, 1), (7, 3)]]
+    graphs = [graphs[at] for at in rng.permutation(4)]
+    transitions, scores = table.build(), random_scores(rng, 9, rng.integers(1, 14, 400))
+    together = log_likelihood_table(GraphPack.of(graphs), transitions, scores, best_path)
+    for at in rng.integers(0, 400, 3):
+        start, stop = scores.offsets[at : at + 2]
+        own = Scores(scores.values[:, start:stop].copy(), scores.densities, np.r_[0, stop - start])
+        alone = [log_likelihoods(g, transitions, own, best_path=best_path)[0] for g in graphs]
+        np.testing.assert_allclose(together[at], alone, rtol=1e-10)
+
+
+@given(seeds)
+def test_best_paths_are_those_of_enumeration(seed):
+    rng, table = np.random.default_rng(seed), TransitionBuilder()
+    graphs = [random_graph(rng, states, 3, table) for states in (2, 3)]
+    transitions, scores = table.build(), random_scores(rng, 3, [5, 4])
+    which = np.array([[1, 0], [0, 1]])
+    paths = best_paths(GraphPack.of(graphs), transitions, scores, which)
+    for owner, (row, column) in enumerate(np.ndindex(2, 2)):
+        graph, (start, stop) = graphs[which[row, column]], scores.offsets[row : row + 2]
+        every = list(every_path(graph, transitions, scores.values[:, start:stop]))
+        own = paths.where(paths.owners == owner)
+        best = max((total for total, _, _ in every), default=None)
+        equals = [states for total, states, _ in every if np.isclose(total, best, rtol=1e-12)]
+        assert tuple(own.states) in (equals or [()])
+        assert own.rows.tolist() == graph.densities[own.states].tolist()
+        assert own.frames.tolist() == list(range(start, stop) if every else ())
+
+
 def test_the_final_state_is_reached_however_badly_it_fits():
     table = TransitionBuilder()
     graph = left_right(np.arange(3), table)
     values = np.repeat(np.float32([[0], [-1e4], [-1e6]]), 8, axis=1)
     alignment = align(graph, table.build(), Scores(values, np.arange(3), np.array([0, 8])))
-    assert alignment.states.tolist() == [0, 0, 0, 0, 0, 0, 1, 2]
+    assert alignment.occupancy.argmax(axis=0).tolist() == [0, 0, 0, 0, 0, 0, 1, 2]
     assert alignment.log_likelihoods[0] == pytest.approx(-1e4 - 1e6 + 8 * np.log(0.5))
 
 
@@ -88,6 +135,9 @@ def test_a_short_sequence_is_stretched_and_keeps_its_own_weight():
     emitted = scores.values[[0, 1, 2, 3], [0, 0, 1, 1]].sum() / 2
     assert alignment.log_likelihoods[0] == pytest.approx(emitted + 4 * np.log(0.5))
     assert alignment.occupancy.tolist() == [[0.5, 0], [0.5, 0], [0, 0.5], [0, 0.5]]
+    path = best_paths(graph.pack, transitions, scores, np.zeros((1, 1), int))
+    assert (path.frames.tolist(), path.weights.tolist()) == ([0, 0, 1, 1], [0.5] * 4)
+    assert path.states_of(2).tolist() == [0, 2]
 
 
 @given(seeds)
@@ -139,3 +189,7 @@ def test_an_arc_to_a_missing_state_never_reaches_the_kernel():
     graph = Graph(np.arange(1), np.array([OUTSIDE]), np.array([9]), np.zeros((1, 1), int), [0.0])
     with pytest.raises(InputError, match="names a state"):
         _ = graph.layout
+    with pytest.raises(InputError, match="names a state"):
+        log_likelihoods(
+            graph, TransitionBuilder().build(), random_scores(np.random.default_rng(0), 1, [2])
+        )

@@ -1,7 +1,7 @@
 """The one way that loops are compiled: on first use, and cached."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, cached_property
@@ -20,11 +20,14 @@ _interpreting = ContextVar("interpreting", default=False)
 
 
 class _Kernel:
-    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
-        self._function, self._options = function, {"error_model": "numpy", **options}
+    def __init__(
+        self, function: Callable[..., Any], plain: Callable[..., Any] | None = None, **options: Any
+    ) -> None:
+        self._function, self._plain = function, plain or function
+        self._options = {"error_model": "numpy", **options}
 
     def __call__(self, *arguments: Any) -> Any:
-        return (self._function if _interpreting.get() else self._compiled)(*arguments)
+        return (self._plain if _interpreting.get() else self._compiled)(*arguments)
 
     @cached_property
     def _compiled(self) -> Any:
@@ -56,12 +59,28 @@ def brief_kernel(function: F) -> F:
     return cast(F, _Kernel(function, nogil=False, fastmath=False))
 
 
+def _each(start: Any, stop: Any) -> Iterable[Any]:
+    return range(np.uint64(start), np.uint64(stop))  # unsigned, so that no index wraps around
+
+
+def _select(condition: Any, yes: Any, no: Any) -> Any:
+    return yes if condition else no
+
+
+# A kernel's `range` and conditional, for a loop whose rounds do not depend on each other. Compiled,
+# it is vectorised. Interpreted, it has one round, on an array of all the indices.
+each: Callable[[Any, Any], Iterable[Any]] = _Kernel(
+    _each, lambda start, stop: [np.arange(start, stop, dtype=np.uint64)]
+)
+select: Callable[[Any, Any, Any], Any] = _Kernel(_select, np.where)
+
+
 @contextmanager
 def interpreted() -> Iterator[None]:
     """Run this thread's kernels as plain Python, for a job smaller than numba's second to load."""
     token = _interpreting.set(True)
     try:
-        with np.errstate(divide="ignore", invalid="ignore"):
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             yield
     finally:
         _interpreting.reset(token)

@@ -1,0 +1,87 @@
+"""Running the trellis kernels over many pairs of a graph and a sequence."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizer.core.bank import Scores
+from recognizer.hmm import kernels
+from recognizer.hmm.graph import GraphPack
+from recognizer.hmm.transitions import Transitions
+
+# So many cells stay in the processor's cache, and outweigh the cost of a call.
+_CELLS_AT_ONCE = 4096
+
+
+class Tally(NamedTuple):
+    """What the backward pass adds to. An array that is not wanted is empty."""
+
+    weights: np.ndarray  # (pairs,) that scale each one's counts
+    occupancy: np.ndarray  # (densities, frames) float32, like the scores
+    arc_counts: np.ndarray  # (arcs,) of all the graphs
+    path: np.ndarray  # (steps,) int32 states of all the pairs in turn, for best paths
+
+
+class Trellis:
+    """Pair `n` is graph `which[n]` of `graphs`, with sequence `sequences[n]` of `scores`.
+
+    With `stretch`, a sequence shorter than the shortest path has frames repeated to fit it. The
+    repeats share their frame's weight, so scores of graphs of different sizes stay comparable.
+    """
+
+    def __init__(
+        self,
+        graphs: GraphPack,
+        transitions: Transitions,
+        scores: Scores,
+        which: np.ndarray,
+        sequences: np.ndarray,
+        stretch: bool = True,
+    ) -> None:
+        self._graphs, self._values = graphs, scores.values
+        self._weights = graphs.weights(transitions)
+        self.rows = scores.rows_of(graphs.densities)  # (states,) of all the graphs
+        self.pairs = pairs = np.empty(len(which), kernels.PAIR)
+        pairs["graph"], pairs["begin"] = which, scores.offsets[sequences]
+        pairs["frames"] = frames = scores.offsets[sequences + 1] - pairs["begin"]
+        pairs["steps"] = steps = np.maximum(frames, graphs.shortest[which] * stretch)
+        pairs["place"] = steps.cumsum() - steps
+
+    def run(self, best_path: bool, tally: Tally | None = None) -> np.ndarray:
+        """(pairs,) log probabilities over all paths, or along the best; -inf where none fits."""
+        totals = np.empty(len(self.pairs))
+        for members in self._groups():
+            own = tally and tally._replace(weights=tally.weights[members])
+            totals[members] = self._run(self.pairs[members], best_path, own)
+        return totals
+
+    def _groups(self) -> Iterator[np.ndarray]:
+        order = np.argsort(-self.pairs["steps"], kind="stable")
+        stops, start = self._graphs.sizes[self.pairs["graph"][order], 0].cumsum(), 0
+        while start < len(order):
+            stop = int(stops.searchsorted(stops[start] + _CELLS_AT_ONCE))
+            yield order[start:stop]
+            start = stop
+
+    def _run(self, pairs: np.ndarray, best_path: bool, tally: Tally | None) -> np.ndarray:
+        graphs, jumps, count = self._graphs, self._graphs.jumps, len(pairs)
+        states, arcs = graphs.sizes[pairs["graph"]].T
+        pairs["stop"] = stops = states.cumsum()
+        pairs["first"], cells = stops - states, int(stops[-1])
+        band = np.full((len(jumps), cells), -np.inf)
+        band_arcs, rows = np.zeros(band.shape, np.uint32), np.empty(cells, np.uint32)
+        links = np.empty((3, arcs.sum()), kernels.LINK), np.zeros((3, count + 1), np.int64)
+        of_graphs = graphs.offsets, graphs.sources, graphs.targets, self._weights, self.rows
+        kernels.lay_out(pairs, *of_graphs, jumps, band, band_arcs, *links, rows)
+
+        room = (pairs["steps"] + 1) @ (arcs + len(band) * states) if tally else 0
+        shares, totals, work = np.empty(room), np.empty(count), np.empty((4, cells + count))
+        used = kernels.forward(
+            pairs, jumps, band, *links, rows, self._values, best_path, work, shares, totals
+        )
+        if tally:
+            work = np.zeros((2 + len(band), cells + count))
+            work[0, cells:] = tally.weights * (totals > -np.inf)
+            kernels.backward(pairs, jumps, band_arcs, *links, rows, shares[:used], work, *tally[1:])
+        return totals
