@@ -52,7 +52,7 @@ class AutoregressiveMixtures(ExponentialMixtures):
         return self.moments.shape[2] - 2
 
     def _statistics(self, frames: np.ndarray) -> np.ndarray:
-        return np.vstack([frames[:, : self.order + 1].T, np.ones(len(frames))])
+        return np.column_stack([frames[:, : self.order + 1], np.ones(len(frames))])
 
     def _natural(self, moments: np.ndarray) -> np.ndarray:
         filters, gains = _fit(moments)

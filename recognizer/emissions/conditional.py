@@ -85,8 +85,8 @@ class ConditionalMixtures(ExponentialMixtures):
         return super().score(Sequences(np.hstack([frames, previous]), sequences.offsets), densities)
 
     def _statistics(self, frames: np.ndarray) -> np.ndarray:
-        now, before = np.split(frames.T, 2)
-        return np.vstack([now, before, now**2, now * before, before**2, np.ones(len(frames))])
+        now, before = np.hsplit(frames, 2)
+        return np.column_stack([frames, now**2, now * before, before**2, np.ones(len(frames))])
 
     def _natural(self, moments: np.ndarray) -> np.ndarray:
         fit = _Regression.of(moments)

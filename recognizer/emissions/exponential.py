@@ -17,9 +17,9 @@ from recognizer.emissions.family import Family
 class ExponentialMixtures(Family):
     """`weights` (densities, components) and `moments` (densities, components, statistics).
 
-    A component is held as the mean of its statistics, the last of which is always 1. Scoring and
-    collecting are then a matrix product each, and the best estimate is an average. A family's
-    prior is worth `shrinkage` frames. Its own methods see components as (n, statistics) rows.
+    A component is held as the mean of its statistics, the last of which is always 1. Scoring is
+    then a matrix product, and the best estimate is an average. A family's prior is worth
+    `shrinkage` frames. Its own methods see components as (n, statistics) rows.
     """
 
     weights: np.ndarray
@@ -28,7 +28,7 @@ class ExponentialMixtures(Family):
 
     @abstractmethod
     def _statistics(self, frames: np.ndarray) -> np.ndarray:
-        """(statistics, frames), in the precision that the products need."""
+        """(frames, statistics), in the precision that the products need."""
 
     @abstractmethod
     def _natural(self, moments: np.ndarray) -> np.ndarray:
@@ -58,7 +58,7 @@ class ExponentialMixtures(Family):
         """(frames,) the term of the log density that no parameter touches."""
         return 0.0
 
-    def _mix(self, components: np.ndarray) -> np.ndarray:
+    def _mix(self, components: np.ndarray) -> mixture.Mixed:
         """As `mixture.mix`, which a family may replace."""
         return mixture.mix(components)
 
@@ -71,7 +71,7 @@ class ExponentialMixtures(Family):
         coefficients = np.zeros_like(self.moments)
         coefficients[alive] = self._natural(self.moments[alive])
         coefficients[..., -1] += mixture.log_weights(self.weights)
-        return coefficients
+        return np.ascontiguousarray(coefficients.swapaxes(0, 1))
 
     @cached_property
     def _rounded(self) -> np.ndarray:
@@ -80,17 +80,13 @@ class ExponentialMixtures(Family):
     def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
         statistics = self._statistics(sequences.frames)
         coefficients = self._rounded if statistics.dtype == np.float32 else self._coefficients
-        # A stream scores all densities on a few frames at a time, and copying would dominate.
-        coefficients = coefficients if len(densities) == len(self) else coefficients[densities]
-        components = coefficients.reshape(-1, len(statistics)) @ statistics
-        components = components.reshape(len(densities), -1, len(sequences.frames))
-        values = (self._mix(components) + self._base(sequences.frames)).astype(np.float32)
-        return Scores(values, densities, sequences.offsets, (statistics, components))
+        mixed = self._mix(mixture.weighted_densities(coefficients, densities, statistics))
+        values = (mixed.values + self._base(sequences.frames)).astype(np.float32, copy=False)
+        return Scores(values, densities, sequences.offsets, (statistics, mixed))
 
     def collect(self, scores: Scores, occupancy: np.ndarray) -> Counts:
-        statistics, shares = scores.detail
-        rows = (shares * occupancy[:, None]).reshape(-1, occupancy.shape[1]) @ statistics.T
-        return Counts(rows.reshape(*shares.shape[:2], -1).astype(np.float64))
+        statistics, mixed = scores.detail
+        return Counts(mixed.collect(statistics, occupancy))
 
     def reestimate(self, counts: Counts, *, smooth: bool = True) -> Self:
         frames = counts.rows[..., -1]

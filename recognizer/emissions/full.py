@@ -10,12 +10,25 @@ from recognizer.emissions.exponential import ExponentialMixtures
 from recognizer.errors import UsageError
 from recognizer.recipe import Recipe
 from recognizer_features import scaling
+from recognizer_features.base.compiled import each, kernel
 from recognizer_features.base.stored import stored
 from recognizer_features.pipeline import FeaturePipeline
 
 MOST_DIMS = 128
 # How far the halves of a split component move along its longest axis, in standard deviations.
 _SPLIT_OFFSET = 0.3
+
+
+@kernel
+def _upper_products(points: np.ndarray, products: np.ndarray) -> None:
+    """The upper triangle, row by row, of each point's outer product with itself."""
+    size = points.shape[1]
+    for index in range(len(points)):
+        for row in range(size):
+            before = np.uint64(row * size - row * (row + 1) // 2)
+            factor = points[index, row]
+            for column in each(row, size):
+                products[index, before + column] = factor * points[index, column]
 
 
 @stored("full-gaussian-mixtures")
@@ -74,11 +87,10 @@ class FullGaussianMixtures(ExponentialMixtures):
 
     def _statistics(self, frames: np.ndarray) -> np.ndarray:
         size = len(self.centre) + 1
-        columns = np.ones((size, len(frames)), np.float32)
-        columns[:-1] = ((frames[:, : size - 1] - self.centre) / self.deviation).T
-        products = np.empty((size * (size + 1) // 2, len(frames)), np.float32)
-        for row, part in enumerate(np.split(products, np.cumsum(range(size, 1, -1)))):
-            np.multiply(columns[row], columns[row:], out=part)
+        points = np.ones((len(frames), size), np.float32)
+        points[:, :-1] = (frames[:, : size - 1] - self.centre) / self.deviation
+        products = np.empty((len(frames), size * (size + 1) // 2), np.float32)
+        _upper_products(points, products)
         return products
 
     def _natural(self, moments: np.ndarray) -> np.ndarray:

@@ -41,10 +41,10 @@ def _powers(frames: np.ndarray, centre: np.ndarray) -> np.ndarray:
 class GaussianMixtures(Family):
     """`weights` (densities, components); `means` and `variances` (densities, components, dims).
 
-    A log density is linear in `[x, x * x, 1]`, so a batch is scored by one matrix product and its
-    statistics (densities, components, 2 dims + 1) by one more. Frames are first moved to the
-    corpus mean `centre` (dims,), or float32 would cancel. Variances are drawn toward the corpus
-    variance `spread` (dims,) as if by `shrinkage` frames, and stay above `floor` times it.
+    A log density is linear in `[x, x * x, 1]`, so a batch is scored by one matrix product, and its
+    statistics are (densities, components, 2 dims + 1). Frames are first moved to the corpus mean
+    `centre` (dims,), or float32 would cancel. Variances are drawn toward the corpus variance
+    `spread` (dims,) as if by `shrinkage` frames, and stay above `floor` times it.
     """
 
     weights: np.ndarray
@@ -79,23 +79,24 @@ class GaussianMixtures(Family):
     @cached_property
     def _coefficients(self) -> np.ndarray:
         means, precisions = self.means - self.centre, 1 / self.variances
-        constants = -0.5 * (np.log(2 * np.pi * self.variances) + means**2 * precisions).sum(axis=2)
-        constants += mixture.log_weights(self.weights)
-        parts = [means * precisions, -0.5 * precisions, constants[..., None]]
-        return np.concatenate(parts, axis=2, dtype=np.float32)
+        pulls, dims = means * precisions, len(self.centre)
+        constants = np.einsum("dcx->dc", np.log(self.variances)) + dims * np.log(2 * np.pi)
+        constants += np.einsum("dcx,dcx->dc", means, pulls)
+        precisions *= -0.5
+        parts = pulls, precisions, (mixture.log_weights(self.weights) - constants / 2)[..., None]
+        coefficients = np.concatenate(parts, axis=2, dtype=np.float32)
+        return np.ascontiguousarray(coefficients.swapaxes(0, 1))
 
     def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
         if sequences.frames.shape[1] < len(self.centre):
             raise ValueError("the frames have fewer columns than the densities")
         powers = _powers(sequences.frames, self.centre)
-        components = self._coefficients[densities].reshape(-1, powers.shape[1]) @ powers.T
-        components = components.reshape(len(densities), -1, len(powers))
-        return Scores(mixture.mix(components), densities, sequences.offsets, (powers, components))
+        mixed = mixture.mix(mixture.weighted_densities(self._coefficients, densities, powers))
+        return Scores(mixed.values, densities, sequences.offsets, (powers, mixed))
 
     def collect(self, scores: Scores, occupancy: np.ndarray) -> Counts:
-        powers, shares = scores.detail
-        rows = (shares * occupancy[:, None]).reshape(-1, len(powers)) @ powers
-        return Counts(rows.reshape(*shares.shape[:2], -1).astype(np.float64))
+        powers, mixed = scores.detail
+        return Counts(mixed.collect(powers, occupancy))
 
     def reestimate(self, counts: Counts, *, smooth: bool = True) -> Self:
         dims = len(self.centre)

@@ -1,6 +1,10 @@
 """What all mixture densities have in common, whatever their components."""
 
+from typing import NamedTuple
+
 import numpy as np
+
+from recognizer_features.base.compiled import kernel
 
 # Stands for log 0 where -inf would turn into NaN inside a matrix product.
 ABSENT = -1e30
@@ -10,6 +14,8 @@ UNSEEN = 1e-6
 WEIGHT_PSEUDOCOUNT = 0.01
 # Lower values would give subnormal float32 products, which are slow.
 _LOWEST_LOG_SHARE = -40.0
+_NEGLIGIBLE_OCCUPANCY = 1e-9
+_FRAMES_A_SUM = 256  # in single precision, and with their statistics still in the cache
 
 
 def log_weights(weights: np.ndarray) -> np.ndarray:
@@ -17,23 +23,90 @@ def log_weights(weights: np.ndarray) -> np.ndarray:
     return np.log(weights, out=np.full(weights.shape, ABSENT), where=weights > 0)
 
 
-def mix(components: np.ndarray) -> np.ndarray:
-    """Sum weighted log densities (densities, components, frames) into (densities, frames).
+def weighted_densities(
+    coefficients: np.ndarray, densities: np.ndarray, statistics: np.ndarray
+) -> np.ndarray:
+    """(components, densities, frames) logs, which are linear in (frames, n) `statistics`.
 
-    `components` is overwritten with each one's share of its mixture.
+    `coefficients` are (components, all densities, n). With the components first, whatever is done
+    across them is done on a few long rows.
     """
-    if components.shape[1] == 1:
-        values = components[:, 0].copy()
-        components.fill(1.0)
-        return values
-    best = components.max(axis=1, keepdims=True)
+    # A stream scores all densities on a few frames at a time, and copying would dominate.
+    if len(densities) < coefficients.shape[1]:
+        coefficients = coefficients.take(densities, axis=1)
+    products = coefficients.reshape(-1, statistics.shape[1]) @ statistics.T
+    return products.reshape(*coefficients.shape[:2], -1)
+
+
+class Mixed(NamedTuple):
+    """A component's share of its mixture is its entry of `odds` over that of `totals`."""
+
+    values: np.ndarray  # (densities, frames) log densities
+    odds: np.ndarray  # (components, densities, frames); not filled in for a single component
+    totals: np.ndarray  # (densities, frames); likewise
+
+    def shares(self) -> np.ndarray:
+        return self.odds / self.totals if len(self.odds) > 1 else np.ones_like(self.odds)
+
+    def collect(self, statistics: np.ndarray, occupancy: np.ndarray) -> np.ndarray:
+        """(densities, components, n) sums of (frames, n) `statistics`, by their posteriors."""
+        sums = np.zeros((len(occupancy), len(self.odds), statistics.shape[1]))
+        claimed = np.empty(_FRAMES_A_SUM + 3, np.uint64)
+        work = np.zeros((2, max(len(claimed), statistics.shape[1])), statistics.dtype)
+        _collect(statistics, occupancy, self.odds, self.totals, claimed, work, sums)
+        return sums
+
+
+def mix(components: np.ndarray) -> Mixed:
+    """Sum weighted log densities (components, densities, frames), which are overwritten."""
+    if len(components) == 1:
+        return Mixed(components[0], components, components[0])
+    best = components.max(axis=0)
     components -= best
     # numpy vectorises a maximum with a row, but not with a scalar.
-    np.maximum(components, np.full_like(best[0], _LOWEST_LOG_SHARE), out=components)
-    np.exp(components, out=components)
-    totals = components.sum(axis=1, keepdims=True)
-    components *= 1 / totals
-    return (best + np.log(totals))[:, 0]
+    flat = components.reshape(len(components), -1)
+    np.maximum(flat, np.full_like(flat[0], _LOWEST_LOG_SHARE), out=flat)
+    totals = np.exp(components, out=components).sum(axis=0)
+    best += np.log(totals)
+    return Mixed(best, components, totals)
+
+
+@kernel
+def _collect(
+    statistics: np.ndarray,
+    occupancy: np.ndarray,
+    odds: np.ndarray,
+    totals: np.ndarray,
+    claimed: np.ndarray,
+    work: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Few states have a claim on any one frame, so this does far less than a matrix product."""
+    (frames, size), weights, partial = statistics.shape, work[0], work[1]
+    for start in range(0, frames, _FRAMES_A_SUM):
+        for density in range(len(occupancy)):
+            count = np.uint64(0)
+            for frame in range(np.uint64(start), np.uint64(min(start + _FRAMES_A_SUM, frames))):
+                claimed[count] = frame
+                count += np.uint64(abs(occupancy[density, frame]) > _NEGLIGIBLE_OCCUPANCY)
+            for component in range(len(odds) if count else 0):
+                for at in range(count):
+                    frame = claimed[at]
+                    weights[at] = occupancy[density, frame]
+                    if len(odds) > 1:
+                        weights[at] *= odds[component, density, frame] / totals[density, frame]
+                for at in range(np.int64(count), np.int64(count) + 3):
+                    claimed[at], weights[at] = claimed[0], 0
+                # Four frames a round, since a row is too short to repay a loop of its own.
+                for at in range(0, np.int64(count), 4):
+                    a, b, c, d = claimed[at], claimed[at + 1], claimed[at + 2], claimed[at + 3]
+                    p, q, r, s = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
+                    for column in range(size):
+                        pair = p * statistics[a, column] + q * statistics[b, column]
+                        partial[column] += pair + r * statistics[c, column] + s * statistics[d, column]
+                for column in range(size):
+                    sums[density, component, column] += partial[column]
+                    partial[column] = 0
 
 
 def reestimate_weights(weights: np.ndarray, frames: np.ndarray, smooth: bool) -> np.ndarray:

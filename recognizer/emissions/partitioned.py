@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognizer.emissions.autoregressive import AutoregressiveMixtures
+from recognizer.emissions.mixture import Mixed
 from recognizer_features.base.stored import stored
 
 
@@ -20,7 +21,7 @@ class PartitionedMixtures(AutoregressiveMixtures):
         alive = self.weights > 0
         object.__setattr__(self, "weights", alive / alive.sum(axis=1, keepdims=True))
 
-    def _mix(self, components: np.ndarray) -> np.ndarray:
-        values, nearest = components.max(axis=1), components.argmax(axis=1, keepdims=True)
-        components[:] = np.arange(components.shape[1])[:, None] == nearest
-        return values
+    def _mix(self, components: np.ndarray) -> Mixed:
+        values, nearest = components.max(axis=0), components.argmax(axis=0)
+        components[:] = np.arange(len(components))[:, None, None] == nearest
+        return Mixed(values, components, np.ones_like(values))

@@ -54,7 +54,7 @@ class PoissonMixtures(ExponentialMixtures):
         return ConjugatePrior(len(prior) - 1, prior, conjugate.gamma, lambda rows: rows[:, 0], base)
 
     def _statistics(self, frames: np.ndarray) -> np.ndarray:
-        return np.vstack([frames.T, np.ones(len(frames))])
+        return np.column_stack([frames, np.ones(len(frames))])
 
     def _base(self, frames: np.ndarray) -> np.ndarray:
         counts, places = np.unique(frames, return_inverse=True)

@@ -76,7 +76,7 @@ class VonMisesFisherMixtures(ExponentialMixtures):
         return ScoreRange(chance, self.log_normaliser + self.concentration)
 
     def _statistics(self, frames: np.ndarray) -> np.ndarray:
-        return np.column_stack([frames, np.ones(len(frames), np.float32)]).T
+        return np.column_stack([frames, np.ones(len(frames), np.float32)])
 
     def _natural(self, moments: np.ndarray) -> np.ndarray:
         constants = np.full(len(moments), self.log_normaliser)

@@ -1,9 +1,10 @@
-"""Numba's cache of compiled kernels, made unable to stop a run."""
+"""Numba's cache of compiled kernels, made quick to open and unable to stop a run."""
 
 from contextlib import suppress
 from typing import Any
 
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 
 class KernelCache(FunctionCache):
@@ -11,7 +12,10 @@ class KernelCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(sig, target_context)
+            # Numba would first import all that its compiler knows, SciPy too, which takes twice as
+            # long as importing numba. Code on arrays and numbers needs only the memory runtime.
+            rtsys.initialize(target_context)
+            return self._load_overload(sig, target_context)
         except Exception:  # A damaged pickle can raise almost anything.
             try:
                 self.flush()

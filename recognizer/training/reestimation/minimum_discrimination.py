@@ -49,11 +49,12 @@ def _nearest(frames: np.ndarray, graph: Graph, hmms: HmmSet, measurement_varianc
         precisions = 1 / variances + tilt[1]
         centres = (means / variances + tilt[0]) / precisions
         masses = centres**2 * precisions - means**2 / variances - np.log(variances * precisions)
-        shares = 0.5 * masses.sum(axis=3) + mixture.log_weights(bank.weights)[..., None]
-        values = mixture.mix(shares).astype(np.float32)
+        weighted = 0.5 * masses.sum(axis=3) + mixture.log_weights(bank.weights)[..., None]
+        mixed = mixture.mix(weighted.swapaxes(0, 1).copy())
+        values = mixed.values.astype(np.float32)
         scores = Scores(values, graph.used_densities, np.array([0, len(frames)]))
         path = align(graph, hmms.transitions, scores)
-        shares = (shares * path.occupancy[:, None])[..., None]
+        shares = (mixed.shares() * path.occupancy).swapaxes(0, 1)[..., None]
         information = float(-0.5 * (tilt[1] * wanted).sum() - path.log_likelihoods[0])
         moments = shares * np.stack([centres, centres**2 + 1 / precisions])
         drawn = centres + (frames - bank.centre)
