@@ -8,7 +8,6 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
 from recognizer.cli import app, main
 from recognizer.demo import synthetic_ink, synthetic_speech, write_ink, write_speech
@@ -82,7 +81,7 @@ def test_pages_that_the_code_names_exist():
 
 def test_the_reference_lists_the_commands():
     rows = re.findall(r"^\| `([a-z]+) ", text(ROOT / "docs/reference/commands.md"), re.MULTILINE)
-    assert set(rows) == set(get_command(app).commands)
+    assert set(rows) == set(app.commands)
 
 
 @pytest.mark.parametrize("module", WITH_EXAMPLES)

@@ -2,9 +2,10 @@
 
 import atexit
 import gc
+import os
 import sys
 
-import typer
+import click
 
 from recognizer.cli import (
     adapt,
@@ -27,30 +28,48 @@ from recognizer.cli.console import complain, reporting
 from recognizer.errors import RecognizerError, UsageError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_INTERRUPTED = 130  # as a shell reports Ctrl-C
 
-app = typer.Typer(
-    help="Learn your own spoken words or pen-drawn characters, and recognise new ones.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+_COMMANDS = (
+    demo.demo,
+    train.train,
+    recognize.recognize,
+    listen.listen,
+    spot.spot,
+    align.align,
+    evaluate.evaluate,
+    crossval.crossval,
+    compare.compare,
+    adapt.adapt,
+    check.check,
+    inspect.inspect,
+    serve.serve,
+    studio.studio,
+    datasets.datasets,
 )
-app.command()(demo.demo)
-app.command()(train.train)
-app.command()(recognize.recognize)
-app.command()(listen.listen)
-app.command()(spot.spot)
-app.command()(align.align)
-app.command()(evaluate.evaluate)
-app.command()(crossval.crossval)
-app.command()(compare.compare)
-app.command()(adapt.adapt)
-app.command()(check.check)
-app.command()(inspect.inspect)
-app.command()(serve.serve)
-app.command()(studio.studio)
-app.add_typer(datasets.datasets, name="datasets")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """As a newcomer needs them, and not by the alphabet."""
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
+
+
+app = _Commands(
+    help="Learn your own spoken words or pen-drawn characters, and recognise new ones.",
+    commands=_COMMANDS,
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 100,
+        "show_default": True,
+    },
+)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -59,6 +78,8 @@ def main(arguments: list[str] | None = None) -> None:
     # then and again at exit, would stop every thread for over half a second in all.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # The jobs share the cores. The matrix library's own threads would only spin while numpy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         with reporting():
             app(arguments, prog_name="recognizer")

@@ -1,10 +1,11 @@
 """`recognizer adapt`."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from recognizer.cli import options
 from recognizer.cli.outputs import advise, check_model_output, save_model
@@ -17,24 +18,39 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
+@click.command()
+@options.model_name
+@options.output
+@click.argument(
+    "corpora",
+    type=options.PATH,
+    nargs=-1,
+    metavar="[CORPUS]...",
+    help="Folders, CSV manifests or files of ink.",
+)
+@click.option(
+    "--strength",
+    type=float,
+    help="How many new frames each trained state is worth; less adapts more.",
+    metavar="X",
+)
+@options.reject
+@options.force
+@options.skip_unusable
+@options.jobs
+@options.seed
 @options.with_reading
 def adapt(
-    model_name: options.ModelName,
-    output: options.Output,
+    model_name: str,
+    output: Path,
     reading: "Reading",
-    corpora: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="[CORPUS]...", help="Folders, CSV manifests or files of ink."),
-    ] = None,
-    strength: Annotated[
-        float | None,
-        typer.Option(help="How many new frames each trained state is worth; less adapts more."),
-    ] = None,
-    reject: options.Rejects = None,
-    force: options.Force = False,
-    skip_unusable: options.SkipUnusable = False,
-    jobs: options.Jobs = None,
-    seed: options.Seed = 0,
+    corpora: Sequence[Path],
+    strength: float | None,
+    reject: Sequence[Path],
+    force: bool,
+    skip_unusable: bool,
+    jobs: int | None,
+    seed: int,
 ) -> None:
     """Fit a model to one person, or teach it new classes or things to reject.
 
@@ -50,7 +66,7 @@ def adapt(
     model = Model.load(model_name)
     check_model_output(output, force)
     reading = reading_for(model, reading)
-    corpus = read_corpus(corpora or [], reading, skip_unusable, reject or [], needs_classes=False)
+    corpus = read_corpus(corpora or [], reading, skip_unusable, reject, needs_classes=False)
     if corpus.boundaries:
         logger.warning("adapt does not use a corpus's boundaries")
     adapted = training.adapt(

@@ -1,11 +1,12 @@
 """`recognizer align`."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from recognizer.cli import options
 from recognizer.errors import UsageError
@@ -18,23 +19,38 @@ _TIERS = ("words", "units", "states")
 _TIERED_FORMATS = ("textgrid", "eaf")
 
 
+@click.command()
+@options.model_name
+@click.argument("file", type=options.PATH, metavar="FILE", help="A recording, frames or a drawing.")
+@click.option("--text", required=True, metavar='"LABEL..."', help="The words that it holds.")
+@click.option(
+    "--annotations", type=options.PATH, metavar="DIR", help="Write a label file to this folder."
+)
+@click.option(
+    "--format",
+    default="audacity",
+    metavar="audacity|textgrid|eaf|csv",
+    help="The label file's format.",
+)
+@click.option(
+    "--tier",
+    multiple=True,
+    metavar="|".join(_TIERS),
+    help="What to list and write; may be repeated.",
+)
+@options.force
+@options.y_axis
+@options.as_json
 def align(
-    model_name: options.ModelName,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording, frames or a drawing.")],
-    text: Annotated[str, typer.Option(metavar='"LABEL..."', help="The words that it holds.")],
-    annotations: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write a label file to this folder.")
-    ] = None,
-    format: Annotated[
-        str, typer.Option(metavar="audacity|textgrid|eaf|csv", help="The label file's format.")
-    ] = "audacity",
-    tier: Annotated[
-        list[str] | None,
-        typer.Option(metavar="|".join(_TIERS), help="What to list and write; may be repeated."),
-    ] = None,
-    force: options.Force = False,
-    y_axis: options.YAxis = None,
-    as_json: options.Json = False,
+    model_name: str,
+    file: Path,
+    text: str,
+    annotations: Path | None,
+    format: str,
+    tier: Sequence[str],
+    force: bool,
+    y_axis: str | None,
+    as_json: bool,
 ) -> None:
     """Find where known words, and their units and states, lie in a file."""
     from recognizer.cli.reading import reading_for

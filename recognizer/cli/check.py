@@ -1,11 +1,13 @@
 """`recognizer check`."""
 
 import json
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from recognizer.cli import options
 from recognizer.errors import InputError, UsageError
@@ -28,16 +30,20 @@ _HEADINGS = {
 }
 
 
+@click.command()
+@options.corpora
+@click.option("--features", metavar="raw", help="Read tables as your own features.")
+@click.option("--quick", is_flag=True, help="Do not look for wrong labels.")
+@options.jobs
+@options.as_json
 @options.with_reading
 def check(
-    corpora: options.Corpora,
+    corpora: Sequence[Path],
     reading: "Reading",
-    features: Annotated[
-        str | None, typer.Option(metavar="raw", help="Read tables as your own features.")
-    ] = None,
-    quick: Annotated[bool, typer.Option("--quick", help="Do not look for wrong labels.")] = False,
-    jobs: options.Jobs = None,
-    as_json: options.Json = False,
+    features: str | None,
+    quick: bool,
+    jobs: int | None,
+    as_json: bool,
 ) -> None:
     """Count what a corpus holds and list its problems.
 
@@ -57,7 +63,7 @@ def check(
         _show_counts(findings)
         _show_problems(findings)
     if any(problem.kind == "unusable" for problem in findings.problems):
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _found_by_training(corpus: "Corpus", jobs: int | None) -> list["Problem"]:

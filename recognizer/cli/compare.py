@@ -1,11 +1,12 @@
 """`recognizer compare`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from recognizer.cli import options
 from recognizer.errors import UsageError
@@ -14,32 +15,48 @@ from recognizer.recipe import Recipe
 if TYPE_CHECKING:
     from recognizer.corpus import Reading
 
-_Test = Annotated[list[Path], typer.Option(metavar="CORPUS", help="What to test on; may repeat.")]
-_Vary = Annotated[
-    list[str],
-    typer.Option(
-        metavar="OPTION=A,B,...",
-        help="A recipe option, or 'recipe', and its values. Repeat it for every combination.",
-    ),
-]
 
-
-@options.with_recipe
+@click.command()
+@options.corpora
+@click.option(
+    "--test",
+    type=options.PATH,
+    multiple=True,
+    required=True,
+    metavar="CORPUS",
+    help="What to test on; may repeat.",
+)
+@click.option(
+    "--vary",
+    multiple=True,
+    required=True,
+    metavar="OPTION=A,B,...",
+    help="A recipe option, or 'recipe', and its values. Repeat it for every combination.",
+)
+@options.report
+@options.force
+@options.as_json
+@options.reject
+@options.skip_unusable
+@options.jobs
+@options.seed
+@options.scheduler
 @options.with_reading
+@options.with_recipe
 def compare(
-    corpora: options.Corpora,
-    test: _Test,
-    vary: _Vary,
+    corpora: Sequence[Path],
+    test: Sequence[Path],
+    vary: Sequence[str],
     recipe: Recipe,
     reading: "Reading",
-    report: options.Report = None,
-    force: options.Force = False,
-    as_json: options.Json = False,
-    reject: options.Rejects = None,
-    skip_unusable: options.SkipUnusable = False,
-    jobs: options.Jobs = None,
-    seed: options.Seed = 0,
-    scheduler: options.Scheduler = None,
+    report: Path | None,
+    force: bool,
+    as_json: bool,
+    reject: Sequence[Path],
+    skip_unusable: bool,
+    jobs: int | None,
+    seed: int,
+    scheduler: str | None,
 ) -> None:
     """Train variants of a recipe and test them side by side.
 
@@ -52,7 +69,7 @@ def compare(
     recipes = variants(recipe, vary)
     planned = figures.planned_report(report, test, force)
     reading = replace(reading, raw=any(each.features == "raw" for each in recipes.values()))
-    corpus = read_corpus(corpora, reading, skip_unusable, reject or [])
+    corpus = read_corpus(corpora, reading, skip_unusable, reject)
     held_out = read_corpus(test, replace(reading, classes=tuple(set(corpus.labels))), skip_unusable)
     corpus = figures.trainable(corpus, skip_unusable, jobs)
     result = evaluation.compare(
@@ -62,7 +79,7 @@ def compare(
     figures.show(result, title, planned, as_json)
 
 
-def variants(base: Recipe, varied: list[str]) -> dict[str, Recipe]:
+def variants(base: Recipe, varied: Sequence[str]) -> dict[str, Recipe]:
     """A named recipe for each combination of the `varied` options, each "OPTION=A,B,..."."""
     from recognizer.modalities.combinations import check_combination
 

@@ -1,9 +1,11 @@
 """`recognizer crossval`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from recognizer.cli import options
 from recognizer.recipe import Recipe
@@ -11,30 +13,40 @@ from recognizer.recipe import Recipe
 if TYPE_CHECKING:
     from recognizer.corpus import Reading
 
-_By = Annotated[
-    str | None, typer.Option(metavar="speaker|writer", help="Test on people left out of training.")
-]
-_Folds = Annotated[
-    int | None, typer.Option(min=2, metavar="K", help="By default 5, or with --by one a person.")
-]
 
-
-@options.with_recipe
+@click.command()
+@options.corpora
+@click.option("--by", metavar="speaker|writer", help="Test on people left out of training.")
+@click.option(
+    "--folds",
+    type=click.IntRange(min=2),
+    metavar="K",
+    help="By default 5, or with --by one a person.",
+)
+@options.report
+@options.force
+@options.as_json
+@options.reject
+@options.skip_unusable
+@options.jobs
+@options.seed
+@options.scheduler
 @options.with_reading
+@options.with_recipe
 def crossval(
-    corpora: options.Corpora,
+    corpora: Sequence[Path],
     recipe: Recipe,
     reading: "Reading",
-    by: _By = None,
-    folds: _Folds = None,
-    report: options.Report = None,
-    force: options.Force = False,
-    as_json: options.Json = False,
-    reject: options.Rejects = None,
-    skip_unusable: options.SkipUnusable = False,
-    jobs: options.Jobs = None,
-    seed: options.Seed = 0,
-    scheduler: options.Scheduler = None,
+    by: str | None,
+    folds: int | None,
+    report: Path | None,
+    force: bool,
+    as_json: bool,
+    reject: Sequence[Path],
+    skip_unusable: bool,
+    jobs: int | None,
+    seed: int,
+    scheduler: str | None,
 ) -> None:
     """Measure a recipe by holding out each part of a corpus in turn."""
     from recognizer import evaluation
@@ -45,7 +57,7 @@ def crossval(
     check_combination(recipe)
     planned = figures.planned_report(report, corpora, force)
     reading = replace(reading, raw=recipe.features == "raw")
-    corpus = read_corpus(corpora, reading, skip_unusable, reject or [])
+    corpus = read_corpus(corpora, reading, skip_unusable, reject)
     corpus = figures.trainable(corpus, skip_unusable, jobs)
     result = evaluation.crossval(
         corpus, recipe, by=by, folds=folds, jobs=jobs, seed=seed, scheduler=scheduler

@@ -2,11 +2,15 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-datasets = typer.Typer(help="List and download public corpora.", no_args_is_help=True)
+from recognizer.cli import options
+
+
+@click.group()
+def datasets() -> None:
+    """List and download public corpora."""
 
 
 @datasets.command("list")
@@ -15,26 +19,24 @@ def list_datasets() -> None:
     from recognizer.datasets import DATASETS
 
     for name, dataset in DATASETS.items():
-        typer.echo(f"{name:17}{dataset.description} (about {dataset.megabytes:,} MB)")
-        typer.echo(f"{'':17}{dataset.credit}")
+        click.echo(f"{name:17}{dataset.description} (about {dataset.megabytes:,} MB)")
+        click.echo(f"{'':17}{dataset.credit}")
 
 
 @datasets.command("fetch")
-def fetch_dataset(
-    name: Annotated[str, typer.Argument(help="fsdd, speech-commands or pendigits.")],
-    output: Annotated[
-        Path | None,
-        typer.Option("-o", "--output", help="The folder to fill.", show_default="data/NAME"),
-    ] = None,
-    archive: Annotated[
-        Path | None, typer.Option(help="A copy of the archive, to use in place of the download.")
-    ] = None,
-) -> None:
+@click.argument("name", help="fsdd, speech-commands or pendigits.")
+@click.option(
+    "-o", "--output", type=options.PATH, help="The folder to fill.", show_default="data/NAME"
+)
+@click.option(
+    "--archive", type=options.PATH, help="A copy of the archive, to use in place of the download."
+)
+def fetch_dataset(name: str, output: Path | None, archive: Path | None) -> None:
     """Download a corpus, verify it, and unpack it with its official splits."""
     from recognizer.datasets import DATASETS, fetch
 
     splits = fetch(name, output or Path("data", name), archive=archive)
     train, test = (shlex.quote(str(splits[split])) for split in ("train", "test"))
-    typer.echo(f"{DATASETS[name].credit}\n\nNext:")
-    typer.echo(f"  recognizer train {train} -o {name}.hmm")
-    typer.echo(f"  recognizer evaluate {name}.hmm {test}")
+    click.echo(f"{DATASETS[name].credit}\n\nNext:")
+    click.echo(f"  recognizer train {train} -o {name}.hmm")
+    click.echo(f"  recognizer evaluate {name}.hmm {test}")

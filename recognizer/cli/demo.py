@@ -1,9 +1,9 @@
 """`recognizer demo`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from recognizer.cli import options
 from recognizer.errors import InputError
@@ -17,14 +17,19 @@ if TYPE_CHECKING:
 _TRAINED, _UNSEEN, _TAKES = 6, 3, 3
 _NOTICE = "SYNTHETIC.txt"
 
-_Folder = Annotated[
-    Path, typer.Option("--output", "-o", metavar="DIR", help="Where to put what it makes.")
-]
 
-
-def demo(
-    output: _Folder = Path("demo"), force: options.Force = False, jobs: options.Jobs = None
-) -> None:
+@click.command()
+@click.option(
+    "--output",
+    "-o",
+    type=options.PATH,
+    default=Path("demo"),
+    metavar="DIR",
+    help="Where to put what it makes.",
+)
+@options.force
+@options.jobs
+def demo(output: Path, force: bool, jobs: int | None) -> None:
     """Generate synthetic speech and ink, train on them, and test.
 
     It needs no network and no data of yours.

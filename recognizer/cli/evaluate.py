@@ -1,11 +1,12 @@
 """`recognizer evaluate`."""
 
 import logging
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from recognizer.cli import options
 from recognizer.errors import InputError, UsageError
@@ -15,47 +16,58 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_Connected = Annotated[
-    bool, typer.Option("--connected", help="Take every label as a string of words.")
-]
-_Grammar = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Find sentences of this JSGF grammar.")
-]
-_Background = Annotated[
-    list[Path] | None,
-    typer.Option(metavar="PATH", help="Talk without the words, to count false alarms in."),
-]
-_FalseAlarms = Annotated[
-    float | None, typer.Option(metavar="N", help="The setting to spot at; by default 0.5 an hour.")
-]
-_ByTime = Annotated[
-    bool | None,
-    typer.Option(
-        "--by-time/--by-sample",
-        help="Spot the words in whole recordings, or recognise each labelled stretch by itself.",
-        show_default=False,
-    ),
-]
 
-
+@click.command()
+@options.model_name
+@options.corpora
+@options.report
+@options.force
+@options.as_json
+@options.reject
+@options.threshold
+@click.option("--connected", is_flag=True, help="Take every label as a string of words.")
+@click.option(
+    "--grammar", type=options.PATH, metavar="FILE", help="Find sentences of this JSGF grammar."
+)
+@options.right_to_left
+@click.option(
+    "--by-time/--by-sample",
+    default=None,
+    help="Spot the words in whole recordings, or recognise each labelled stretch by itself.",
+)
+@click.option(
+    "--background",
+    type=options.PATH,
+    multiple=True,
+    metavar="PATH",
+    help="Talk without the words, to count false alarms in.",
+)
+@click.option(
+    "--false-alarms",
+    type=float,
+    metavar="N",
+    help="The setting to spot at; by default 0.5 an hour.",
+)
+@options.skip_unusable
+@options.jobs
 @options.with_reading
 def evaluate(
-    model_name: options.ModelName,
-    corpora: options.Corpora,
+    model_name: str,
+    corpora: Sequence[Path],
     reading: "Reading",
-    report: options.Report = None,
-    force: options.Force = False,
-    as_json: options.Json = False,
-    reject: options.Rejects = None,
-    threshold: options.Threshold = None,
-    connected: _Connected = False,
-    grammar: _Grammar = None,
-    right_to_left: options.RightToLeft = False,
-    by_time: _ByTime = None,
-    background: _Background = None,
-    false_alarms: _FalseAlarms = None,
-    skip_unusable: options.SkipUnusable = False,
-    jobs: options.Jobs = None,
+    report: Path | None,
+    force: bool,
+    as_json: bool,
+    reject: Sequence[Path],
+    threshold: float | None,
+    connected: bool,
+    grammar: Path | None,
+    right_to_left: bool,
+    by_time: bool | None,
+    background: Sequence[Path],
+    false_alarms: float | None,
+    skip_unusable: bool,
+    jobs: int | None,
 ) -> None:
     """Measure a model on labelled samples.
 
@@ -82,7 +94,7 @@ def evaluate(
             "--by-time, --background and --false-alarms score spotting, so they do not go with"
             " --by-sample, --reject, --threshold, --connected or --grammar"
         )
-    planned = figures.planned_report(report, [*corpora, *(background or [])], force)
+    planned = figures.planned_report(report, [*corpora, *background], force)
     model = Model.load(model_name)
     if for_time:
         verification_of(model)
@@ -98,7 +110,7 @@ def evaluate(
         result = evaluation.evaluate_spotting(
             model,
             recordings_of(entries, corpora, reading),
-            background or [],
+            background,
             FALSE_ALARMS if false_alarms is None else false_alarms,
             # Any other word of the model has just been relabelled as something to reject.
             words=corpus.labels if reading.only else None,
@@ -107,7 +119,7 @@ def evaluate(
     elif not len(corpus):
         raise InputError(ONLY_REJECTS)
     else:
-        rejects = {str(path): load_rejects(path, reading=reading) for path in reject or []}
+        rejects = {str(path): load_rejects(path, reading=reading) for path in reject}
         in_strings = partial(evaluate_strings, grammar=grammar, right_to_left=right_to_left)
         measure = in_strings if strings else evaluation.evaluate
         result = measure(model, corpus, rejects=rejects, threshold=threshold, jobs=jobs)

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -28,11 +28,11 @@ _WAYS: dict[type, tuple[Callable[..., Group], Callable[..., Path]]] = {
 
 class Report(NamedTuple):
     folder: Path
-    corpora: list[Path]  # the report names files relative to these
+    corpora: Sequence[Path]  # the report names files relative to these
     force: bool
 
 
-def planned_report(folder: Path | None, corpora: list[Path], force: bool) -> Report | None:
+def planned_report(folder: Path | None, corpora: Sequence[Path], force: bool) -> Report | None:
     """Refuse now a report that would fail after the long work."""
     if folder is None:
         return None
@@ -65,7 +65,7 @@ def show(
         print(f"\nReport: {printable(str(page))}", file=sys.stderr if as_json else sys.stdout)
 
 
-def names(paths: list[Path]) -> str:
+def names(paths: Sequence[Path]) -> str:
     shown = ", ".join(path.resolve().name for path in paths[:_MOST_NAMES])
     return f"{shown} and {len(paths) - _MOST_NAMES:,} more" if paths[_MOST_NAMES:] else shown
 

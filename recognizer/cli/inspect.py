@@ -2,11 +2,12 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from recognizer.cli import options
 from recognizer.errors import InputError, UsageError
@@ -21,26 +22,35 @@ logger = logging.getLogger(__name__)
 _MOST_CLASSES = 100
 _MOST_PAIRS = 10
 
-_File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A recording or ink.")]
-_Picture = Annotated[
-    Path | None,
-    typer.Option("--output", "-o", metavar="PNG", help="By default NAME-alignment.png, here."),
-]
-_Labels = Annotated[
-    list[str] | None, typer.Option("--label", help="With --json, only this class; may repeat.")
-]
-_Sample = Annotated[int, typer.Option(min=1, metavar="N", help="Which sample, if FILE has many.")]
 
-
+@click.command()
+@options.model_name
+@click.argument(
+    "file", type=options.PATH, required=False, metavar="[FILE]", help="A recording or ink."
+)
+@click.option(
+    "--output", "-o", type=options.PATH, metavar="PNG", help="By default NAME-alignment.png, here."
+)
+@click.option(
+    "--sample",
+    type=click.IntRange(min=1),
+    default=1,
+    metavar="N",
+    help="Which sample, if FILE has many.",
+)
+@options.y_axis
+@options.force
+@options.as_json
+@click.option("--label", "labels", multiple=True, help="With --json, only this class; may repeat.")
 def inspect(
-    model_name: options.ModelName,
-    file: _File = None,
-    output: _Picture = None,
-    sample: _Sample = 1,
-    y_axis: options.YAxis = None,
-    force: options.Force = False,
-    as_json: options.Json = False,
-    labels: _Labels = None,
+    model_name: str,
+    file: Path | None,
+    output: Path | None,
+    sample: int,
+    y_axis: str | None,
+    force: bool,
+    as_json: bool,
+    labels: Sequence[str],
 ) -> None:
     """Show what a model holds, or how it reads one file.
 

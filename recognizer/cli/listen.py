@@ -7,9 +7,9 @@ import sys
 from contextlib import closing, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from recognizer.cli import options
 from recognizer.cli.meter import level_meter
@@ -20,30 +20,29 @@ if TYPE_CHECKING:
     from recognizer.results import Detection
     from recognizer_features.samples import Audio
 
-_Source = Annotated[
-    str | None,
-    typer.Argument(metavar="[-]", help="Read standard input, and not the microphone."),
-]
-_Device = Annotated[
-    str | None, typer.Option(metavar="NAME", help="A microphone's number, or part of its name.")
-]
-_Wake = Annotated[
-    str | None, typer.Option(metavar="LABEL", help="Take commands only just after this word.")
-]
-_Grammar = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Give only sentences of this JSGF grammar.")
-]
 
-
+@click.command()
+@options.model_name
+@click.argument(
+    "source", required=False, metavar="[-]", help="Read standard input, and not the microphone."
+)
+@options.rate
+@click.option("--device", metavar="NAME", help="A microphone's number, or part of its name.")
+@click.option("--wake", metavar="LABEL", help="Take commands only just after this word.")
+@click.option(
+    "--grammar", type=options.PATH, metavar="FILE", help="Give only sentences of this JSGF grammar."
+)
+@options.false_alarms
+@options.as_json
 def listen(
-    model_name: options.ModelName,
-    source: _Source = None,
-    rate: options.Rate = None,
-    device: _Device = None,
-    wake: _Wake = None,
-    grammar: _Grammar = None,
-    false_alarms: options.FalseAlarms = 0.5,
-    as_json: options.Json = False,
+    model_name: str,
+    source: str | None,
+    rate: int | None,
+    device: str | None,
+    wake: str | None,
+    grammar: Path | None,
+    false_alarms: float,
+    as_json: bool,
 ) -> None:
     """Print each taught word as it is said. No sound is stored."""
     if source not in (None, "-"):

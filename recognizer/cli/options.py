@@ -1,127 +1,112 @@
-"""Arguments and options that several commands share."""
+"""Arguments and options that several commands share, as decorators."""
 
 import functools
-import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from recognizer.recipe import OPTIONS, PRESETS, Option, Recipe, spelled
+from recognizer.recipe import OPTIONS, PRESETS, Recipe, spelled
 
-Corpora = Annotated[
-    list[Path], typer.Argument(metavar="CORPUS...", help="Folders, CSV manifests or files of ink.")
-]
-ModelName = Annotated[
-    str,
-    typer.Argument(metavar="MODEL", help="A model file, or commands, pen-digits or hangul."),
-]
-Output = Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write.")]
-YAxis = Annotated[
-    str | None, typer.Option(metavar="up|down", help="Override the ink format's y direction.")
-]
-SkipUnusable = Annotated[
-    bool, typer.Option("--skip-unusable", help="Go on without the files that cannot be used.")
-]
-Rejects = Annotated[
-    list[Path] | None,
-    typer.Option("--reject", metavar="PATH", help="A file or folder of things to reject."),
-]
-RightToLeft = Annotated[
-    bool, typer.Option("--right-to-left", help="Read a string of ink from right to left.")
-]
-Threshold = Annotated[
-    float | None, typer.Option(min=0, max=1, help="Reject answers of lower confidence.")
-]
-FalseAlarms = Annotated[
-    float,
-    typer.Option(metavar="N", help="How often each word may fire in an hour of other talk."),
-]
-Rate = Annotated[
-    int | None, typer.Option(min=1, metavar="HZ", help="The sample rate of raw 16-bit sound.")
-]
-Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use; by default all of them.")]
-Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Use the Dask cluster at this address.")
-]
-Force = Annotated[
-    bool, typer.Option("--force", help="Replace files that this program did not write.")
-]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Report = Annotated[Path | None, typer.Option(metavar="DIR", help="Write a report to this folder.")]
+Command = Callable[..., None]
 
-_READING = {
-    "pattern": Annotated[
-        str | None,
-        typer.Option(help="Take labels from paths, as in '{label}_{speaker}_{take}.wav'."),
-    ],
-    "y_axis": YAxis,
-    "tier": Annotated[
-        str | None, typer.Option(metavar="NAME", help="The tier to take from label files.")
-    ],
-    "only": Annotated[
-        str | None,
-        typer.Option(metavar="A,B", help="Make these labels the classes, and reject the others."),
-    ],
-}
-_RECIPE = Annotated[
-    str,
-    typer.Option(metavar="|".join([*PRESETS, "FILE"]), help="A preset, or a TOML file of options."),
-]
+# What is wrong with a path is for its reader to say.
+PATH = click.Path(path_type=Path, readable=False)
+
+model_name = click.argument(
+    "model_name", metavar="MODEL", help="A model file, or commands, pen-digits or hangul."
+)
+corpora = click.argument(
+    "corpora",
+    type=PATH,
+    nargs=-1,
+    required=True,
+    metavar="CORPUS...",
+    help="Folders, CSV manifests or files of ink.",
+)
+output = click.option(
+    "--output", "-o", type=PATH, required=True, metavar="MODEL", help="The file to write."
+)
+reject = click.option(
+    "--reject",
+    type=PATH,
+    multiple=True,
+    metavar="PATH",
+    help="A file or folder of things to reject.",
+)
+force = click.option("--force", is_flag=True, help="Replace files that this program did not write.")
+skip_unusable = click.option(
+    "--skip-unusable", is_flag=True, help="Go on without the files that cannot be used."
+)
+jobs = click.option(
+    "--jobs", type=click.IntRange(min=1), help="Cores to use; by default all of them.", metavar="N"
+)
+seed = click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    default=0,
+    help="The same seed gives the same model.",
+    metavar="N",
+)
+y_axis = click.option("--y-axis", metavar="up|down", help="Override the ink format's y direction.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+report = click.option("--report", type=PATH, metavar="DIR", help="Write a report to this folder.")
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Use the Dask cluster at this address."
+)
+threshold = click.option(
+    "--threshold",
+    type=click.FloatRange(min=0, max=1),
+    help="Reject answers of lower confidence.",
+    metavar="X",
+)
+right_to_left = click.option(
+    "--right-to-left", is_flag=True, help="Read a string of ink from right to left."
+)
+rate = click.option(
+    "--rate", type=click.IntRange(min=1), metavar="HZ", help="The sample rate of raw 16-bit sound."
+)
+false_alarms = click.option(
+    "--false-alarms",
+    type=float,
+    default=0.5,
+    metavar="N",
+    help="How often each word may fire in an hour of other talk.",
+)
+
 _KINDS = {int: "N", float: "X", bool: "yes|no", str: "FILE"}
 
 
-def _parameter(name: str, option: Option) -> inspect.Parameter:
-    metavar = "|".join([*option.words, *([_KINDS[option.kind]] if option.kind else [])])
-    declared = typer.Option(spelled(name), metavar=metavar, help=option.help)
-    annotation = Annotated[str | None, declared]
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
-    )
-
-
-def with_recipe(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn a command's `recipe: Recipe` parameter into `--recipe` and an option for each field."""
+def with_recipe(command: Command) -> Command:
+    """`--recipe` and an option for each of its fields, which reach `command` as one `Recipe`."""
 
     @functools.wraps(command)
-    def run(**arguments: Any) -> None:
+    def run(recipe: str, **arguments: Any) -> None:
         options = {name: arguments.pop(name) for name in OPTIONS}
-        command(recipe=Recipe.of(arguments.pop("recipe"), **options), **arguments)
+        command(recipe=Recipe.of(recipe, **options), **arguments)
 
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    added = [
-        inspect.Parameter("recipe", keyword, default="auto", annotation=_RECIPE),
-        *(_parameter(name, option) for name, option in OPTIONS.items()),
-    ]
-    return _exchanging(run, "recipe", added)
+    for name, option in reversed(OPTIONS.items()):
+        metavar = "|".join([*option.words, *([_KINDS[option.kind]] if option.kind else [])])
+        click.option(spelled(name), name, metavar=metavar, help=option.help)(run)
+    presets, help = "|".join([*PRESETS, "FILE"]), "A preset, or a TOML file of options."
+    return click.option("--recipe", default="auto", metavar=presets, help=help)(run)
 
 
-def with_reading(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn a command's `reading: Reading` parameter into the options for reading a corpus."""
+def with_reading(command: Command) -> Command:
+    """The options for reading a corpus, which reach `command` as one `Reading`."""
 
+    @click.option("--pattern", help="Take labels from paths, as in '{label}_{speaker}_{take}.wav'.")
+    @y_axis
+    @click.option("--tier", metavar="NAME", help="The tier to take from label files.")
+    @click.option(
+        "--only", metavar="A,B", help="Make these labels the classes, and reject the others."
+    )
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         from recognizer.corpus import Reading
 
-        options = {name: arguments.pop(name) for name in _READING}
+        options = {name: arguments.pop(name) for name in ("pattern", "y_axis", "tier", "only")}
         command(reading=Reading(**options), **arguments)
 
-    added = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-        for name, kind in _READING.items()
-    ]
-    return _exchanging(run, "reading", added)
-
-
-def _exchanging(
-    command: Callable[..., None], name: str, added: list[inspect.Parameter]
-) -> Callable[..., None]:
-    """`command`, showing Typer the `added` parameters in place of the one called `name`."""
-    own = inspect.signature(command).parameters.values()
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    parameters = [*(each.replace(kind=keyword) for each in own if each.name != name), *added]
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return command
+    return run

@@ -2,13 +2,12 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, nullcontext
-from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from recognizer.cli import options
 from recognizer.cli.console import complain
@@ -20,34 +19,51 @@ if TYPE_CHECKING:
     from recognizer.model import Model
 
 _PIPE = Path("-")
-_FEW_CLASSES = 40
-_SLIGHT_ARC_SECONDS = 2000
+_FEW_CLASSES, _FEW_POINTS, _FEW_STROKES, _ARC_SECONDS = 100, 2000, 8, 5000
 
 
+@click.command()
+@options.model_name
+@click.argument(
+    "files",
+    type=options.PATH,
+    nargs=-1,
+    required=True,
+    metavar="FILE...",
+    help="Recordings or ink; - for standard input.",
+)
+@click.option("--top", type=click.IntRange(min=1), help="How many answers to list.", metavar="N")
+@click.option("--connected", is_flag=True, help="Find a string of words or symbols in each sample.")
+@click.option(
+    "--grammar", type=options.PATH, metavar="FILE", help="Find a sentence of this JSGF grammar."
+)
+@click.option(
+    "--audacity",
+    type=options.PATH,
+    metavar="FILE",
+    help="Write one recording's words as Audacity labels.",
+)
+@options.right_to_left
+@options.rate
+@options.force
+@options.threshold
+@options.y_axis
+@options.jobs
+@options.as_json
 def recognize(
-    model_name: options.ModelName,
-    files: Annotated[
-        list[Path],
-        typer.Argument(metavar="FILE...", help="Recordings or ink; - for standard input."),
-    ],
-    top: Annotated[int | None, typer.Option(min=1, help="How many answers to list.")] = None,
-    connected: Annotated[
-        bool, typer.Option("--connected", help="Find a string of words or symbols in each sample.")
-    ] = False,
-    grammar: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Find a sentence of this JSGF grammar.")
-    ] = None,
-    audacity: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Write one recording's words as Audacity labels."),
-    ] = None,
-    right_to_left: options.RightToLeft = False,
-    rate: options.Rate = None,
-    force: options.Force = False,
-    threshold: options.Threshold = None,
-    y_axis: options.YAxis = None,
-    jobs: options.Jobs = None,
-    as_json: options.Json = False,
+    model_name: str,
+    files: Sequence[Path],
+    top: int | None,
+    connected: bool,
+    grammar: Path | None,
+    audacity: Path | None,
+    right_to_left: bool,
+    rate: int | None,
+    force: bool,
+    threshold: float | None,
+    y_axis: str | None,
+    jobs: int | None,
+    as_json: bool,
 ) -> None:
     """Say what each file holds.
 
@@ -73,7 +89,7 @@ def recognize(
         _print((unspooled(answer, piped) for answer in answers), as_json)
 
 
-def _check_pipe(files: list[Path], rate: int | None) -> None:
+def _check_pipe(files: Sequence[Path], rate: int | None) -> None:
     if rate is not None and _PIPE not in files:
         raise UsageError("--rate is for raw sound on standard input, which - reads")
     if _PIPE in files and sys.stdin.isatty():
@@ -91,12 +107,12 @@ def _print(answers: Iterator[dict[str, Any]], as_json: bool) -> None:
         elif "error" not in answer:
             print(_string(answer) if "words" in answer else _line(answer))
     if failed:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _isolated(
     model: "Model",
-    files: list[Path],
+    files: Sequence[Path],
     top: int,
     threshold: float | None,
     y_axis: str | None,
@@ -115,23 +131,26 @@ def _isolated(
 
 
 def _is_slight(model: "Model", samples: list[Any]) -> bool:
-    """Whether this is one short word, which Python scores sooner than the compiled kernels load."""
-    from recognizer.corpus import Clip, stream_audio
+    """Whether this is one short sample, which numpy scores sooner than compiled kernels load."""
+    from recognizer.corpus import Clip, recording_seconds
+    from recognizer_features.samples import Ink
 
-    graphs = model.classifier.hmms.graphs
-    if len(samples) != 1 or not isinstance(samples[0], Clip) or len(graphs) > _FEW_CLASSES:
+    classifier, graphs = model.classifier, model.classifier.hmms.graphs
+    if len(samples) != 1 or classifier.search or len(graphs) > _FEW_CLASSES:
         return False
-    arcs = sum(len(graphs[target].bias) for target in range(len(graphs)))
+    if isinstance(sample := samples[0], Ink):
+        points = sum(map(len, sample.strokes))
+        return points <= _FEW_POINTS and len(sample.strokes) <= _FEW_STROKES
     try:
-        lengths = accumulate(chunk.seconds for chunk in stream_audio(samples[0].path))
-        return all(seconds * arcs <= _SLIGHT_ARC_SECONDS for seconds in lengths)
+        arcs = len(graphs.whole_pack.bias)
+        return isinstance(sample, Clip) and recording_seconds(sample.path) * arcs <= _ARC_SECONDS
     except InputError:
         return True  # only the error is left to report
 
 
 def _connected(
     model: "Model",
-    files: list[Path],
+    files: Sequence[Path],
     grammar_file: Path | None,
     audacity: Path | None,
     force: bool,
@@ -170,7 +189,7 @@ def _connected(
         yield from workers.map(answer, found)
 
 
-def _check_labels_file(path: Path, files: list[Path], others: list[Path]) -> None:
+def _check_labels_file(path: Path, files: Sequence[Path], others: Sequence[Path]) -> None:
     """Refuse what not even --force allows."""
     if len(files) > 1:
         raise UsageError(f"--audacity writes the labels of one recording, not of {len(files)}")

@@ -1,14 +1,14 @@
 """`recognizer serve`."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import ExitStack
 from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
 from socket import socket
-from typing import Annotated
 
-import typer
+import click
 
 from recognizer.cli import options
 from recognizer.errors import UsageError
@@ -18,39 +18,50 @@ logger = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 3
 
-_Models = Annotated[
-    list[str],
-    typer.Argument(metavar="MODEL...", help="Model files or starters. The first is the default."),
-]
-_Port = Annotated[int | None, typer.Option(min=0, max=65535, metavar="N", help="By default 8766.")]
-_Host = Annotated[
-    str, typer.Option(metavar="ADDRESS", help="0.0.0.0 opens the HTTP API to the network.")
-]
-_Origins = Annotated[
-    list[str] | None,
-    typer.Option("--allow-origin", metavar="ORIGIN", help="Let this web site's pages call it."),
-]
-_Wyoming = Annotated[
-    str | None, typer.Option(metavar="URI", help="Serve Home Assistant at tcp://HOST:PORT.")
-]
-_Languages = Annotated[
-    list[str] | None,
-    typer.Option("--language", metavar="CODE", help="To tell Home Assistant; by default en."),
-]
-_Grammar = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A JSGF grammar for the first model.")
-]
 
-
+@click.command()
+@click.argument(
+    "model_names",
+    nargs=-1,
+    required=True,
+    metavar="MODEL...",
+    help="Model files or starters. The first is the default.",
+)
+@click.option("--port", type=click.IntRange(min=0, max=65535), metavar="N", help="By default 8766.")
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    metavar="ADDRESS",
+    help="0.0.0.0 opens the HTTP API to the network.",
+)
+@click.option(
+    "--allow-origin",
+    "origins",
+    multiple=True,
+    metavar="ORIGIN",
+    help="Let this web site's pages call it.",
+)
+@click.option("--wyoming", metavar="URI", help="Serve Home Assistant at tcp://HOST:PORT.")
+@click.option(
+    "--language",
+    "languages",
+    multiple=True,
+    metavar="CODE",
+    help="To tell Home Assistant; by default en.",
+)
+@click.option(
+    "--grammar", type=options.PATH, metavar="FILE", help="A JSGF grammar for the first model."
+)
+@options.false_alarms
 def serve(
-    model_names: _Models,
-    port: _Port = None,
-    host: _Host = "127.0.0.1",
-    origins: _Origins = None,
-    wyoming: _Wyoming = None,
-    languages: _Languages = None,
-    grammar: _Grammar = None,
-    false_alarms: options.FalseAlarms = 0.5,
+    model_names: Sequence[str],
+    port: int | None,
+    host: str,
+    origins: Sequence[str],
+    wyoming: str | None,
+    languages: Sequence[str],
+    grammar: Path | None,
+    false_alarms: float,
 ) -> None:
     """Offer models over HTTP, a WebSocket, and Home Assistant's Wyoming protocol."""
     needed = ["starlette", "uvicorn", "websockets", *(["wyoming"] if wyoming else [])]
@@ -75,7 +86,7 @@ def serve(
             voice = stack.enter_context(listen_at(wyoming))
             lifespan = Service(models, languages or ["en"], voice).running
             addresses[voice] = server.address(voice, "tcp").removesuffix("/")
-        app = make_app(models, origins or (), _is_exposed(web), lifespan)
+        app = make_app(models, origins, _is_exposed(web), lifespan)
         models.warm_up()
         for listener in filter(_is_exposed, addresses):
             logger.warning("anyone on the network can use %s", addresses[listener])

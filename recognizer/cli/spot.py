@@ -4,12 +4,13 @@ import json
 import logging
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from recognizer.cli import options
 from recognizer.cli.console import complain
@@ -24,27 +25,42 @@ logger = logging.getLogger(__name__)
 _TIER = "spotted"
 
 
+@click.command()
+@options.model_name
+@click.argument(
+    "files",
+    type=options.PATH,
+    nargs=-1,
+    required=True,
+    metavar="FILE...",
+    help="Recordings, or folders of them.",
+)
+@options.false_alarms
+@click.option(
+    "--annotations",
+    type=options.PATH,
+    metavar="DIR",
+    help="Write each recording's label file to this folder.",
+)
+@click.option("--format", metavar="audacity|textgrid|eaf|csv", help="The label files' format.")
+@click.option(
+    "--report", type=options.PATH, metavar="DIR", help="Write a page to hear and tick the hits on."
+)
+@options.force
+@options.as_json
+@options.jobs
+@options.scheduler
 def spot(
-    model_name: options.ModelName,
-    files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Recordings, or folders of them.")
-    ],
-    false_alarms: options.FalseAlarms = 0.5,
-    annotations: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Write each recording's label file to this folder."),
-    ] = None,
-    format: Annotated[
-        str | None,
-        typer.Option(metavar="audacity|textgrid|eaf|csv", help="The label files' format."),
-    ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write a page to hear and tick the hits on.")
-    ] = None,
-    force: options.Force = False,
-    as_json: options.Json = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    model_name: str,
+    files: Sequence[Path],
+    false_alarms: float,
+    annotations: Path | None,
+    format: str | None,
+    report: Path | None,
+    force: bool,
+    as_json: bool,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> None:
     """Find a model's words in recordings of any length, amid other talk.
 
@@ -71,7 +87,7 @@ def spot(
 
         check_report_folder(report, force=force)
     if not recordings:
-        raise typer.Exit(1)
+        sys.exit(1)
 
     began, scans, originals = time.monotonic(), [], Originals()
     found = spot_files(model, recordings, false_alarms, jobs=jobs, scheduler=scheduler)
@@ -98,10 +114,10 @@ def spot(
         page = write_hits(scans, model.labels, report, title, searched=files, force=force)
         print(f"Report: {printable(str(page))}", file=sys.stderr if as_json else sys.stdout)
     if failed:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
-def _recordings(places: list[Path], as_json: bool) -> tuple[list[Path], bool]:
+def _recordings(places: Sequence[Path], as_json: bool) -> tuple[list[Path], bool]:
     """The recordings in `places`, and whether any of those was a folder that gave none."""
     from recognizer.api.scanning import Scan
     from recognizer.corpus import find_recordings

@@ -3,9 +3,9 @@
 import os
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from recognizer.cli import options
 from recognizer.errors import UsageError
@@ -15,24 +15,25 @@ from recognizer.runtime.text import printable
 if TYPE_CHECKING:
     from recognizer.corpus import Reading
 
-_Corpus = Annotated[
-    Path, typer.Argument(metavar="DIR", help="A new folder, or a corpus that you have already.")
-]
-_Port = Annotated[
-    int | None, typer.Option(min=0, max=65535, metavar="N", help="By default 8765, if it is free.")
-]
-_Recipe = Annotated[
-    str, typer.Option(metavar="auto|classic|FILE", help="What the Train button trains.")
-]
 
-
+@click.command()
+@click.argument(
+    "corpus",
+    type=options.PATH,
+    metavar="DIR",
+    help="A new folder, or a corpus that you have already.",
+)
+@click.option(
+    "--port",
+    type=click.IntRange(min=0, max=65535),
+    metavar="N",
+    help="By default 8765, if it is free.",
+)
+@click.option(
+    "--recipe", default="auto", metavar="auto|classic|FILE", help="What the Train button trains."
+)
 @options.with_reading
-def studio(
-    corpus: _Corpus,
-    reading: "Reading",
-    port: _Port = None,
-    recipe: _Recipe = "auto",
-) -> None:
+def studio(corpus: Path, reading: "Reading", port: int | None, recipe: str) -> None:
     """Record or draw a corpus, train on it and try it, in your browser."""
     if not all(map(find_spec, ("filelock", "starlette", "uvicorn", "websockets"))):
         raise UsageError('the studio needs its extra: in your clone, run pip install ".[studio]"')

@@ -1,10 +1,12 @@
 """`recognizer train`."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from recognizer.cli import options
 from recognizer.cli.outputs import advise, check_model_output, save_model
@@ -15,25 +17,33 @@ if TYPE_CHECKING:
     from recognizer.corpus import Reading
     from recognizer.model import Model
 
-_Connected = Annotated[
-    bool, typer.Option("--connected", help="Take every label as a transcript, and learn its words.")
-]
 
-
-@options.with_recipe
+@click.command()
+@options.corpora
+@options.output
+@options.reject
+@click.option(
+    "--connected", is_flag=True, help="Take every label as a transcript, and learn its words."
+)
+@options.force
+@options.skip_unusable
+@options.jobs
+@options.seed
+@options.scheduler
 @options.with_reading
+@options.with_recipe
 def train(
-    corpora: options.Corpora,
-    output: options.Output,
+    corpora: Sequence[Path],
+    output: Path,
     recipe: Recipe,
     reading: "Reading",
-    reject: options.Rejects = None,
-    connected: _Connected = False,
-    force: options.Force = False,
-    skip_unusable: options.SkipUnusable = False,
-    jobs: options.Jobs = None,
-    seed: options.Seed = 0,
-    scheduler: options.Scheduler = None,
+    reject: Sequence[Path],
+    connected: bool,
+    force: bool,
+    skip_unusable: bool,
+    jobs: int | None,
+    seed: int,
+    scheduler: str | None,
 ) -> None:
     """Learn from a corpus and save the model.
 
@@ -47,7 +57,7 @@ def train(
     check_combination(recipe)
     check_model_output(output, force)
     reading = replace(reading, raw=recipe.features == "raw")
-    corpus = read_corpus(corpora, reading, skip_unusable, reject or [])
+    corpus = read_corpus(corpora, reading, skip_unusable, reject)
     model = train_on(
         corpus,
         recipe,

@@ -1,6 +1,6 @@
 """Whole recordings: those to search, and those whose timed labels a search is scored against."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,7 +45,7 @@ def _recordings_in(folder: Path) -> list[Path]:
     return [file for file in files if file.suffix.lower() in _AUDIO_SUFFIXES or is_recording(file)]
 
 
-def has_label_files(entries: Iterable[Entry], places: list[Path]) -> bool:
+def has_label_files(entries: Iterable[Entry], places: Sequence[Path]) -> bool:
     """Whether any of the `entries` was cut from its recording by a label file in `places`."""
     clips = (entry.sample for entry in entries if isinstance(entry.sample, Clip))
     cut = {clip.path for clip in clips if clip.end is not None}
@@ -76,7 +76,7 @@ def read_recordings(
 
 
 def recordings_of(
-    entries: Iterable[Entry], places: list[Path], reading: Reading
+    entries: Iterable[Entry], places: Sequence[Path], reading: Reading
 ) -> list[Recording]:
     """`read_recordings`, from the `entries` that were gathered in `places`."""
     stretches: dict[Path, list[Interval]] = {}

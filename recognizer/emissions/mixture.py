@@ -103,7 +103,9 @@ def _collect(
                     p, q, r, s = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
                     for column in range(size):
                         pair = p * statistics[a, column] + q * statistics[b, column]
-                        partial[column] += pair + r * statistics[c, column] + s * statistics[d, column]
+                        partial[column] += (
+                            pair + r * statistics[c, column] + s * statistics[d, column]
+                        )
                 for column in range(size):
                     sums[density, component, column] += partial[column]
                     partial[column] = 0

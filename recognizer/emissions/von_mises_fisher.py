@@ -17,6 +17,7 @@ _CONCENTRATION = 10.0
 _CHANCE_COSINE = 0.2  # about what other talk gets along its best path through a word
 _SPLIT_OFFSET = 0.1
 _TINY = 1e-20
+_TERMS = 40
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -57,11 +58,12 @@ class VonMisesFisherMixtures(ExponentialMixtures):
         concentration: float = _CONCENTRATION,
     ) -> Self:
         """`count` densities, each around the mean of the unit `frames` (frames, dims)."""
-        from scipy.special import hyp0f1
-
         centre, half = frames.mean(axis=0, dtype=np.float64), frames.shape[1] / 2
         log_area = math.log(2) + half * math.log(math.pi) - math.lgamma(half)
-        log_normaliser = -log_area - math.log(hyp0f1(half, concentration**2 / 4))
+        # The series of 0F1(half; concentration^2 / 4), which is the mean of exp(k cos).
+        orders = np.arange(1, _TERMS + concentration)
+        terms = np.log(concentration**2 / 4 / (orders * (half + orders - 1))).cumsum()
+        log_normaliser = -log_area - float(np.logaddexp.reduce(terms, initial=0.0))
         moments = np.tile(np.append(centre, 1.0), (count, 1, 1))
         return cls(np.ones((count, 1)), moments, shrinkage, centre, concentration, log_normaliser)
 

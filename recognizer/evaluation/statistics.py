@@ -1,10 +1,12 @@
 """How sure the figures are: intervals, a paired test, calibration and the rejection trade-off."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 CALIBRATION_BINS = 10
+_Z = 1.959963984540054  # 95% of a normal distribution lies within so many deviations
 
 
 class Tally(NamedTuple):
@@ -20,12 +22,12 @@ class Tally(NamedTuple):
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for `share`, which stays sensible at 0 and at 100%."""
-        from scipy.stats import binomtest
-
         if not self.total:
             return 0.0, 1.0
-        low, high = binomtest(self.hits, self.total).proportion_ci(method="wilson")
-        return float(low), float(high)
+        # Importing scipy.stats for this would take as long as testing thousands of samples.
+        middle, size = self.hits + _Z**2 / 2, self.total + _Z**2
+        reach = _Z * math.sqrt(self.hits * (1 - self.share) + _Z**2 / 4)
+        return max((middle - reach) / size, 0.0), min((middle + reach) / size, 1.0)
 
 
 def tally(flags: np.ndarray) -> Tally:

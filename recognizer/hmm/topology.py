@@ -68,19 +68,17 @@ def chains(graph: Graph) -> list[np.ndarray]:
 
     Their numbers do not tell: a higher order, for one, numbers them by arc.
     """
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     sources, targets = graph.sources, graph.targets
     onward = (sources != OUTSIDE) & (targets != OUTSIDE) & (sources != targets)
-    sources, targets = sources[onward].astype(np.int32), targets[onward].astype(np.int32)
+    sources, targets = sources[onward], targets[onward]
     remaining = np.zeros(len(graph), int)  # the most states that can follow each
+    paths = np.arange(len(graph))  # the lowest state that each is connected with
     for _ in range(len(graph)):
-        before = remaining.copy()
-        np.maximum.at(remaining, sources, before[targets] + 1)
-        if (remaining == before).all():
+        before = remaining.copy(), paths.copy()
+        np.maximum.at(remaining, sources, remaining[targets] + 1)
+        np.minimum.at(paths, sources, paths[targets])
+        np.minimum.at(paths, targets, paths[sources])
+        if np.array_equal(before, (remaining, paths)):
             break
-    links = coo_array((np.ones(len(sources)), (sources, targets)), shape=(len(graph),) * 2)
-    count, paths = connected_components(links, directed=False)
     order = np.argsort(-remaining, kind="stable")
-    return [order[paths[order] == path] for path in range(count)]
+    return [order[paths[order] == path] for path in np.unique(paths)]

@@ -5,11 +5,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from recognizer.errors import UsageError
 from recognizer.runtime.cluster import Cluster, connect
@@ -96,6 +97,13 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@cache
+def _matrix_library() -> ThreadpoolController:
+    """Found once, since searching the loaded libraries takes longer than recognising a word."""
+    import_module("numpy")
+    return ThreadpoolController()
+
+
 @contextmanager
 def working(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
     """`jobs` at once (None or -1: one a core), and the Dask cluster at `scheduler` if given."""
@@ -105,6 +113,6 @@ def working(jobs: int | None = None, scheduler: str | None = None) -> Iterator[W
         jobs = max(1, available_cores() + 1 + (jobs or -1))  # as in joblib: -2 is all but one
     with ExitStack() as stack:
         # Threads inside the matrix library would fight ours, and change the order of its sums.
-        stack.enter_context(threadpool_limits(1))
+        stack.enter_context(_matrix_library().limit(limits=1))
         cluster = None if scheduler is None else stack.enter_context(connect(scheduler))
         yield stack.enter_context(closing(Workers(jobs, cluster)))

@@ -20,6 +20,7 @@ MOST_DOCUMENT_BYTES = 64 << 20
 
 _DOCUMENT = "model.json"
 _ZIP = b"PK\3\4"
+_TRIED_BYTES, _WORTHWHILE_RATIO = 1 << 15, 0.6
 _FIRST_NAME_AT = 30  # the size of a ZIP member's header
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, OverflowError)
 _NONSENSE = (ValueError, TypeError, LookupError, AttributeError)
@@ -52,7 +53,14 @@ def pack_model(model: Any, file: BinaryIO) -> None:
         raise InputError(f"the model is over the limit of {MOST_BYTES >> 30} GB")
     with zipfile.ZipFile(file, "w") as archive:
         for name, data in members.items():
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, 1)
+            method = zipfile.ZIP_DEFLATED if _compresses(data) else zipfile.ZIP_STORED
+            archive.writestr(zipfile.ZipInfo(name), data, method, 1)
+
+
+def _compresses(data: bytes) -> bool:
+    """Learned numbers hardly do, and inflating them would be most of the time to load a model."""
+    head = data[:_TRIED_BYTES]
+    return len(zlib.compress(head, 1)) < _WORTHWHILE_RATIO * len(head)
 
 
 def read_model(path: Path, cls: type[T]) -> T:

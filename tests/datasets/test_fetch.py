@@ -11,7 +11,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import ncompress
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from recognizer.cli.datasets import datasets
 from recognizer.corpus import load_corpus, load_sample
