@@ -1,7 +1,8 @@
 """Learn spoken words or pen-drawn characters from examples, with hidden Markov models."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from recognizer.runtime.lazy import lazy_names
 
 if TYPE_CHECKING:
     from recognizer.api.continuous_time import ContinuousTimeHMM
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from recognizer_features.quantiser import Quantiser
     from recognizer_features.samples import Audio, Ink
 
-# Names load on first use, so that a command pays only for the libraries that it needs.
 _MODULES = {
     "recognizer.search.grammar": ("Grammar",),
     "recognizer.api.transcription": ("WordStream", "transcribe"),
@@ -88,12 +88,7 @@ __all__ = [
     "transcribe",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(import_module(module), name)
-    raise AttributeError(f"module 'recognizer' has no attribute {name!r}")
+__getattr__ = lazy_names(__name__, _MODULES)
 
 
 def __dir__() -> list[str]:

@@ -6,13 +6,16 @@ from contextlib import ExitStack
 from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
-from socket import socket
+from typing import TYPE_CHECKING
 
 import click
 
 from recognizer.cli import options
 from recognizer.errors import UsageError
 from recognizer.runtime.text import printable
+
+if TYPE_CHECKING:
+    from socket import socket
 
 logger = logging.getLogger(__name__)
 
@@ -95,5 +98,5 @@ def serve(
         server.serve(app, web, _GRACE_SECONDS)
 
 
-def _is_exposed(listener: socket) -> bool:
+def _is_exposed(listener: "socket") -> bool:
     return not ip_address(listener.getsockname()[0]).is_loopback

@@ -9,14 +9,9 @@ from pathlib import Path
 from recognizer.corpus import limits
 from recognizer.corpus.arrays import read_npy
 from recognizer.corpus.htk import htk_header, read_htk
-from recognizer.corpus.ink.json_formats import read_json
-from recognizer.corpus.ink.unipen import read_unipen
 from recognizer.corpus.ink.y_axis import oriented
-from recognizer.corpus.ink.zinnia import read_zinnia
 from recognizer.corpus.reading import Reading
 from recognizer.corpus.records import Clip, Entry, Found, clean_name, naming
-from recognizer.corpus.tables.frames import read_frame_table
-from recognizer.corpus.tables.points import read_ink_table
 from recognizer.corpus.text import decode, open_file
 from recognizer.errors import InputError
 from recognizer_features.samples import Ink
@@ -92,24 +87,33 @@ def read_file(path: Path, reading: Reading) -> Iterator[Found]:
 def _read(path: Path, format: Format, reading: Reading) -> Iterable[Found]:
     if path.suffix.lower() in (".textgrid", ".eaf", ".lab"):
         raise InputError("this is a label file; as a corpus, give the folder with its recording")
-    match format:
+    match format:  # Only the reader that is needed is imported.
         case Format.AUDIO:
             return [Entry(str(path), Clip(path))]
         case Format.JSON:
+            from recognizer.corpus.ink.json_formats import read_json
+
             return read_json(path)
         case Format.UNIPEN:
+            from recognizer.corpus.ink.unipen import read_unipen
+
             return read_unipen(path, reading.root)
         case Format.NPY:
             return [Entry(str(path), read_npy(path))]
         case Format.HTK:
             return [Entry(str(path), read_htk(path))]
         case Format.ZINNIA:
+            from recognizer.corpus.ink.zinnia import read_zinnia
+
             return read_zinnia(path)
         case Format.XML:
             from recognizer.corpus.ink.xml_formats import read_xml
 
             return read_xml(path)
         case Format.TABLE:
+            from recognizer.corpus.tables.frames import read_frame_table
+            from recognizer.corpus.tables.points import read_ink_table
+
             return read_frame_table(path) if reading.raw else read_ink_table(path)
 
 
