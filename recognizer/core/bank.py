@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from recognizer.core.sequences import Sequences
+from recognizer.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +25,10 @@ class Scores:
     log_posteriors: np.ndarray | None = None
 
     def rows_of(self, densities: np.ndarray) -> np.ndarray:
-        rows = self.densities.searchsorted(densities)
+        whole = self.densities[-1] == len(self.densities) - 1
+        rows = densities.astype(np.intp) if whole else self.densities.searchsorted(densities)
         if (self.densities.take(rows, mode="clip") != densities).any():
-            raise ValueError("the scores lack a density that the graph uses")
+            raise InputError("the model names a density that it does not have")
         return rows
 
 

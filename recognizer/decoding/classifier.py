@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -41,7 +42,7 @@ class ComponentScores(NamedTuple):
 
 
 class Search(Protocol):
-    def candidates(self, hmms: HmmSet, sequences: Sequences) -> np.ndarray:
+    def candidates(self, hmms: HmmSet, scores: Scores) -> np.ndarray:
         """The same number of likely classes, all different, for each sequence: (sequences, k)."""
 
 
@@ -73,6 +74,16 @@ class Evidence(NamedTuple):
         return cls(batch, np.vstack(candidates), components, np.vstack(logits), np.vstack(features))
 
 
+class _Run(NamedTuple):
+    """Neighbours in a batch, and what it takes to score them."""
+
+    samples: slice
+    candidates: np.ndarray  # (samples, k) classes
+    graphs: GraphPack
+    which: np.ndarray  # (samples, k) the candidates' graphs
+    scores: Scores
+
+
 def softmax(logits: np.ndarray) -> np.ndarray:
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
@@ -95,83 +106,89 @@ class Classifier:
     def weigh(self, batch: Batch, candidates: np.ndarray | None = None) -> Evidence:
         """The evidence for `candidates` (samples, k); by default, for the classes worth scoring."""
         likeness = self._likeness(batch)
-        if candidates is None:
-            candidates = self._candidates(batch, likeness)
-        if likeness is not None:
-            likeness = np.take_along_axis(likeness, candidates, axis=1)
-        parts = []
-        for rows, graphs, scores in self._scored(batch.sequences, candidates):
-            part, own = (
-                batch.part(rows.start, rows.stop),
-                None if likeness is None else likeness[rows],
-            )
-            parts.append(self._weigh(part, graphs, scores, candidates[rows], own))
-        return Evidence.join(batch, parts)
+        runs = self._runs(batch.sequences, likeness, candidates)
+        return Evidence.join(batch, [self._weigh(batch, likeness, run) for run in runs])
 
     def candidates(self, batch: Batch) -> np.ndarray:
         """The classes worth scoring for each sample, (samples, k): all of them, if they are few."""
-        return self._candidates(batch, self._likeness(batch))
+        if self.search:
+            return np.vstack([run.candidates for run in self._runs(batch.sequences, None, None)])
+        return self._shortlist(len(batch), self._likeness(batch))
 
     def _likeness(self, batch: Batch) -> np.ndarray | None:
         return self.prototypes.score(batch.samples) if self.prototypes else None
 
-    def _candidates(self, batch: Batch, likeness: np.ndarray | None) -> np.ndarray:
-        classes = len(self.log_priors)
-        if self.search is not None:
-            return self.search.candidates(self.hmms, batch.sequences)
-        if likeness is not None and classes > SHORTLIST:
+    def _shortlist(self, samples: int, likeness: np.ndarray | None) -> np.ndarray:
+        if likeness is not None and len(self.log_priors) > SHORTLIST:
             return np.argpartition(-likeness, SHORTLIST, axis=1)[:, :SHORTLIST]
-        return np.tile(np.arange(classes), (len(batch), 1))
+        return np.tile(np.arange(len(self.log_priors)), (samples, 1))
 
-    def _scored(
-        self, sequences: Sequences, candidates: np.ndarray
-    ) -> Iterator[tuple[slice, GraphPack, Scores]]:
-        """Runs of samples with the same candidates, their graphs, and the scores that those use."""
+    def _runs(
+        self, sequences: Sequences, likeness: np.ndarray | None, candidates: np.ndarray | None
+    ) -> Iterator[_Run]:
+        """Samples go together if all densities are scored, and else each alone, on those it needs."""
         emissions, graphs = self.hmms.emissions, self.hmms.graphs
-        if candidates.shape[1] == len(graphs) and (np.diff(candidates) == 1).all():
-            everything = np.arange(len(emissions))
-            frames = min(BATCH_FRAMES, _MOST_SCORES_A_BATCH // len(emissions) + 1)
-            for start, stop in sequences.batches(frames):
-                scores = emissions.score(sequences.part(start, stop), everything)
-                yield slice(start, stop), graphs.whole_pack, scores
+        search = self.search if candidates is None else None
+        if candidates is None and not search:
+            candidates = self._shortlist(len(sequences), likeness)
+        if candidates is not None and candidates.shape[1] < len(graphs):
+            for row, classes in enumerate(candidates):
+                pack, which = graphs.pack(classes), np.arange(len(classes))[None]
+                scores = emissions.score(sequences.part(row, row + 1), pack.used_densities)
+                yield _Run(slice(row, row + 1), classes[None], pack, which, scores)
             return
-        for row, classes in enumerate(candidates):
-            pack = graphs.pack(classes)
-            scores = emissions.score(sequences.part(row, row + 1), pack.used_densities)
-            yield slice(row, row + 1), pack, scores
+        frames = min(BATCH_FRAMES, _MOST_SCORES_A_BATCH // len(emissions) + 1)
+        for start, stop in sequences.batches(frames):
+            scores = emissions.score(sequences.part(start, stop), np.arange(len(emissions)))
+            if search:
+                found = search.candidates(self.hmms, scores)
+                classes, which = np.unique(found, return_inverse=True)
+                pack, which = graphs.pack(classes), which.reshape(found.shape)
+                yield _Run(slice(start, stop), found, pack, which, scores)
+            elif candidates is not None:
+                own = candidates[start:stop]
+                yield _Run(slice(start, stop), own, graphs.whole_pack, own, scores)
 
-    def _weigh(
-        self,
-        batch: Batch,
-        graphs: GraphPack,
-        scores: Scores,
-        candidates: np.ndarray,
-        likeness: np.ndarray | None,
-    ) -> Evidence:
-        hmms, classes, weights = self.hmms, candidates[0], self.weights
-        totals = log_likelihood_table(graphs, hmms.transitions, scores, self.best_path)
+    def _weigh(self, batch: Batch, likeness: np.ndarray | None, run: _Run) -> Evidence:
+        hmms, weights, rows = self.hmms, self.weights, np.arange(len(run.which))[:, None]
+        batch = batch.part(run.samples.start, run.samples.stop)
+        totals = log_likelihood_table(
+            run.graphs, hmms.transitions, run.scores, run.which, best_path=self.best_path
+        )
         likelihood = totals / np.diff(batch.spans)
         if self.likelihood_floor is not None:
             likelihood = np.logaddexp(2 * likelihood, 2 * self.likelihood_floor) / 2
         logits = weights.likelihood * likelihood
         if likeness is not None:
+            likeness = likeness[run.samples][rows, run.candidates]
             logits += weights.prototypes * likeness
-        logits += self.log_priors[classes]
-        duration = None
-        if self.rescore and weights.duration:
-            duration = self._duration_scores(graphs, scores, logits)
-            logits += weights.duration * duration
-        paths = best_paths(graphs, hmms.transitions, scores, logits.argmax(axis=1)[:, None])
-        features = confidence_features(hmms, self.duration_model, scores, paths, logits, likeness)
-        components = ComponentScores(likeness, likelihood, duration)
-        return Evidence(batch, candidates, components, logits, features)
+        logits += self.log_priors[run.candidates]
 
-    def _duration_scores(self, graphs: GraphPack, scores: Scores, logits: np.ndarray) -> np.ndarray:
-        """Of the leaders. The others get the leaders' worst, so that they cannot overtake them."""
-        leaders = np.argsort(-logits, axis=1, kind="stable")[:, :RESCORED]
-        paths = best_paths(graphs, self.hmms.transitions, scores, leaders)
-        visits = Visits.of(self.hmms, scores, paths)
-        rescored = self.duration_model.score(visits).reshape(leaders.shape)
-        result = np.repeat(rescored.min(axis=1, keepdims=True), len(graphs), axis=1)
-        result[np.arange(len(result))[:, None], leaders] = rescored
-        return result
+        rescore = self.rescore and weights.duration != 0
+        leaders = np.argsort(-logits, axis=1, kind="stable")[:, : RESCORED if rescore else 1]
+        paths = best_paths(run.graphs, hmms.transitions, run.scores, run.which[rows, leaders])
+        duration = None
+        if rescore:
+            rescored = self.duration_model.score(Visits.of(hmms, run.scores, paths))
+            rescored = rescored.reshape(leaders.shape)
+            # The others get the leaders' worst, so that they cannot overtake them.
+            duration = np.repeat(rescored.min(axis=1, keepdims=True), logits.shape[1], axis=1)
+            duration[rows, leaders] = rescored
+            logits += weights.duration * duration
+            paths = paths.one_each(logits[rows, leaders].argmax(axis=1))
+        features = confidence_features(
+            hmms, self.duration_model, run.scores, self._rivals(run), paths, logits, likeness
+        )
+        components = ComponentScores(likeness, likelihood, duration)
+        return Evidence(batch, run.candidates, components, logits, features)
+
+    def _rivals(self, run: _Run) -> Iterator[np.ndarray]:
+        """For runs of frames in turn, the scores (densities, frames) of the candidates' states."""
+        if not self.search:
+            yield run.scores.values
+            return
+        for which, (start, stop) in zip(run.which, pairwise(run.scores.offsets), strict=True):
+            used = np.zeros(len(self.hmms.emissions), bool)
+            for first, last in run.graphs.offsets[np.add.outer(which, (0, 1)), 0].tolist():
+                used[run.graphs.densities[first:last]] = True
+            yield run.scores.values[used[run.scores.densities], start:stop]

@@ -3,6 +3,8 @@
 Each compares scores of the same frames, so it means much the same in any model.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from recognizer.decoding.durations import DurationModel, Visits
@@ -18,21 +20,23 @@ def confidence_features(
     hmms: HmmSet,
     durations: DurationModel,
     scores: Scores,
+    rivals: Iterable[np.ndarray],
     paths: Paths,
     logits: np.ndarray,
     likeness: np.ndarray | None,
 ) -> np.ndarray:
     """(sequences, features), named in `FEATURES`. The higher, the worse the fit.
 
-    `paths` are the best, one a sequence. `logits` and `likeness` are (sequences, candidates).
+    `rivals` are the scores that a frame's is set against: (densities, frames) for runs of frames
+    in turn. `paths` are the best, one a sequence. `logits` and `likeness` are (sequences, candidates).
     """
     values, posteriors = scores.values, scores.log_posteriors
     visits = Visits.of(hmms, scores, paths)
     spoken, stays = visits.steps, visits.stays
     length, visited = visits.sums(stays), visits.sums()
-    best = values.max(axis=0)
+    best, mean = np.hstack([(each.max(axis=0), each.mean(axis=0)) for each in rivals])
     # How far a state picked at random falls short of the best: the unit for the other gaps.
-    scale = spoken.sums((best - values.mean(axis=0))[spoken.frames]) + 1e-6
+    scale = spoken.sums((best - mean)[spoken.frames]) + 1e-6
     misfit = paths.sums(best[paths.frames] - values[paths.rows, paths.frames]) / scale
     # Every state counts alike here, so the missing half of a word cannot be hurried through.
     fits = values[spoken.rows, spoken.frames]

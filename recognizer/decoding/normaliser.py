@@ -27,7 +27,7 @@ class Verdict(NamedTuple):
     accepted: bool
 
 
-Judge = Callable[[Sequence[Ink]], list[Verdict]]
+Judge = Callable[[Sequence[Pose]], list[Verdict]]
 
 
 @stored("ink-normaliser")
@@ -50,22 +50,20 @@ class Normaliser:
             return [found[at] for at in np.argsort(-likeness, kind="stable")[:_POSES_WEIGHED]]
 
         def best(found: list[Pose]) -> tuple[Pose, Verdict]:
-            verdicts = judge([pose.of(ink) for pose in found])
-            return max(zip(found, verdicts, strict=True), key=lambda pair: pair[1].logit)
+            return max(zip(found, judge(found), strict=True), key=lambda pair: pair[1].logit)
 
         dots, everything = find_dots(ink, *STRAY), set(range(len(ink.strokes)))
-        bare = poses(everything - set(dots))
         if not (dots and self.dotted.any()):
+            bare = poses(everything - set(dots))
             return bare[0] if len(bare) == 1 else best(bare)[0]
         far = find_dots(ink, STRAY[0], _FAR)
-        near = set(dots) - set(far)
-        trials = [near] * bool(near) + [{dot} for dot in far[:_MOST_DOTS_TRIED]]
-        trials += [everything] * (len(far) > 1)
-        pose, verdict = best(bare)
-        for added in trials:
+        pose, verdict = best(poses(everything - set(far)))
+        if len(far) < len(dots) and not self.dotted[verdict.target]:
+            pose, verdict = best(poses(everything - set(dots)))
+        for added in [{dot} for dot in far[:_MOST_DOTS_TRIED]] + [everything] * (len(far) > 1):
             fuller, new = best(poses(added.union(pose.strokes)))
             # The stem of an i may be a better l than the whole is an i.
             another = new.accepted and new.target != verdict.target
-            if self.dotted[new.target] and (added is near or new.logit > verdict.logit or another):
+            if self.dotted[new.target] and (new.logit > verdict.logit or another):
                 pose, verdict = fuller, new
         return pose

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer_features.base.compiled import kernel
+from recognizer_features.base.compiled import each, kernel, select
 
 # Stands for log 0 where -inf would turn into NaN inside a matrix product.
 ABSENT = -1e30
@@ -12,8 +12,9 @@ ABSENT = -1e30
 UNSEEN = 1e-6
 # Keeps a component that has lost its frames alive.
 WEIGHT_PSEUDOCOUNT = 0.01
-# Lower values would give subnormal float32 products, which are slow.
-_LOWEST_LOG_SHARE = -40.0
+# Between components, in log density. More would give subnormal float32 products, which are slow.
+_WIDEST_GAP = np.float32(40)
+_COLUMNS_AT_ONCE = 8192
 _NEGLIGIBLE_OCCUPANCY = 1e-9
 _FRAMES_A_SUM = 256  # in single precision, and with their statistics still in the cache
 
@@ -61,14 +62,31 @@ def mix(components: np.ndarray) -> Mixed:
     """Sum weighted log densities (components, densities, frames), which are overwritten."""
     if len(components) == 1:
         return Mixed(components[0], components, components[0])
-    best = components.max(axis=0)
-    components -= best
-    # numpy vectorises a maximum with a row, but not with a scalar.
-    flat = components.reshape(len(components), -1)
-    np.maximum(flat, np.full_like(flat[0], _LOWEST_LOG_SHARE), out=flat)
-    totals = np.exp(components, out=components).sum(axis=0)
+    best, totals = components[0].copy(), np.zeros(components.shape[1:], components.dtype)
+    _exponentiate(components.reshape(len(components), -1), best.ravel(), totals.ravel())
     best += np.log(totals)
     return Mixed(best, components, totals)
+
+
+@kernel
+def _exponentiate(components: np.ndarray, best: np.ndarray, totals: np.ndarray) -> None:
+    """Turn each column of logs into odds against its `best`, and add those to its `totals`."""
+    for start in range(0, len(best), _COLUMNS_AT_ONCE):
+        stop = min(start + _COLUMNS_AT_ONCE, len(best))
+        for row in range(1, len(components)):
+            for at in each(start, stop):
+                best[at] = select(components[row, at] > best[at], components[row, at], best[at])
+        for row in range(len(components)):
+            for at in each(start, stop):
+                gap = np.float32(best[at] - components[row, at])
+                x = select(gap < _WIDEST_GAP, gap, _WIDEST_GAP) * np.float32(-1 / 32)
+                # exp(-gap) as the 32nd power of a series, which unlike a call is vectorised.
+                odds = np.float32(1 / 6) + x * (np.float32(1 / 24) + x * np.float32(1 / 120))
+                odds = np.float32(1) + x * (np.float32(1) + x * (np.float32(1 / 2) + x * odds))
+                for _ in range(5):
+                    odds = odds * odds
+                components[row, at] = odds
+                totals[at] += odds
 
 
 @kernel

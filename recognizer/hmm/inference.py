@@ -36,6 +36,12 @@ class Paths(NamedTuple):
     def where(self, kept: np.ndarray) -> Self:
         return type(self)(self.path_count, *(column[kept] for column in self[1:]))
 
+    def one_each(self, chosen: np.ndarray) -> Self:
+        """Of each sequence's paths, only the one numbered in `chosen` (sequences,)."""
+        sequences, numbers = np.divmod(self.owners, self.path_count // len(chosen))
+        renumbered = self._replace(path_count=len(chosen), owners=sequences)
+        return renumbered.where(numbers == chosen[sequences])
+
     def sums(self, values: np.ndarray | float) -> np.ndarray:
         """(paths,) each path's sum of (steps,) `values`, with each frame counted once."""
         return np.bincount(self.owners, self.weights * values, self.path_count)
@@ -60,20 +66,22 @@ def log_likelihoods(
 
     `Trellis` explains `stretch`.
     """
-    return log_likelihood_table(graph.pack, transitions, scores, best_path, stretch)[:, 0]
+    only, options = np.zeros((len(scores.offsets) - 1, 1), int), (best_path, stretch)
+    return log_likelihood_table(graph.pack, transitions, scores, only, *options)[:, 0]
 
 
 def log_likelihood_table(
     graphs: GraphPack,
     transitions: Transitions,
     scores: Scores,
+    which: np.ndarray,
     best_path: bool = False,
     stretch: bool = True,
 ) -> np.ndarray:
-    """(sequences, graphs) `log_likelihoods`."""
-    sequences, which = np.divmod(np.arange((len(scores.offsets) - 1) * len(graphs)), len(graphs))
-    totals = Trellis(graphs, transitions, scores, which, sequences, stretch).run(best_path)
-    return totals.reshape(-1, len(graphs))
+    """`log_likelihoods` of each sequence in each of its graphs `which`; both are (sequences, k)."""
+    sequences = np.arange(len(which)).repeat(which.shape[1])
+    trellis = Trellis(graphs, transitions, scores, which.ravel(), sequences, stretch)
+    return trellis.run(best_path).reshape(which.shape)
 
 
 def align(

@@ -129,20 +129,23 @@ def forward(
     best_only: bool,
     work: np.ndarray,
     shares: np.ndarray,
+    ends: np.ndarray,
     totals: np.ndarray,
 ) -> int:
     """Write the log score of each pair to `totals`. `rows` (cells,) index those of `scores`.
 
     `work` is (4, cells + pairs). Unless `shares` is empty, it gets a share for each arc followed;
-    the result is how many those are.
+    the result is how many those are. Unless `ends` is empty, best paths may begin and end at any
+    step: it holds the score of beginning there, and gets that of ending there.
     """
     level, mass, new_level, new_mass = work[0], work[1], work[2], work[3]
     cells, last, keep = band.shape[1], pairs[0]["steps"], len(shares) > 0
     for cell in each(0, len(level)):
         level[cell] = select(cell < cells, -np.inf, 0.0)
         mass[cell], new_level[cell], new_mass[cell] = 1.0, -np.inf, 1.0
-    going, used = len(pairs), np.uint64(0)
+    going, used, open_ended = len(pairs), np.uint64(0), len(ends) > 0
     for step in range(last + 1):
+        leaving = going if open_ended else len(pairs)
         while going and pairs[going - 1]["steps"] <= step:
             going -= 1
         live = pairs[going - 1]["stop"] if going else 0
@@ -157,18 +160,26 @@ def forward(
                 if keep:
                     shares[used + cell] = share
             used += np.uint64(live)
-        kind = ENTERING if step == 0 else LEAVING if step == last else INNER
-        for index in range(link_counts[kind, going or len(pairs)]):
-            link = links[kind, index]
-            start, end = link["source"], link["target"]
-            offer = level[start] + link["weight"]
-            best, total, share = _join(new_level[end], new_mass[end], offer, mass[start], best_only)
-            if total > _LARGEST_MASS * _LARGEST_MASS:  # any number of links may meet in a cell
-                best, total = best + math.log(total), 1.0
-            new_level[end], new_mass[end] = best, total
-            if keep:
-                shares[used] = share
-            used += np.uint64(1)
+        for index in range(going if open_ended else 0):
+            level[cells + index] = ends[pairs[index]["place"] + step]
+        only = ENTERING if step == 0 else LEAVING if step == last else INNER
+        for kind in range(len(links)) if open_ended else range(only, only + 1):
+            for index in range(link_counts[kind, leaving if kind == LEAVING else going]):
+                link = links[kind, index]
+                start, end = link["source"], link["target"]
+                offer = level[start] + link["weight"]
+                best, total, share = _join(
+                    new_level[end], new_mass[end], offer, mass[start], best_only
+                )
+                if total > _LARGEST_MASS * _LARGEST_MASS:  # any number of links may meet in a cell
+                    best, total = best + math.log(total), 1.0
+                new_level[end], new_mass[end] = best, total
+                if keep:
+                    shares[used] = share
+                used += np.uint64(1)
+        for index in range(leaving if open_ended else 0):
+            ends[pairs[index]["place"] + step] = new_level[cells + index]
+            new_level[cells + index] = -np.inf
         for index in range(going):
             pair = pairs[index]
             frame, weight = _frame(pair["begin"], pair["frames"], pair["steps"], step)

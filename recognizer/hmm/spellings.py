@@ -42,7 +42,18 @@ class Spellings:
         return len(self.table)
 
     def __getitem__(self, index: int) -> Graph:
-        return chain([self.unit_graphs[unit] for unit in self.spelling(index)])
+        first, *rest = self.spelling(index)
+        return chain([self.unit_graphs[first], *([self._ending(tuple(rest))] if rest else [])])
+
+    def _ending(self, units: tuple[int, ...]) -> Graph:
+        """Many classes differ only in their first unit, so the rest is put together once."""
+        if units not in self._endings:
+            self._endings[units] = chain([self.unit_graphs[unit] for unit in units])
+        return self._endings[units]
+
+    @cached_property
+    def _endings(self) -> dict[tuple[int, ...], Graph]:
+        return {}
 
     def spelling(self, index: int) -> list[int]:
         if index < 0:

@@ -12,6 +12,7 @@ from recognizer.hmm.transitions import Transitions
 
 # So many cells stay in the processor's cache, and outweigh the cost of a call.
 _CELLS_AT_ONCE = 4096
+_NO_ENDS = np.zeros(0)
 
 
 class Tally(NamedTuple):
@@ -53,8 +54,20 @@ class Trellis:
         totals = np.empty(len(self.pairs))
         for members in self._groups():
             own = tally and tally._replace(weights=tally.weights[members])
-            totals[members] = self._run(self.pairs[members], best_path, own)
+            totals[members] = self._run(self.pairs[members], best_path, own, _NO_ENDS)
         return totals
+
+    def sweep(self, entries: np.ndarray) -> np.ndarray:
+        """The best scores of leaving each pair's graph after so many frames, having used some.
+
+        `entries` are those of entering it. Both are (pairs, most frames + 1).
+        """
+        ends = np.array(entries, np.float64, order="C")
+        self.pairs["place"] = np.arange(len(ends)) * ends.shape[1]
+        for members in self._groups():
+            self._run(self.pairs[members], True, None, ends.ravel())
+        ends[np.arange(ends.shape[1]) > self.pairs["steps"][:, None]] = -np.inf
+        return ends
 
     def _groups(self) -> Iterator[np.ndarray]:
         order = np.argsort(-self.pairs["steps"], kind="stable")
@@ -64,7 +77,9 @@ class Trellis:
             yield order[start:stop]
             start = stop
 
-    def _run(self, pairs: np.ndarray, best_path: bool, tally: Tally | None) -> np.ndarray:
+    def _run(
+        self, pairs: np.ndarray, best_path: bool, tally: Tally | None, ends: np.ndarray
+    ) -> np.ndarray:
         graphs, jumps, count = self._graphs, self._graphs.jumps, len(pairs)
         states, arcs = graphs.sizes[pairs["graph"]].T
         pairs["stop"] = stops = states.cumsum()
@@ -78,7 +93,7 @@ class Trellis:
         room = (pairs["steps"] + 1) @ (arcs + len(band) * states) if tally else 0
         shares, totals, work = np.empty(room), np.empty(count), np.empty((4, cells + count))
         used = kernels.forward(
-            pairs, jumps, band, *links, rows, self._values, best_path, work, shares, totals
+            pairs, jumps, band, *links, rows, self._values, best_path, work, shares, ends, totals
         )
         if tally:
             work = np.zeros((2 + len(band), cells + count))

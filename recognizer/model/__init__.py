@@ -1,5 +1,6 @@
 """The trained model, and what can be asked of it."""
 
-from recognizer.model.model import Model, Ranking
+from recognizer.model.model import Model
+from recognizer.model.ranking import Ranking
 
 __all__ = ["Model", "Ranking"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,17 +13,17 @@ import recognizer.storage.types  # noqa: F401
 from recognizer import starters
 from recognizer.corpus.kinds import KINDS, Kind, load_as
 from recognizer.corpus.samples import with_y_axes
-from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier, Evidence
 from recognizer.decoding.metrics import SymbolMetrics
-from recognizer.decoding.normaliser import Normaliser, Verdict
+from recognizer.decoding.normaliser import Normaliser
 from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError, UsageError
 from recognizer.hmm.graph import Graph
 from recognizer.model.alignment import Aligner
-from recognizer.model.extraction import Prepared, in_tasks, prepare, sharing
+from recognizer.model.extraction import in_tasks, sharing
 from recognizer.model.history import Stage
 from recognizer.model.parameters import Parameters
+from recognizer.model.ranking import Ranker, Ranking
 from recognizer.progress import track
 from recognizer.recipe import Recipe
 from recognizer.results import Aligned, Alternative, Recognition
@@ -33,14 +33,6 @@ from recognizer.storage.model_file import read_model, write_model
 from recognizer_features.base.stored import stored
 from recognizer_features.ink.poses import Pose
 from recognizer_features.pipeline import FeaturePipeline
-
-
-class Ranking(NamedTuple):
-    """One sample's candidates, best first; each field is (candidates,)."""
-
-    classes: np.ndarray
-    posteriors: np.ndarray  # given that the sample is one of the classes
-    confidences: np.ndarray  # allowing that it may be none
 
 
 @stored("model", pipeline="encoder")
@@ -140,8 +132,7 @@ class Model:
         tasks = in_tasks([with_y_axes(sample, self.y_axes) for sample in samples])
         with working(jobs if len(tasks) > 1 else 1) as workers:
             run = sharing(workers, self.kind, samples)
-            prepared = run(prepare, tasks, self.kind, self.pipeline.frontend, cache)
-            rankings = chain.from_iterable(workers.map(self._rank, prepared))
+            rankings = chain.from_iterable(run(self._ranker.rank, tasks, cache))
             yield from track(rankings, "Recognising", len(samples))
 
     def align(self, sample: Any, top: int = 2, *, label: str | None = None) -> list[Aligned]:
@@ -161,39 +152,12 @@ class Model:
 
     def weigh(self, samples: Sequence[Any]) -> Evidence:
         """The classifier's view of samples that are in memory, just as they are."""
-        frames = [self.pipeline.frontend.extract(sample) for sample in samples]
-        return self.classifier.weigh(Batch.of(frames, samples, self.pipeline))
+        return self._ranker.weigh(samples)
 
     def pose(self, drawing: Any) -> Pose:
         """Which strokes of a drawing are classified, and which way round."""
-        if not self.normaliser:
-            return Pose.as_drawn(drawing)
-        return self.normaliser.pose(drawing, self._verdicts, self.classifier.prototypes)
+        return self._ranker.pose(drawing, {})
 
-    def _verdicts(self, samples: Sequence[Any]) -> list[Verdict]:
-        evidence = self.weigh(samples)
-        best = np.arange(len(samples)), evidence.logits.argmax(axis=1)
-        accepted = self.rejection.confidences(evidence)[best] >= self.threshold
-        return list(map(Verdict, evidence.candidates[best], evidence.logits[best], accepted))
-
-    def _posed(self, prepared: Prepared) -> Prepared:
-        posed = self.pose(prepared.sample).of(prepared.sample)
-        same = posed is prepared.sample
-        return prepared if same else Prepared(self.pipeline.frontend.extract(posed), posed)
-
-    def _rank(self, outcomes: Sequence[Prepared | InputError]) -> list[Ranking | InputError]:
-        usable = [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
-        rankings: Iterator[Ranking] = iter(())
-        if usable:
-            frames, samples = zip(
-                *map(self._posed, usable) if self.normaliser else usable, strict=True
-            )
-            rankings = iter(self._ranked(Batch.of(frames, samples, self.pipeline)))
-        return [each if isinstance(each, InputError) else next(rankings) for each in outcomes]
-
-    def _ranked(self, batch: Batch) -> list[Ranking]:
-        evidence = self.classifier.weigh(batch)
-        # Far from the best class the posteriors underflow, but the order still matters.
-        order = np.argsort(-evidence.logits, axis=1, kind="stable")
-        columns = evidence.candidates, evidence.posteriors, self.rejection.confidences(evidence)
-        return list(map(Ranking, *(np.take_along_axis(each, order, axis=1) for each in columns)))
+    @property
+    def _ranker(self) -> Ranker:
+        return Ranker(self.kind, self.pipeline, self.classifier, self.rejection, self.normaliser)

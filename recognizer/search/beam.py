@@ -101,16 +101,10 @@ class BeamSearch:
         `filler` (frames,) scores all that may come between words: a pause, noise or other talk.
         A word is certain once every state's best path has it.
         """
-        while (done := self._pass(scores, filler, self._records, np.zeros((0, 0)))) < len(scores):
+        while (done := self._pass(scores, filler)) < len(scores):
             scores, filler = scores[done:], filler[done:]
             self._collect_records()
         return self._settle()
-
-    def node_scores(self, scores: np.ndarray, filler: np.ndarray) -> np.ndarray:
-        """(frames, nodes) best scores of resting at each node. Use it in place of `advance`."""
-        resting = np.full((len(scores), len(self._network.finals)), -np.inf)
-        self._pass(scores, filler, self._records[:0], resting)
-        return resting
 
     def next_start(self) -> int:
         """Where the best path begins its first word that is not settled, or else the present."""
@@ -141,9 +135,7 @@ class BeamSearch:
                 paths[token["key"]] = Path(float(totals[index]), segments)
         return list(paths.values())
 
-    def _pass(
-        self, scores: np.ndarray, filler: np.ndarray, records: np.ndarray, resting: np.ndarray
-    ) -> int:
+    def _pass(self, scores: np.ndarray, filler: np.ndarray) -> int:
         # The kernel does not check bounds.
         if self._network.densities.max() >= scores.shape[1]:
             raise InputError("the model names a density that it does not have")
@@ -155,9 +147,8 @@ class BeamSearch:
             self.frames,
             *self._pruning,
             self._cutoff,
-            records,
+            self._records,
             self._used,
-            resting,
         )
         self.frames += done
         return done

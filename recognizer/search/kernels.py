@@ -171,7 +171,7 @@ def _leave_words(
         label, node = network.words[cell - nodes]["label"], network.words[cell - nodes]["target"]
         if not beam.active[node]:
             count = _activate(first_slot, beam, node, count)
-        for rank in range(tokens.shape[1] if len(records) else 0):
+        for rank in range(tokens.shape[1]):
             token = tokens[outside, rank]
             if token["score"] > tokens[new + 2 * node, -1]["score"]:
                 record, before = records[used], records[token["record"]]
@@ -227,27 +227,22 @@ def advance(
     cutoff: float,
     records: np.ndarray,
     used: int,
-    resting: np.ndarray,
 ) -> tuple[int, float, int]:
     """Pass the tokens through `scores` (frames, densities) and `filler` (frames,).
 
-    New `records` are written from `used` on, and the best score at each node to `resting` (frames,
-    nodes); either may be empty. Gives the frames done, which are fewer if `records` may run out,
-    and the new values of `cutoff`, the score below which a path is dropped, and of `used`.
+    New `records` are written from `used` on. Gives the frames done, which are fewer if those may
+    run out, and the new values of `cutoff`, the score below which a path is dropped, and of `used`.
     """
     count = 0
     for cell in range(len(beam.active)):
         beam.cells[count] = cell
         count += beam.active[cell]
     for index in range(len(scores)):
-        if 0 < len(records) < used + len(network.words) * beam.tokens.shape[1]:
+        if len(records) < used + len(network.words) * beam.tokens.shape[1]:
             return index, cutoff, used
         frame = first_frame + index
         count = _leave_nodes(network, beam, count, frame, filler[index], cutoff)
         _move_in_words(network, beam, count, frame, scores[index], cutoff)
         count, used = _leave_words(network, beam, count, frame, records, used)
         count, cutoff = _prune(network, beam, count, frame, width, most_active)
-        for cell in beam.cells[:count]:
-            if cell < resting.shape[1]:
-                resting[index, cell] = beam.peaks[cell]
     return len(scores), cutoff, used

@@ -1,122 +1,125 @@
-"""The best path of every spelled class at once, and so the N best.
+"""The N best of thousands of spelled classes, by Soong and Huang's tree-trellis search.
 
-Each spelling is cut in two. The beginnings form a tree that is searched forward in time, and the
-endings another that is searched backward. A class's score is the best sum of its two halves over
-the frame at which they meet. The work grows with the number of different halves, and not with the
-number of classes.
+A backward pass, in which spellings share all that they can, finds the best score of every way to
+finish from every frame. The forward pass then grows the tree of spellings a unit at a time. It
+knows exactly how well each beginning can end, so it keeps only N of them and loses nothing.
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from recognizer.core.sequences import Sequences
+from recognizer.core.bank import Scores
 from recognizer.errors import InputError
-from recognizer.hmm.compose import optional
-from recognizer.hmm.graph import OUTSIDE, Graph
+from recognizer.hmm.graph import OUTSIDE, GraphPack
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.spellings import NO_UNIT, Spellings
-from recognizer.hmm.transitions import Transitions
-from recognizer.search.beam import BeamSearch, build_network
-from recognizer.search.grammar import LINK, START, WORD, Grammar
-from recognizer_features.base.compiled import kernel
+from recognizer.hmm.trellis import Trellis
 from recognizer_features.base.stored import stored
 
-# At 150, the ten best of some Hangul syllables begin to differ from those of an exact search.
-_BEAM = 250.0
+_NO_BRANCH = -1
 
 
-class _PrefixTree:
-    """`rows` (rows, length) of units that share their beginnings. Word `n` ends at node `n + 1`."""
+class _Level(NamedTuple):
+    """The branches of the tree for one place in the spellings. Each leads to a node of the next.
 
-    def __init__(self, rows: np.ndarray) -> None:
-        self.parents, self.units = np.zeros((2, 0), np.int64)
-        self.leaves = np.full(len(rows), START)  # the node at which each row ends
-        for column in rows.T:
-            going, base = column != NO_UNIT, int(column.max()) + 2
-            pairs, which = np.unique(self.leaves[going] * base + column[going], return_inverse=True)
-            self.leaves[going] = len(self.units) + 1 + which
-            self.parents = np.r_[self.parents, pairs // base]
-            self.units = np.r_[self.units, pairs % base]
+    Branches with the same unit and the same ways to go on are one tail, and nodes with the same
+    tails are one fork.
+    """
 
-
-class _Half:
-    """A tree whose words are the units `graphs`, some of which may take no frames."""
-
-    def __init__(self, tree: _PrefixTree, graphs: list[Graph], transitions: Transitions) -> None:
-        skips = [
-            g.weights(transitions)[(g.sources == OUTSIDE) & (g.targets == OUTSIDE)] for g in graphs
-        ]
-        words, reaching = [], [[(START, 0.0)]]
-        for node, (parent, unit) in enumerate(zip(tree.parents, tree.units, strict=True), 1):
-            words.append((parent, node, unit, 0.0))
-            skipping = [(n, w + skips[unit].max()) for n, w in reaching[parent] if skips[unit].size]
-            reaching.append([(node, 0.0), *skipping])
-        links = [(n, node, w) for node, sources in enumerate(reaching) for n, w in sources]
-        self._skips = [link for link in links if link[0] != link[1]]
-        arcs = np.array(sorted(words), WORD), np.array(sorted(links), LINK)
-        grammar = Grammar((), *arcs, np.zeros(len(reaching)))
-        self._network, self.leaves = build_network(grammar, graphs, transitions), tree.leaves
-
-    def scores(self, values: np.ndarray) -> np.ndarray:
-        """(nodes, frames + 1): the best score of having reached each node after so many frames."""
-        search = BeamSearch(self._network, beam=_BEAM)
-        resting = search.node_scores(values, np.full(len(values), -np.inf))
-        reached = np.full((resting.shape[1], len(values) + 1), -np.inf)
-        reached[START, 0], reached[:, 1:] = 0.0, resting.T
-        for source, target, weight in self._skips:
-            reached[target] = np.maximum(reached[target], reached[source] + weight)
-        return reached
+    branches: np.ndarray  # (nodes, most) of each node, padded with _NO_BRANCH
+    tails: np.ndarray  # (branches,)
+    units: np.ndarray  # (tails,)
+    next_forks: np.ndarray  # (tails,) in the next level
+    forks: np.ndarray  # (forks, most) their tails, some repeated
 
 
-@kernel
-def _meet(
-    forward: np.ndarray, backward: np.ndarray, heads: np.ndarray, tails: np.ndarray
-) -> np.ndarray:
-    """(classes,): the best sum of each class's two halves, over the frame at which they meet."""
-    totals = np.empty(len(heads))
-    for index in range(len(heads)):
-        head, tail, best = forward[heads[index]], backward[tails[index]], -np.inf
-        for frame in range(len(head)):
-            best = max(best, head[frame] + tail[frame])
-        totals[index] = best
-    return totals
+def _tree(table: np.ndarray) -> tuple[list[_Level], np.ndarray]:
+    """The levels for `table` (classes, places) of units, and the class of each leaf."""
+    base, nodes, grown = int(table.max()) + 2, np.zeros(len(table), int), []
+    for units in table.T:
+        keys, nodes = np.unique(nodes * base + (units - NO_UNIT), return_inverse=True)
+        grown.append(np.divmod(keys, base))
+    classes, levels = np.unique(nodes, return_index=True)[1], list[_Level]()
+    fork_of = np.zeros(len(classes), int)
+    for parents, shifted in reversed(grown):
+        keys, tails = np.unique(fork_of * base + shifted, return_inverse=True)
+        counts = np.bincount(parents)[:, None]
+        firsts, ranks = counts.cumsum()[:, None] - counts, np.arange(counts.max())
+        own = firsts + np.minimum(ranks, counts - 1)
+        forks, fork_of = np.unique(tails[own], axis=0, return_inverse=True)
+        branches, fork_of = np.where(ranks < counts, own, _NO_BRANCH), fork_of.ravel()
+        levels.append(_Level(branches, tails, keys % base + NO_UNIT, keys // base, forks))
+    return levels[::-1], classes
 
 
-class SpelledClasses:
+class _Network:
     """All the classes of a set of spelled models, ready to be searched."""
 
     def __init__(self, hmms: HmmSet) -> None:
         spellings = hmms.graphs.words
-        if not isinstance(spellings, Spellings):
+        if not isinstance(spellings, Spellings) or hmms.graphs.silence is not None:
             raise InputError("only classes that are spelled in units can be searched as a network")
-        graphs, table = spellings.unit_graphs, spellings.table
-        if not NO_UNIT <= table.min() <= table.max() < len(graphs):
+        units, table = spellings.units, spellings.table
+        if not NO_UNIT <= table.min() <= table.max() < len(units):
             raise InputError("the model names a unit that it does not have")
-        if hmms.graphs.silence is not None:
-            pauses = np.full((len(table), 1), len(graphs))
-            graphs = [*graphs, optional(hmms.graphs.silence)]
-            table = np.hstack([pauses, table, pauses])
-        sizes = np.array([len(graph) for graph in graphs])
-        cuts = (
-            (_PrefixTree(table[:, :cut]), _PrefixTree(table[:, cut:][:, ::-1]))
-            for cut in range(table.shape[1] + 1)
-        )
-        heads, tails = min(cuts, key=lambda two: sum(sizes[tree.units].sum() for tree in two))
-        reverse = [replace(each, sources=each.targets, targets=each.sources) for each in graphs]
-        self._heads = _Half(heads, graphs, hmms.transitions)
-        self._tails = _Half(tails, reverse, hmms.transitions)
-        self._emissions = hmms.emissions
+        self._transitions = hmms.transitions
+        self._levels, self._classes = _tree(table)
+        self._units = units
+        self._reversed = replace(units, sources=units.targets, targets=units.sources)
+        # The score of passing each unit by, with no frame. NO_UNIT indexes the last.
+        self._skips = np.append(np.full(len(units), -np.inf), 0.0)
+        empty = (units.sources == OUTSIDE) & (units.targets == OUTSIDE)
+        owners = np.arange(len(units)).repeat(units.sizes[:, 1])
+        np.maximum.at(self._skips, owners[empty], units.weights(hmms.transitions)[empty])
 
-    def scores(self, sequence: Sequences) -> np.ndarray:
-        """(classes,) log scores of one sequence's best paths; -inf where none is left."""
-        values = self._emissions.score(sequence, np.arange(len(self._emissions))).values.T
-        forward, backward = self._heads.scores(values), self._tails.scores(values[::-1])
-        return _meet(forward, backward[:, ::-1].copy(), self._heads.leaves, self._tails.leaves)
+    def best(self, scores: Scores, count: int) -> np.ndarray:
+        """(sequences, count) classes, by the score of their best paths."""
+        lengths = np.diff(scores.offsets)
+        start = np.full((len(lengths), 1, lengths.max() + 1), -np.inf)
+        start[..., 0] = 0.0
+        rows = np.arange(len(lengths))[:, None]
+        nodes, reached = np.zeros_like(rows), start
+        for level, finishes in zip(self._levels, self._finishes(scores, start), strict=True):
+            branches = level.branches[nodes]  # (sequences, kept, most)
+            ways = reached[:, :, None] + finishes[rows[..., None], level.tails[branches]]
+            # A class that no path fits still goes before one that does not exist.
+            losses = np.where(branches == _NO_BRANCH, np.inf, np.nan_to_num(-ways.max(axis=3)))
+            order = np.argsort(losses.reshape(len(rows), -1), axis=1, kind="stable")
+            kept, ranks = np.divmod(order[:, : min(count, len(level.tails))], branches.shape[2])
+            nodes = branches[rows, kept, ranks]
+            if level is not self._levels[-1]:
+                units = level.units[level.tails[nodes]]
+                reached = self._through(self._units, scores, units, reached[rows, kept])
+        return self._classes[nodes]
+
+    def _finishes(self, scores: Scores, start: np.ndarray) -> list[np.ndarray]:
+        """By level, (sequences, tails, frames + 1) the best score of all from each frame on."""
+        offsets = scores.offsets[-1] - scores.offsets[::-1]
+        backward = Scores(scores.values[:, ::-1].copy(), scores.densities, offsets)
+        remaining = np.diff(scores.offsets)[:, None, None] - np.arange(start.shape[2])
+        finishes, after = [], start
+        for level in reversed(self._levels):
+            units = np.tile(level.units, (len(start), 1))
+            tails = self._through(self._reversed, backward, units, after[:, level.next_forks])
+            after = tails[:, level.forks].max(axis=2)
+            # Past a sequence's end the index wraps around, to where no path has reached.
+            finishes.append(np.take_along_axis(tails[::-1], remaining, axis=2))
+        return finishes[::-1]
+
+    def _through(
+        self, graphs: GraphPack, scores: Scores, units: np.ndarray, entries: np.ndarray
+    ) -> np.ndarray:
+        """Scores after `units` (sequences, k), from those before: (sequences, k, frames + 1)."""
+        exits, real = entries + self._skips[units, None], units != NO_UNIT
+        trellis = Trellis(graphs, self._transitions, scores, units[real], real.nonzero()[0], False)
+        exits[real] = np.maximum(exits[real], trellis.sweep(entries[real]))
+        return exits
 
 
-_built: WeakKeyDictionary[HmmSet, SpelledClasses] = WeakKeyDictionary()
+_built: WeakKeyDictionary[HmmSet, _Network] = WeakKeyDictionary()
 
 
 @stored("network-search")
@@ -126,9 +129,8 @@ class NetworkSearch:
 
     best: int
 
-    def candidates(self, hmms: HmmSet, sequences: Sequences) -> np.ndarray:
+    def candidates(self, hmms: HmmSet, scores: Scores) -> np.ndarray:
         """(sequences, best) classes, the likeliest first."""
         if hmms not in _built:
-            _built[hmms] = SpelledClasses(hmms)
-        scores = (_built[hmms].scores(sequences.part(i, i + 1)) for i in range(len(sequences)))
-        return np.stack([np.argsort(-each, kind="stable")[: self.best].copy() for each in scores])
+            _built[hmms] = _Network(hmms)
+        return _built[hmms].best(scores, self.best)

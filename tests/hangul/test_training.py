@@ -6,10 +6,9 @@ from recognizer.core.sequences import Sequences
 from recognizer.corpus import load_corpus
 from recognizer.errors import InputError, UsageError
 from recognizer.hangul.synthesis import synthetic_syllables
-from recognizer.hmm.inference import log_likelihoods
+from recognizer.hmm.inference import log_likelihood_table
 from recognizer.model import Model
 from recognizer.recipe import Recipe
-from recognizer.search.nbest import SpelledClasses
 from recognizer_features.samples import Ink
 
 # Typed from the printed shapes, so they owe nothing to the synthesiser.
@@ -69,19 +68,14 @@ def test_the_path_is_cut_where_the_jamo_meet(model):
     assert vowel[:, 1].max() <= 6 and final[:, 1].min() >= 7
 
 
-def test_the_search_scores_syllables_as_their_own_graphs_do(model):
+def test_the_search_finds_the_syllables_whose_own_graphs_score_best(model):
     hmms, pipeline = model.classifier.hmms, model.pipeline
     sequence = Sequences.pack([pipeline.finish(pipeline.frontend.extract(Ink(PRINTED["난"])))])
     scores = hmms.emissions.score(sequence, np.arange(len(hmms.emissions)))
-    found = SpelledClasses(hmms).scores(sequence)
-    leaders = np.argsort(-found)[:10]
-    for target in [*leaders, *range(0, len(found), 97)]:
-        graph = hmms.graphs[target]
-        alone = log_likelihoods(graph, hmms.transitions, scores, best_path=True, stretch=False)
-        if target in leaders:
-            assert found[target] == pytest.approx(alone[0])
-        else:  # the beam may have lost its best path, but then it was no leader
-            assert found[target] - 1e-2 <= alone[0] <= found[leaders[-1]] + 1e-2
+    (found,) = model.classifier.search.candidates(hmms, scores)
+    pack, every = hmms.graphs.whole_pack, np.arange(len(model.labels))[None]
+    (alone,) = log_likelihood_table(pack, hmms.transitions, scores, every, True, stretch=False)
+    np.testing.assert_allclose(alone[found], np.sort(alone)[::-1][:10])
 
 
 def test_a_saved_model_is_small_and_answers_the_same(model, tmp_path):

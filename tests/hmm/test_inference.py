@@ -91,7 +91,8 @@ def test_graphs_side_by_side_score_as_each_does_alone(seed, best_path):
     graphs += [left_right(np.arange(count), table, jump=jump) for count, jump in [(9, 1), (7, 3)]]
     graphs = [graphs[at] for at in rng.permutation(4)]
     transitions, scores = table.build(), random_scores(rng, 9, rng.integers(1, 14, 400))
-    together = log_likelihood_table(GraphPack.of(graphs), transitions, scores, best_path)
+    which = np.tile(np.arange(4), (400, 1))
+    together = log_likelihood_table(GraphPack.of(graphs), transitions, scores, which, best_path)
     for at in rng.integers(0, 400, 3):
         start, stop = scores.offsets[at : at + 2]
         own = Scores(scores.values[:, start:stop].copy(), scores.densities, np.r_[0, stop - start])

@@ -15,13 +15,13 @@ from recognizer.hmm.inference import log_likelihoods
 from recognizer.hmm.spellings import Spellings
 from recognizer.hmm.topology import ergodic, left_right
 from recognizer.hmm.transitions import TransitionBuilder
-from recognizer.search.nbest import NetworkSearch, SpelledClasses
+from recognizer.search.nbest import NetworkSearch
 
 DENSITIES, ALPHABET = 7, 4
 seeds = st.integers(0, 2**32 - 1)
 
 
-def random_models(rng, silence=False):
+def random_models(rng):
     """Spellings of 1 to 4 units of every shape, one of which may take no frames."""
     table = TransitionBuilder()
 
@@ -36,9 +36,7 @@ def random_models(rng, silence=False):
         optional(left_right(states(1), table)),
     ]
     rows = {tuple(rng.integers(len(units), size=rng.integers(1, 5))) for _ in range(25)}
-    graphs = ClassGraphs(
-        Spellings.of("abcde", units, sorted(rows)), ergodic(states(2), table) if silence else None
-    )
+    graphs = ClassGraphs(Spellings.of("abcde", units, sorted(rows, key=lambda row: row[::-1])))
     transitions = table.build()
     transitions = transitions.normalise(rng.random(len(transitions.groups)) + 0.05)
     tables = rng.dirichlet(np.ones(ALPHABET), (DENSITIES, 1))
@@ -47,6 +45,11 @@ def random_models(rng, silence=False):
 
 def random_sequence(rng, frames):
     return Sequences.pack([rng.integers(ALPHABET, size=(frames, 1))])
+
+
+def candidates(hmms, sequences, best):
+    scores = hmms.emissions.score(sequences, np.arange(len(hmms.emissions)))
+    return NetworkSearch(best).candidates(hmms, scores)
 
 
 def one_by_one(hmms, sequence):
@@ -74,21 +77,15 @@ def best_of_all_paths(hmms, units, symbols, state=OUTSIDE):
     return best
 
 
-@given(seeds, st.integers(1, 12), st.booleans())
-def test_every_class_gets_the_score_that_it_gets_alone(seed, frames, silence):
-    rng = np.random.default_rng(seed)
-    hmms, sequence = random_models(rng, silence), random_sequence(rng, frames)
-    np.testing.assert_allclose(SpelledClasses(hmms).scores(sequence), one_by_one(hmms, sequence))
-
-
 @pytest.mark.parametrize("seed", range(4))
-def test_scores_agree_with_enumerating_every_path(seed):
+def test_the_order_is_that_of_enumerating_every_path(seed):
     rng = np.random.default_rng(seed)
     hmms, sequence = random_models(rng), random_sequence(rng, 4)
     words, symbols = hmms.graphs.words, sequence.frames.ravel().tolist()
     spelled = ([words.units[unit] for unit in words.spelling(c)] for c in range(len(words)))
-    expected = [best_of_all_paths(hmms, units, symbols) for units in spelled]
-    np.testing.assert_allclose(SpelledClasses(hmms).scores(sequence), expected, rtol=1e-5)
+    expected = np.array([best_of_all_paths(hmms, units, symbols) for units in spelled])
+    (found,) = candidates(hmms, sequence, 6)
+    np.testing.assert_allclose(expected[found], np.sort(expected)[::-1][:6], rtol=1e-5)
 
 
 @given(seeds, st.integers(1, 30))
@@ -96,7 +93,7 @@ def test_the_candidates_are_the_true_n_best_in_order(seed, best):
     rng = np.random.default_rng(seed)
     hmms = random_models(rng)
     batch = [random_sequence(rng, frames) for frames in (1, 9, 5)]
-    found = NetworkSearch(best).candidates(hmms, Sequences.pack(each.frames for each in batch))
+    found = candidates(hmms, Sequences.pack(each.frames for each in batch), best)
     for classes, sequence in zip(found, batch, strict=True):
         expected = one_by_one(hmms, sequence)
         assert len(set(classes)) == min(best, len(expected))
@@ -105,6 +102,6 @@ def test_the_candidates_are_the_true_n_best_in_order(seed, best):
 
 def test_a_density_that_the_model_lacks_is_refused_before_the_kernel_runs():
     hmms = random_models(np.random.default_rng(0))
-    damaged = SpelledClasses(replace(hmms, emissions=hmms.emissions.select(np.arange(1))))
+    damaged = replace(hmms, emissions=hmms.emissions.select(np.arange(1)))
     with pytest.raises(InputError, match="density"):
-        damaged.scores(random_sequence(np.random.default_rng(0), 5))
+        candidates(damaged, random_sequence(np.random.default_rng(0), 5), 3)
