@@ -16,9 +16,8 @@ import pytest
 from recognizer import InputError, load_corpus, train
 from recognizer.demo import synthetic_ink, synthetic_speech, write_speech
 from recognizer.modalities.ink import prototypes as shapes
-from recognizer.model.extraction import in_tasks
-from recognizer.runtime import workers
-from recognizer.runtime.process_pool import ProcessPool
+from recognizer.runtime import process_pool, workers
+from recognizer.runtime.process_pool import WorkerProcess
 
 
 @pytest.fixture
@@ -31,24 +30,76 @@ def words(tmp_path, monkeypatch):
 @pytest.fixture
 def answered(monkeypatch):
     """What the processes really returned. Threads take over silently, and give the same model."""
-    values, ask = [], ProcessPool._ask
-    monkeypatch.setattr(
-        ProcessPool, "_ask", lambda *call: values.append(value := ask(*call)) or value
-    )
+    values, submit, offer = [], WorkerProcess._submit, WorkerProcess.offer
+
+    def watched(process, function, *arguments):
+        future = submit(process, function, *arguments)
+        if function not in (process_pool._keep, process_pool._import_all):
+            future.add_done_callback(lambda done: done.exception() or values.append(done.result()))
+        return future
+
+    def awaited(process, assignment, ready):
+        """Or else the caller would be through with so small a corpus before a process joined in."""
+        arrived = threading.Event()
+        offer(process, assignment, lambda worker: (ready(worker), arrived.set()))
+        assert arrived.wait(60)
+
+    monkeypatch.setattr(WorkerProcess, "_submit", watched)
+    monkeypatch.setattr(WorkerProcess, "offer", awaited)
     return values
 
 
 def process_of(_item):
+    time.sleep(0.005)
     return os.getpid()
 
 
-def test_long_work_goes_to_other_processes_and_none_is_left():
+def test_many_tasks_are_shared_with_other_processes_and_none_is_left(answered):
     with workers.working(2) as two:
         assert set(two.delegate(process_of, range(3))) == {os.getpid()}
-        others = set(two.delegate(process_of, range(50)))
-    assert len(others) <= 2 and not any(map(psutil.pid_exists, others))
+        (other,) = set(two.delegate(process_of, range(50))) - {os.getpid()}
+    assert not psutil.pid_exists(other)
+    assert 0 < len(answered) < 50
     with workers.working(1) as one:
         assert set(one.delegate(process_of, range(50))) == {os.getpid()}
+
+
+def test_nothing_waits_for_a_process_that_is_not_ready():
+    with workers.working(2) as two:
+        two.start(time.sleep, 600, long=True)
+        while not two._processes[0]._executor:
+            time.sleep(0.01)
+        assert list(two.delegate(pow, range(50), 2)) == [n * n for n in range(50)]
+
+
+class Counted:
+    pickled = 0
+
+    def __reduce__(self):
+        Counted.pickled += 1
+        return int, ()
+
+
+def first(item, _shared):
+    return process_of(item), item
+
+
+def test_what_tasks_share_is_sent_once_and_results_keep_their_order(answered):
+    with workers.working(3) as three:
+        processes, items = zip(*three.delegate(first, range(60), Counted()), strict=True)
+    assert items == tuple(range(60)) and len(set(processes)) == 3
+    assert Counted.pickled == 1
+
+
+def test_kept_workers_serve_every_call_within(answered):
+    def others():
+        with workers.working(2) as two:
+            return set(two.delegate(process_of, range(50))) - {os.getpid()}
+
+    with workers.keeping_workers(2):
+        kept = others()
+        assert len(kept) == 1 and others() == kept
+    assert not any(map(psutil.pid_exists, kept)) and others().isdisjoint(kept)
 
 
 def endless(marker):
@@ -81,20 +132,21 @@ def test_processes_give_the_same_model(words, monkeypatch, answered):
     for jobs in (1, 2):
         train(corpus.samples, corpus.labels, jobs=jobs).save(f"{jobs}.hmm")
     assert Path("1.hmm").read_bytes() == Path("2.hmm").read_bytes()
-    assert len(answered) == 2 * len(in_tasks(corpus.samples))  # checked, then extracted
+    assert answered
 
 
-def test_processes_give_the_same_answers_and_the_same_errors(words):
+def test_processes_give_the_same_answers_and_the_same_errors(words, answered):
     corpus = load_corpus(words)
     model = train(corpus.samples, corpus.labels, "classic", jobs=1)
     for odd in (words / "missing.wav", lambda: "not even a sample"):
         samples = [*corpus.samples, odd]
         results = model.recognize(samples, jobs=2)
         assert results == model.recognize(samples, jobs=1) and results[-1].error
+    assert answered
 
 
 @pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="descriptors have no paths here")
-def test_a_file_that_only_the_caller_has_open_is_read(words):
+def test_a_file_that_only_the_caller_has_open_is_read(words, answered):
     corpus = load_corpus(words)
     model = train(corpus.samples, corpus.labels, "classic", jobs=1)
     with corpus.samples[0].path.open("rb") as file:
@@ -102,7 +154,7 @@ def test_a_file_that_only_the_caller_has_open_is_read(words):
     assert results[-1].label == results[0].label and not results[-1].error
 
 
-def test_a_bad_file_is_named_from_a_worker(words):
+def test_a_bad_file_is_named_from_a_worker(words, answered):
     corpus = load_corpus(words)
     corpus.samples[3].path.write_bytes(b"RIFF")
     with pytest.raises(InputError, match=corpus.samples[3].path.name):
@@ -116,14 +168,14 @@ def die_unless_in(process):
 def test_whatever_fails_in_a_worker_is_done_here(monkeypatch):
     here = os.getpid()
     for call in [(die_unless_in, here), (process_of, threading.Lock())]:
-        with closing(ProcessPool(1)) as pool:
+        with closing(WorkerProcess()) as pool:
             assert pool.call(os.getpid) != here
             assert pool.call(*call) == pool.call(os.getpid) == here
-    with closing(ProcessPool(1)) as pool, pytest.raises(ZeroDivisionError):
+    with closing(WorkerProcess()) as pool, pytest.raises(ZeroDivisionError):
         pool.call(divmod, 1, 0)
     for executable in (None, "/missing/python", "/an/application"):
         monkeypatch.setattr(sys, "executable", executable)
-        with closing(ProcessPool(1)) as pool:
+        with closing(WorkerProcess()) as pool:
             assert pool.call(os.getpid) == here
 
 
@@ -136,7 +188,7 @@ def noisy():
 def test_a_worker_may_print_and_its_warnings_arrive(tmp_path, monkeypatch, caplog):
     (tmp_path / "sitecustomize.py").write_text("print('Banner', end='', flush=True)")
     monkeypatch.syspath_prepend(tmp_path)
-    with closing(ProcessPool(1)) as pool:
+    with closing(WorkerProcess()) as pool:
         assert pool.call(noisy) == pool.call(noisy) != os.getpid()
     assert caplog.record_tuples == [("recognizer.some", logging.WARNING, "about 3 things")] * 2
 
@@ -148,7 +200,7 @@ def test_a_script_with_no_guard_and_its_own_classes_runs_once(tmp_path):
     (tmp_path / "script.py").write_text(
         "import os, recognizer.runtime.process_pool\n"
         "class Name(str): pass\n"
-        "pool = recognizer.runtime.process_pool.ProcessPool(1)\n"
+        "pool = recognizer.runtime.process_pool.WorkerProcess()\n"
         "print(pool.call(os.getpid) != os.getpid(), pool.call(len, Name('abc')))\n"
     )
     command = [sys.executable, tmp_path / "script.py"]
@@ -161,7 +213,7 @@ def test_a_busy_worker_ends_when_its_caller_is_killed(tmp_path):
         "import os, pathlib, time; pathlib.Path('pid').write_text(str(os.getpid()));"
         "os.rename('pid', 'begun'); time.sleep(600)"
     )
-    script = f"import recognizer.runtime.process_pool as h; h.ProcessPool(1).call(exec, {work!r})"
+    script = f"import recognizer.runtime.process_pool as h; h.WorkerProcess().call(exec, {work!r})"
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as caller:
         while not (tmp_path / "begun").exists() and caller.poll() is None:
             time.sleep(0.01)

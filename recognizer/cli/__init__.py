@@ -1,7 +1,5 @@
 """The command line. Each command has a module, and imports heavy libraries only when it runs."""
 
-import atexit
-import gc
 import os
 import sys
 
@@ -26,8 +24,8 @@ from recognizer.cli import (
 )
 from recognizer.cli.console import complain, reporting
 from recognizer.errors import RecognizerError, UsageError
+from recognizer.runtime.memory import collect_garbage_seldom
 
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _INTERRUPTED = 130  # as a shell reports Ctrl-C
 
 _COMMANDS = (
@@ -74,10 +72,7 @@ app = _Commands(
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when done, 1 if an input could not be used, and 2 on wrong usage."""
-    # Numba and a corpus are a great many long-lived objects. Searching them for cycles, now and
-    # then and again at exit, would stop every thread for over half a second in all.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    collect_garbage_seldom()
     # The jobs share the cores. The matrix library's own threads would only spin while numpy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:

@@ -75,6 +75,11 @@ def evaluate(
     Labels that are strings of the model's words also give a word error rate.
     Recordings with label files, and any corpus with --background, are searched and scored by time.
     """
+    from recognizer.runtime.workers import keeping_workers
+
+    workers = click.get_current_context().with_resource(keeping_workers(jobs))
+    workers.preload("recognizer.model", "recognizer_features.base.kernel_cache")
+
     from recognizer import evaluation
     from recognizer.api.spotting import FALSE_ALARMS, verification_of
     from recognizer.cli import figures

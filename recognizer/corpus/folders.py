@@ -64,7 +64,7 @@ def read_folder(root: Path, reading: Reading) -> list[Found]:
     found: list[Found] = []
     unmatched = []
     for file, items in (contents if sessions is None else sessions).items():
-        parts = file.relative_to(root).parts if file.is_relative_to(root) else (file.name,)
+        parts = _parts_below(root, file)
         try:
             with naming(file):
                 if _is_rejected(root, file):
@@ -126,8 +126,15 @@ def _is_recording(items: list[Found]) -> bool:
 
 
 def _is_rejected(root: Path, file: Path) -> bool:
-    folders = file.relative_to(root).parts[:-1] if file.is_relative_to(root) else ()
-    return any(tidy(name).lower() in REJECT_LABELS for name in (root.name, *folders))
+    folders = root.name, *_parts_below(root, file)[:-1]
+    return any(tidy(name).lower() in REJECT_LABELS for name in folders)
+
+
+def _parts_below(root: Path, file: Path) -> tuple[str, ...]:
+    """Or only its name, if it lies elsewhere. `relative_to` would be a third of the listing."""
+    depth = len(root.parts)
+    below = file.anchor == root.anchor and file.parts[:depth] == root.parts
+    return file.parts[depth:] if below else (file.name,)
 
 
 def walk(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:

@@ -126,7 +126,7 @@ class Classifier:
     def _runs(
         self, sequences: Sequences, likeness: np.ndarray | None, candidates: np.ndarray | None
     ) -> Iterator[_Run]:
-        """Samples go together if all densities are scored, and else each alone, on those it needs."""
+        """Samples go together if all densities are scored; else each goes alone, with its own."""
         emissions, graphs = self.hmms.emissions, self.hmms.graphs
         search = self.search if candidates is None else None
         if candidates is None and not search:

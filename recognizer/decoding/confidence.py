@@ -28,7 +28,8 @@ def confidence_features(
     """(sequences, features), named in `FEATURES`. The higher, the worse the fit.
 
     `rivals` are the scores that a frame's is set against: (densities, frames) for runs of frames
-    in turn. `paths` are the best, one a sequence. `logits` and `likeness` are (sequences, candidates).
+    in turn. `paths` are the best, one a sequence. `logits` and `likeness` are (sequences,
+    candidates).
     """
     values, posteriors = scores.values, scores.log_posteriors
     visits = Visits.of(hmms, scores, paths)

@@ -13,6 +13,7 @@ from recognizer.evaluation.testing import check_outcome, measure
 from recognizer.progress import track
 from recognizer.recipe import Recipe
 from recognizer.results import Recognition
+from recognizer.runtime.workers import keeping_workers
 
 logger = logging.getLogger(__name__)
 
@@ -39,20 +40,25 @@ def crossval(
     refusals: dict[str, list[Recognition]] = {}
     accepted: list[Outcome] = []
     seen = 0
-    for fold in track(range(count), "Folds", count):
-        held_out = np.flatnonzero(assigned == fold).tolist()
+
+    def tested(fold: int, held_out: list[int]) -> Evaluation:
         test = replace(corpus.subset(held_out), rejects=corpus.rejects[fold::count])
         rest = replace(
             corpus.subset(np.flatnonzero(assigned != fold)),
             rejects=tuple(x for i, x in enumerate(corpus.rejects) if i % count != fold),
         )
         model = train_on(rest, recipe, jobs=jobs, seed=seed, scheduler=scheduler)
-        part = measure(model, test, jobs=jobs, cache=True)
-        outcomes.update(zip(held_out, part.outcomes, strict=True))
-        accepted += part.accepted_rejects
-        seen += part.seen_in_training
-        for name, answers in part.rejects.items():
-            refusals.setdefault(name, []).extend(answers)
+        return measure(model, test, jobs=jobs, cache=True)
+
+    with keeping_workers(jobs):
+        for fold in track(range(count), "Folds", count):
+            held_out = np.flatnonzero(assigned == fold).tolist()
+            part = tested(fold, held_out)
+            outcomes.update(zip(held_out, part.outcomes, strict=True))
+            accepted += part.accepted_rejects
+            seen += part.seen_in_training
+            for name, answers in part.rejects.items():
+                refusals.setdefault(name, []).extend(answers)
     in_order = [outcomes[index] for index in range(len(corpus))]
     evaluation = Evaluation(in_order, refusals, seen, accepted)
     check_outcome(evaluation)

@@ -32,13 +32,12 @@ class Prepared(NamedTuple):
     sample: Any  # for a prototype classifier; None if it is too large to keep
 
 
-def sharing(workers: Workers, kind: str, samples: Iterable[Any]) -> Callable[..., Iterator[Any]]:
-    """`delegate` for recordings that another process can read. Ink is sooner made than sent."""
+def sharing(workers: Workers, samples: Iterable[Any]) -> Callable[..., Iterator[Any]]:
+    """`delegate`, unless some of `samples` are files that only this process can read."""
     paths = (sample.path if isinstance(sample, Clip) else sample for sample in samples)
     names = (str(path) for path in paths if isinstance(path, str | os.PathLike))
-    if KINDS[kind].sampled and not any(name.startswith(_OWN_FILES) for name in names):
-        return workers.delegate
-    return workers.spread
+    own = any(name.startswith(_OWN_FILES) for name in names)
+    return workers.spread if own else workers.delegate
 
 
 def problem(name: str, sample: Any, error: InputError) -> InputError:
@@ -91,7 +90,9 @@ def extract_all(
     with feature_cache(on_disk) as cache:
         cached = [keys(source)[-1] in cache for source in sources]
         missing = [source for source, found in zip(sources, cached, strict=True) if not found]
-        run = sharing(workers, kind, (source.sample for source in missing))
+        # Frames of ink are sooner made than sent.
+        slow = KINDS[kind].sampled
+        run = sharing(workers, (source.sample for source in missing)) if slow else workers.spread
         fresh = chain.from_iterable(run(_extract, in_tasks(missing), *arguments))
         for source, found in zip(sources, cached, strict=True):
             kept = [f for key in keys(source) if found and (f := cache.get(key)) is not None]

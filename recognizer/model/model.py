@@ -131,7 +131,7 @@ class Model:
             raise UsageError("give a list of samples, even for one")
         tasks = in_tasks([with_y_axes(sample, self.y_axes) for sample in samples])
         with working(jobs if len(tasks) > 1 else 1) as workers:
-            run = sharing(workers, self.kind, samples)
+            run = sharing(workers, samples)
             rankings = chain.from_iterable(run(self._ranker.rank, tasks, cache))
             yield from track(rankings, "Recognising", len(samples))
 

@@ -3,25 +3,31 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from contextvars import ContextVar
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from recognizer.errors import UsageError
 from recognizer.runtime.cluster import Cluster, connect
-from recognizer.runtime.process_pool import ProcessPool
+from recognizer.runtime.memory import reuse_large_blocks
+from recognizer.runtime.process_pool import Assignment, WorkerProcess
 
 R = TypeVar("R")
 
-# A process takes about as long to start as this many tasks take to do.
+# The caller would have done so many tasks by the time that a process could help.
 _FEWEST_TO_DELEGATE = 24
+_TASKS_A_PROCESS = 2  # so that it has the next while its answer is on the way
 # More would wait for the one thread that takes their results.
-_MOST_PROCESSES = 8
+_MOST_PROCESSES = 7
+
+_in_use: ContextVar["Workers | None"] = ContextVar("workers", default=None)
 
 
 class Workers:
@@ -30,21 +36,15 @@ class Workers:
     def __init__(self, jobs: int = 1, cluster: Cluster | None = None) -> None:
         self.jobs, self._cluster = jobs, cluster
         self._threads = ThreadPoolExecutor(jobs) if jobs > 1 else None
-        self._processes = ProcessPool(min(jobs, _MOST_PROCESSES)) if jobs > 1 else None
+        self._processes = [WorkerProcess() for _ in range(min(jobs - 1, _MOST_PROCESSES))]
+        self._couriers = ThreadPoolExecutor(1 + _TASKS_A_PROCESS * len(self._processes))
 
     def map(self, function: Callable[..., R], items: Iterable[Any], *shared: Any) -> Iterator[R]:
         """`function(item, *shared)` for each item, on this machine. Calls may not be nested."""
         if self._threads is None:
             yield from (function(item, *shared) for item in items)
-            return
-        # A short queue keeps every thread busy without piling up results.
-        queue: deque[Future[R]] = deque()
-        for item in items:
-            queue.append(self._threads.submit(function, item, *shared))
-            if len(queue) > 4 * self.jobs:
-                yield queue.popleft().result()
-        while queue:
-            yield queue.popleft().result()
+        else:
+            yield from self._in_order(self._threads, function, items, *shared)
 
     def start(self, function: Callable[..., R], *arguments: Any, long: bool) -> Callable[[], R]:
         """Give one of the jobs to `function(*arguments)`. Call the result to wait for its value.
@@ -53,7 +53,7 @@ class Workers:
         """
         work = partial(function, *arguments)
         if long and self._processes:
-            work = partial(self._processes.call, work)
+            work = partial(self._processes[0].call, work)
         return work if self._threads is None else self._threads.submit(work).result
 
     def locate(self, path: Path) -> Path:
@@ -73,24 +73,65 @@ class Workers:
     ) -> Iterator[R]:
         """Like `spread`, for many short calls, in which threads would only hinder each other.
 
-        Each thread hands its item to a worker process, and waits.
+        This process begins at once, and each worker process joins in when it is ready.
         """
-        if self._processes and not self._cluster and len(items) >= _FEWEST_TO_DELEGATE:
-            function = partial(self._processes.call, function)
-        return self.spread(function, items, *shared)
+        if self._cluster:
+            return self._cluster.spread(function, items, *shared)
+        many = len(items) >= _FEWEST_TO_DELEGATE
+        return self._with_processes(Assignment(function, shared), items, _TASKS_A_PROCESS * many)
 
     def deal(self, function: Callable[..., R], items: Sequence[Any], *shared: Any) -> Iterator[R]:
-        """Like `delegate`, for calls so long that a cluster should take them one by one."""
+        """Like `delegate`, for calls so long that they are best handed out one by one."""
         if self._cluster:
             return self._cluster.spread(function, items, *shared, bundle=1)
-        return self.delegate(function, items, *shared)
+        return self._with_processes(Assignment(function, shared), items, 1)
+
+    def preload(self, *modules: str) -> None:
+        """Have a worker process import `modules`, while the caller finds out what is to be done."""
+        for process in self._processes[:1]:
+            process.preload(modules)
+
+    def _with_processes(self, work: Assignment, items: Sequence[Any], tasks: int) -> Iterator[Any]:
+        """Each process holds so many `tasks` at once."""
+        processes = self._processes[: len(items) - 1] if items and tasks else []
+        if not processes:
+            return map(work.do, items)
+        free = SimpleQueue[Callable[[Any], Any]]()
+        free.put(work.do)
+
+        def enlist(worker: Callable[[Any], Any]) -> None:
+            for _ in range(tasks):
+                free.put(worker)
+
+        def hand_over(item: Any) -> Any:
+            worker = free.get()
+            try:
+                return worker(item)
+            finally:
+                free.put(worker)
+
+        for process in processes:
+            process.offer(work, enlist)
+        return self._in_order(self._couriers, hand_over, items)
+
+    def _in_order(
+        self, threads: Executor, function: Callable[..., R], items: Iterable[Any], *shared: Any
+    ) -> Iterator[R]:
+        # A short queue keeps every thread busy without piling up results.
+        queue: deque[Future[R]] = deque()
+        for item in items:
+            queue.append(threads.submit(function, item, *shared))
+            if len(queue) > 6 * self.jobs:
+                yield queue.popleft().result()
+        while queue:
+            yield queue.popleft().result()
 
     def close(self) -> None:
         """Drop all the work that can be dropped, and wait for the rest."""
-        if self._processes:
-            self._processes.close()
-        if self._threads is not None:
-            self._threads.shutdown(cancel_futures=True)
+        for process in self._processes:
+            process.close()
+        for threads in filter(None, (self._couriers, self._threads)):
+            threads.shutdown(cancel_futures=True)
 
 
 def available_cores() -> int:
@@ -111,8 +152,24 @@ def working(jobs: int | None = None, scheduler: str | None = None) -> Iterator[W
         raise UsageError("jobs must be at least 1, or negative to count back from all the cores")
     if jobs is None or jobs < 0:
         jobs = max(1, available_cores() + 1 + (jobs or -1))  # as in joblib: -2 is all but one
+    outer = _in_use.get()
+    if outer and outer.jobs == jobs and scheduler is None:
+        yield outer
+        return
+    reuse_large_blocks()
     with ExitStack() as stack:
         # Threads inside the matrix library would fight ours, and change the order of its sums.
         stack.enter_context(_matrix_library().limit(limits=1))
         cluster = None if scheduler is None else stack.enter_context(connect(scheduler))
         yield stack.enter_context(closing(Workers(jobs, cluster)))
+
+
+@contextmanager
+def keeping_workers(jobs: int | None = None) -> Iterator[Workers]:
+    """Within this, `working` with as many jobs uses the same processes, which start only once."""
+    with working(jobs) as workers:
+        token = _in_use.set(workers)
+        try:
+            yield workers
+        finally:
+            _in_use.reset(token)

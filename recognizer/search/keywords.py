@@ -120,13 +120,13 @@ class KeywordSearch:
         stays[..., self._talk] = self._bonuses / _PAUSE_MEMORY
         floors = np.full_like(gains, _IMPOSSIBLE)
         floors[..., self._talk] = self._bonuses * steps[..., SILENCE, None].clip(0)
-        skips, held = gains - np.float32(_SKIP_COST), self._held
+        skips, held = gains - np.float32(_SKIP_COST), self._held.reshape(-1)
         moved, entered = np.full_like(held, _IMPOSSIBLE), np.full_like(gains, _IMPOSSIBLE)
-        for gain, skip, stay, floor, entry in zip(
-            gains, skips, stays, floors, entered, strict=True
-        ):
-            np.add(held[..., :-1], gain[..., 1:], out=moved[..., 1:])
-            np.add(moved[..., :-1], skip[..., 1:], out=entry[..., 1:])
+        # Nor does one lane lead into the next, so they can lie end to end.
+        rows = (each.reshape(-1, len(held)) for each in (gains, skips, stays, floors, entered))
+        for gain, skip, stay, floor, entry in zip(*rows, strict=True):
+            np.add(held[:-1], gain[1:], out=moved[1:])
+            np.add(moved[:-1], skip[1:], out=entry[1:])
             np.maximum(entry, moved, out=entry)
             held -= stay
             np.maximum(held, floor, out=held)

@@ -71,7 +71,7 @@ def adapt_model(
     if plan.measure and metrics:
         metrics = plan.measure(ordered, targets[order], [None] * len(order), classes, metrics)
     examples = extract_examples(
-        ordered, targets[order], model.kind, plan.frontend, recipe, workers, seed
+        ordered, targets[order], model.kind, plan.frontend, recipe, workers, seed, plan.trim
     )
     examples = encoded(examples, model.pipeline)
     if plan.find_words:

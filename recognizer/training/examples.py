@@ -1,6 +1,6 @@
 """The training data as frames, and the fixed shards that each iteration maps over."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple, Self
@@ -22,6 +22,13 @@ from recognizer_features.quantiser import Quantiser
 from recognizer_features.scaling import Scaler
 
 _SYMBOL_DIMS = 32
+
+# From a sample's frames and the span of its word, those to learn from and the span in them.
+Trim = Callable[[np.ndarray, tuple[int, int]], tuple[np.ndarray, tuple[int, int]]]
+
+
+def untrimmed(frames: np.ndarray, span: tuple[int, int]) -> tuple[np.ndarray, tuple[int, int]]:
+    return frames, span
 
 
 class Shard(NamedTuple):
@@ -105,6 +112,7 @@ def extract_examples(
     recipe: Recipe,
     workers: Workers,
     seed: int,
+    trim: Trim = untrimmed,
 ) -> Examples:
     """The front end's own frames of `sources` and of their copies, yet to be `encoded`."""
     spans: list[tuple[int, int]] = []
@@ -115,9 +123,11 @@ def extract_examples(
         for result in track(results, "Extracting features", len(sources)):
             if isinstance(result, InputError):
                 problems.append(str(result))
-            else:
-                spans.extend(map(frontend.span, result))
-                yield from result
+                continue
+            for frames in result:
+                kept, span = trim(frames, frontend.span(frames))
+                spans.append(span)
+                yield kept
         if problems:
             raise InputError("\n".join(problems))
 

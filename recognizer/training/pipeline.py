@@ -16,7 +16,7 @@ from recognizer.model.history import Stage
 from recognizer.recipe import Recipe
 from recognizer.runtime.workers import Workers
 from recognizer.training.calibration.weights import fit_weights, weigh_all
-from recognizer.training.examples import Examples, extract_examples, fit_pipeline
+from recognizer.training.examples import Examples, extract_examples, fit_pipeline, untrimmed
 from recognizer.training.holdout import hold_out
 from recognizer.training.job import Job
 from recognizer.training.plan import Plan
@@ -54,8 +54,9 @@ def fit_model(plan: Plan, data: TrainingSet, workers: Workers, seed: int) -> Mod
     if plan.measure and not data.connected:
         speakers = [data.speakers[index] for index in order]
         metrics = plan.measure(sources, targets[order], speakers, classes, None)
+    trim = untrimmed if data.connected else plan.trim
     examples = extract_examples(
-        sources, targets[order], data.kind, plan.frontend, recipe, workers, seed
+        sources, targets[order], data.kind, plan.frontend, recipe, workers, seed, trim
     )
     examples, pipeline = fit_pipeline(examples, plan.frontend, recipe, seed)
     job = Job(recipe, classes, pipeline, workers, seed, data.boundaries)

@@ -12,7 +12,7 @@ from recognizer.decoding.prototypes import PrototypeClassifier
 from recognizer.decoding.rejection import Rejection
 from recognizer.model.extraction import Source
 from recognizer.recipe import Recipe
-from recognizer.training.examples import Examples
+from recognizer.training.examples import Examples, Trim, untrimmed
 from recognizer.training.job import Job
 from recognizer.training.start.draft import Draft, Start
 from recognizer.training.start.lexicon import Lexicon
@@ -53,6 +53,7 @@ class Plan:
     update_rejection: UpdateRejection | None = None
     # Finds the words in the examples better than the front end could in each one by itself.
     find_words: Callable[[Job, Examples], Examples] | None = None
+    trim: Trim = untrimmed  # for each as it is extracted, so that the rest never fills the memory
     start: Callable[[Job, Examples], Start] = whole_words
     # The classes, if they are spelled in shared units, so that some need no examples.
     spelled: tuple[str, ...] = ()

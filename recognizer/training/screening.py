@@ -99,8 +99,7 @@ def screen(
                 )
             else:
                 unseen[index] = source
-        clips = [source.sample for source in unseen.values()]
-        run = sharing(workers, kind_of(clips[0]), clips) if clips else workers.spread
+        run = sharing(workers, (source.sample for source in unseen.values()))
         opened = chain.from_iterable(run(_open, in_tasks([*unseen.values()])))
         for result, index in zip(track(opened, "Checking files", len(unseen)), unseen, strict=True):
             results[index] = result

@@ -4,6 +4,8 @@ from functools import cache
 
 import numpy as np
 
+_FRAMES_AT_ONCE = 64  # so that their spectra stay in the processor's cache
+
 
 def split_frames(samples: np.ndarray, length: int, hop: int) -> np.ndarray:
     """A read-only (frames, length) view of every whole frame. Too few samples give no frames."""
@@ -21,12 +23,15 @@ def _hamming(length: int) -> np.ndarray:
 
 def power_spectra(frames: np.ndarray, size: int) -> np.ndarray:
     """(frames, size // 2 + 1) squared magnitudes of the Hamming-windowed (frames, length)."""
-    length = frames.shape[1]
+    length, powers = frames.shape[1], np.empty((len(frames), size // 2 + 1), np.float32)
     # Double precision is both the faster path of numpy's FFT and safe from overflow.
-    padded = np.zeros((len(frames), size))
-    padded[:, :length] = frames * _hamming(length)
-    spectra = np.fft.rfft(padded).astype(np.complex64)
-    return np.square(np.abs(spectra))
+    padded = np.zeros((min(len(frames), _FRAMES_AT_ONCE), size))
+    for start in range(0, len(frames), _FRAMES_AT_ONCE):
+        some = frames[start : start + _FRAMES_AT_ONCE]
+        padded[: len(some), :length] = some * _hamming(length)
+        spectra = np.fft.rfft(padded[: len(some)]).astype(np.complex64)
+        np.square(np.abs(spectra), out=powers[start : start + _FRAMES_AT_ONCE])
+    return powers
 
 
 def mel_filters(rate: int, size: int, bands: int, lowest: float = 0.0) -> np.ndarray:

@@ -24,7 +24,7 @@ class _Kernel:
         self, function: Callable[..., Any], plain: Callable[..., Any] | None = None, **options: Any
     ) -> None:
         self._function, self._plain = function, plain or function
-        self._options = {"error_model": "numpy", **options}
+        self._options = {"error_model": "numpy", "no_cfunc_wrapper": True, **options}
 
     def __call__(self, *arguments: Any) -> Any:
         return (self._plain if _interpreting.get() else self._compiled)(*arguments)

@@ -156,7 +156,7 @@ def _as_floats(frame: "AudioFrame") -> np.ndarray:
     if not frame.format.is_planar:
         values = values.reshape(frame.samples, -1).T
     if values.dtype.kind == "f":
-        return values.astype(np.float32)
+        return values.astype(np.float32, copy=False)
     scaled = values.astype(np.float32) / 2.0 ** (frame.format.bits - 1)
     return scaled - 1 if values.dtype.kind == "u" else scaled
 

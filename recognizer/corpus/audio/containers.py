@@ -53,16 +53,16 @@ class Track:
             swapped: Any = av.CodecContext.create(f"{name[:-2]}be", "r")
             swapped.sample_rate, swapped.layout = self._codec.sample_rate, self._codec.layout
             self._codec = swapped
-        self._latest_packet = (0, 0, 0)  # its position and size in bytes, and its samples
+        self._latest: tuple[Any, list[AudioFrame]] = None, []  # a packet, and what it held
 
     def frames(self) -> Iterator["AudioFrame"]:
         """Decode from where the container stands."""
-        own = self._codec is self.stream.codec_context
+        own, time_base = self._codec is self.stream.codec_context, self.stream.time_base
         for packet in self.container.demux(self.stream):
             frames = packet.decode() if own else self._codec.decode(packet)
-            self._latest_packet = (packet.pos or 0, packet.size, sum(f.samples for f in frames))
+            self._latest = packet, frames
             for frame in frames:
-                frame.time_base = self.stream.time_base
+                frame.time_base = time_base
                 yield frame
 
     def seek(
@@ -80,7 +80,8 @@ class Track:
             if self._codec.name not in _BLOCK_CODECS:
                 return None
             # By time, these are searched with a nominal byte rate, which lands in the wrong place.
-            start, size, samples = self._latest_packet
+            packet, held = self._latest
+            start, size, samples = packet.pos or 0, packet.size, sum(each.samples for each in held)
             packets = int(seconds * rate) // samples
             self.container.seek(start + packets * size, unsupported_byte_offset=True)
             return packets * samples, chain([self._next(frames := self.frames())], frames)

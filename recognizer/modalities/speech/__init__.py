@@ -7,7 +7,7 @@ import numpy as np
 
 from recognizer.emissions import FAMILIES
 from recognizer.modalities.speech import display
-from recognizer.modalities.speech.common_part import isolate_words
+from recognizer.modalities.speech.common_part import isolate_words, trimmed
 from recognizer.modalities.speech.defaults import choose
 from recognizer.modalities.speech.impostors import SpeechImpostors
 from recognizer.modalities.speech.verification import fit_verification, update_verification
@@ -27,8 +27,8 @@ def plan(recipe: Recipe, frontend: FrontEnd) -> Plan:
     if FAMILIES[recipe.emission].reads != "directions":
         return detectors
     if recipe.topology == "ergodic":  # states in no order make no keyword
-        return replace(detectors, find_words=isolate_words)
-    return Plan(recipe, frontend, fit_verification, update_verification, isolate_words)
+        return replace(detectors, find_words=isolate_words, trim=trimmed)
+    return Plan(recipe, frontend, fit_verification, update_verification, isolate_words, trimmed)
 
 
 def extent(sample: Audio) -> float:

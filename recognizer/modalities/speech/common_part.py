@@ -21,9 +21,18 @@ _TOO_LONG = 1.35  # times the common part
 _MARGIN = 3  # frames that are kept around the word, and frames of silence that are put around those
 
 
+def trimmed(frames: np.ndarray, span: tuple[int, int]) -> tuple[np.ndarray, tuple[int, int]]:
+    """The word at `span` with silence in place of all else that was heard, and its new span."""
+    silence = np.zeros((_MARGIN, frames.shape[1]), np.float32)
+    silence[:, SILENCE] = 1
+    first = max(span[0] - _MARGIN, 0)
+    word = np.concatenate([silence, frames[first : span[1] + _MARGIN], silence])
+    return word, (span[0] - first + _MARGIN, span[1] - first + _MARGIN)
+
+
 def isolate_words(job: Job, examples: Examples) -> Examples:
-    """`examples` cut down to their words, with silence in place of all else that was heard."""
-    examples = in_context(job, examples)
+    """`trimmed` examples, cut down to what their takes share. That is done in place."""
+    examples = in_context(job, examples, trimmed)
     spans = examples.spans.copy()
     for members in examples.by_class().values():
         takes = [examples.sequences[member][slice(*spans[member])] for member in members]
@@ -31,14 +40,15 @@ def isolate_words(job: Job, examples: Examples) -> Examples:
         if originals.sum() > 1:
             spans[members] = spans[members, :1] + _common_parts(takes, originals)
 
-    silence = np.zeros((_MARGIN, examples.sequences.frames.shape[1]), np.float32)
-    silence[:, SILENCE] = 1
-    firsts = (spans[:, :1] - _MARGIN).clip(0)
-    words = Sequences.pack(
-        np.concatenate([silence, frames[first : stop + _MARGIN], silence])
-        for frames, (first,), (_, stop) in zip(examples.sequences, firsts, spans, strict=True)
-    )
-    return replace(examples, sequences=words, features=words, spans=spans - firsts + _MARGIN)
+    frames, offsets = examples.sequences.frames, [0]
+    for take, span, old in zip(examples.sequences, spans, examples.spans, strict=True):
+        word = take
+        if (span != old).any():
+            word, span[:] = trimmed(take[_MARGIN:-_MARGIN], span - _MARGIN)
+        offsets.append(offsets[-1] + len(word))
+        frames[offsets[-2] : offsets[-1]] = word
+    words = Sequences(frames[: offsets[-1]], np.array(offsets))
+    return replace(examples, sequences=words, features=words, spans=spans)
 
 
 def _common_parts(takes: list[np.ndarray], originals: np.ndarray) -> np.ndarray:

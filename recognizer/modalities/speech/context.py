@@ -18,7 +18,7 @@ from recognizer.corpus import Clip, fingerprint, recording_seconds
 from recognizer.errors import InputError
 from recognizer.model.extraction import Source, extract_all
 from recognizer.progress import track
-from recognizer.training.examples import Examples
+from recognizer.training.examples import Examples, Trim, untrimmed
 from recognizer.training.job import Job
 from recognizer_features.pretrained import PretrainedFrontEnd
 
@@ -59,18 +59,16 @@ def surrounded(job: Job, sources: Sequence[Source], copies: int = 0) -> Iterator
             yield Surrounded(*stretch, result)
 
 
-def in_context(job: Job, examples: Examples) -> Examples:
+def in_context(job: Job, examples: Examples, trim: Trim = untrimmed) -> Examples:
     """`examples`, with the frames that each cut among them has within its recording."""
-    heard = {}
+    heard, spans = {}, examples.spans.copy()
     for place, start, end, variants in surrounded(job, examples.sources, examples.variants - 1):
         for row, frames in enumerate(variants, place * examples.variants):
             # A copy is played faster or slower.
             rate = PretrainedFrontEnd.frame_rate * len(frames) / len(variants[0])
             if len(part := frames[round(start * rate) : round(end * rate)]):
-                heard[row] = part.copy()
+                heard[row], spans[row] = trim(part.copy(), job.pipeline.frontend.span(part))
     if not heard:
         return examples
-    spans = examples.spans.copy()
-    spans[[*heard]] = [*map(job.pipeline.frontend.span, heard.values())]
     sequences = Sequences.pack(heard.get(row, own) for row, own in enumerate(examples.sequences))
     return replace(examples, sequences=sequences, features=sequences, spans=spans)

@@ -152,6 +152,9 @@ class Draft:
         return int(min(recipe.states, room))
 
     def _own_clusters(self, frames: np.ndarray, densities: np.ndarray) -> None:
+        if len(densities) == 1:
+            self.owners[frames] = densities[0]
+            return
         points = self.examples.features.frames[frames]
         clusters = Quantiser.fit(points, len(densities), seed=self.job.seed).encode(points)
         self.owners[frames] = densities[clusters[:, 0]]

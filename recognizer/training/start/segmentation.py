@@ -25,20 +25,30 @@ def similar_runs(features: np.ndarray, count: int) -> np.ndarray:
     stride = -(-len(features) // (_MOST_FRAMES_A_RUN * count))
     thinned = np.ascontiguousarray(features[::stride], np.float32)
     mean = len(thinned) / count
-    runs = _best_runs(thinned, count, max(1, int(mean / _UNEVENNESS)), int(mean * _UNEVENNESS) + 1)
+    shortest, longest = max(1, int(mean / _UNEVENNESS)), int(mean * _UNEVENNESS) + 1
+    best, runs = np.full((len(thinned) + 1, count + 1), -np.inf), np.zeros(len(thinned), np.int32)
+    lengths, sums = np.zeros(best.shape, np.int64), np.empty(thinned.shape[1])
+    _best_runs(thinned, shortest, longest, best, lengths, sums, runs)
     return runs if stride == 1 else runs.repeat(stride)[: len(features)]
 
 
 @kernel
-def _best_runs(features: np.ndarray, count: int, shortest: int, longest: int) -> np.ndarray:
-    frames, dims = features.shape
+def _best_runs(
+    features: np.ndarray,
+    shortest: int,
+    longest: int,
+    best: np.ndarray,
+    lengths: np.ndarray,
+    sums: np.ndarray,
+    runs: np.ndarray,
+) -> None:
+    """Fill `runs`. `best` and `lengths` are by frames so far and runs so far."""
+    (frames, dims), count = features.shape, best.shape[1] - 1
     # Least variance is the same as the most |sum of the run|^2 / length, summed over the runs.
-    best = np.full((frames + 1, count + 1), -np.inf)
-    lengths = np.zeros((frames + 1, count + 1), np.int64)
-    sums = np.zeros(dims)
     best[0, 0] = 0.0
     for stop in range(1, frames + 1):
-        sums[:] = 0.0
+        for dim in range(dims):
+            sums[dim] = 0.0
         for length in range(1, min(longest, stop) + 1):
             gain = 0.0
             for dim in range(dims):
@@ -52,9 +62,8 @@ def _best_runs(features: np.ndarray, count: int, shortest: int, longest: int) ->
                 if best[stop - length, run - 1] + gain > best[stop, run]:
                     best[stop, run] = best[stop - length, run - 1] + gain
                     lengths[stop, run] = length
-    runs = np.zeros(frames, np.int32)
     stop = frames
     for run in range(count, 0, -1):
-        runs[stop - lengths[stop, run] : stop] = run - 1
-        stop -= lengths[stop, run]
-    return runs
+        for _ in range(lengths[stop, run]):
+            stop -= 1
+            runs[stop] = run - 1
