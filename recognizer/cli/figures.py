@@ -16,7 +16,6 @@ from recognizer.evaluation.report.spotting import spotting_summary, write_spotti
 from recognizer.evaluation.report.terminal import comparison_summary, summary
 from recognizer.runtime.text import printable
 from recognizer.runtime.workers import working
-from recognizer.training.screening import usable_samples
 
 _MOST_NAMES = 4
 _WAYS: dict[type, tuple[Callable[..., Group], Callable[..., Path]]] = {
@@ -42,6 +41,8 @@ def planned_report(folder: Path | None, corpora: Sequence[Path], force: bool) ->
 
 def trainable(corpus: Corpus, skip_unusable: bool, jobs: int | None) -> Corpus:
     """Open every sample once, so that no training of several stops at a bad file."""
+    from recognizer.training.screening import usable_samples
+
     with working(jobs) as workers:
         usable, rejects = usable_samples(
             corpus.samples, corpus.sources, corpus.rejects, skip_unusable, workers, raw=False

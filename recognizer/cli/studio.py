@@ -50,8 +50,8 @@ def studio(corpus: Path, reading: "Reading", port: int | None, recipe: str) -> N
     workspace = Workspace(corpus, reading)
     trainer = Trainer(workspace, chosen)
     with listen(port, USUAL_PORT) as listener:
-        # The feature cache would put the frames of someone's voice outside their corpus.
-        os.environ["RECOGNIZER_CACHE"] = "off"
+        # A cache on disk would put the frames of someone's voice outside their corpus.
+        os.environ["RECOGNIZER_CACHE"] = "memory"
         folder = printable(str(workspace.folder.path))
         saving = (
             "The corpus is read-only"

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 # A batch's scores stay in the processor's cache, yet Python's overhead is small beside its work.
-BATCH_FRAMES = 3072
+BATCH_FRAMES = 6144
 
 
 @dataclass(frozen=True, eq=False)

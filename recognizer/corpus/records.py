@@ -1,5 +1,6 @@
 """What the readers return: lazy recordings, single entries, and the corpus made of them."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from recognizer_features.samples import Ink, Sample
 # Samples with these labels, or in folders of these names, are examples of what to reject.
 REJECT_LABELS = frozenset({"_background_noise_", "_silence_", "_unknown_", "_reject_"})
 REJECT = "_reject_"
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -148,7 +150,7 @@ def clean_name(name: object) -> str | None:
     text = tidy(str(name))
     if len(text) > limits.LABEL_CHARACTERS:
         raise InputError(f"a name is over the limit of {limits.LABEL_CHARACTERS:,} characters")
-    if any("\ud800" <= character <= "\udfff" for character in text):
+    if _SURROGATE.search(text):
         raise InputError(f"the name {text!a} is not UTF-8 text")
     return text
 

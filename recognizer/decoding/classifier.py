@@ -19,7 +19,7 @@ from recognizer_features.base.stored import stored
 
 SHORTLIST = 40
 RESCORED = 5
-_MOST_SCORES_A_BATCH = 1 << 19
+_MOST_SCORES_A_BATCH = 1 << 20
 
 
 @stored(None, prototypes="judge")
@@ -137,7 +137,8 @@ class Classifier:
                 scores = emissions.score(sequences.part(row, row + 1), pack.used_densities)
                 yield _Run(slice(row, row + 1), classes[None], pack, which, scores)
             return
-        frames = min(BATCH_FRAMES, _MOST_SCORES_A_BATCH // len(emissions) + 1)
+        # A search keeps the scores a second time, backward.
+        frames = min(BATCH_FRAMES, _MOST_SCORES_A_BATCH // len(emissions) // (1 + bool(search)) + 1)
         for start, stop in sequences.batches(frames):
             scores = emissions.score(sequences.part(start, stop), np.arange(len(emissions)))
             if search:

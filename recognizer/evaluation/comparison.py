@@ -6,15 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from recognizer.api.training import train_on
 from recognizer.corpus import Clip, Corpus, load_sample
 from recognizer.corpus.kinds import kind_of
 from recognizer.errors import InputError, UsageError
 from recognizer.evaluation.evaluation import Evaluation
 from recognizer.evaluation.statistics import mcnemar
 from recognizer.evaluation.testing import check_outcome, measure
-from recognizer.modalities.combinations import check_combination
-from recognizer.modalities.planning import check_kind
 from recognizer.progress import track
 from recognizer.recipe import Recipe
 
@@ -73,6 +70,11 @@ def compare(
     scheduler: str | None = None,
 ) -> Comparison:
     """Train each named recipe on `corpus`, and set it against the first on `test`."""
+    # The reports import this module, and `evaluate` should not wait for training to load.
+    from recognizer.api.training import train_on
+    from recognizer.modalities.combinations import check_combination
+    from recognizer.modalities.planning import check_kind
+
     if not variants:
         raise UsageError("give at least one variant to compare")
     kind = _kind(corpus)

@@ -64,7 +64,7 @@ def log_likelihoods(
 ) -> np.ndarray:
     """Each sequence's log probability over all paths, or along its `best_path`: (sequences,).
 
-    `Trellis` explains `stretch`.
+    `Trellis.pairs` explains `stretch`.
     """
     only, options = np.zeros((len(scores.offsets) - 1, 1), int), (best_path, stretch)
     return log_likelihood_table(graph.pack, transitions, scores, only, *options)[:, 0]
@@ -80,8 +80,9 @@ def log_likelihood_table(
 ) -> np.ndarray:
     """`log_likelihoods` of each sequence in each of its graphs `which`; both are (sequences, k)."""
     sequences = np.arange(len(which)).repeat(which.shape[1])
-    trellis = Trellis(graphs, transitions, scores, which.ravel(), sequences, stretch)
-    return trellis.run(best_path).reshape(which.shape)
+    trellis = Trellis(graphs, transitions, scores)
+    pairs = trellis.pairs(which.ravel(), sequences, stretch)
+    return trellis.run(pairs, best_path).reshape(which.shape)
 
 
 def align(
@@ -99,10 +100,11 @@ def align(
     """
     weights = np.ones(len(scores.offsets) - 1) if weights is None else weights
     (sequences,), totals = weights.nonzero(), np.zeros(len(weights))
-    trellis = Trellis(graph.pack, transitions, scores, 0 * sequences, sequences, stretch)
+    trellis = Trellis(graph.pack, transitions, scores)
+    pairs = trellis.pairs(np.zeros_like(sequences), sequences, stretch)
     occupancy, arc_counts = np.zeros(scores.values.shape, np.float32), np.zeros(len(graph.bias))
     tally = Tally(weights[sequences], occupancy, arc_counts, _NO_PATH)
-    totals[sequences] = trellis.run(best_path, tally)
+    totals[sequences] = trellis.run(pairs, best_path, tally)
     return Alignment(totals, occupancy, arc_counts)
 
 
@@ -111,14 +113,16 @@ def best_paths(
 ) -> Paths:
     """Viterbi paths of each sequence through each of its graphs `which` (sequences, k), in turn."""
     sequences, which = np.arange(len(which)).repeat(which.shape[1]), which.ravel()
-    trellis = Trellis(graphs, transitions, scores, which, sequences)
-    owners = np.arange(len(which)).repeat(trellis.pairs["steps"])
+    trellis = Trellis(graphs, transitions, scores)
+    pairs = trellis.pairs(which, sequences)
+    owners = np.arange(len(which)).repeat(pairs["steps"])
     states = np.full(len(owners), OUTSIDE, np.int32)
-    trellis.run(True, Tally(np.ones(len(which)), _NO_OCCUPANCY, np.zeros(len(graphs.bias)), states))
+    tally = Tally(np.ones(len(which)), _NO_OCCUPANCY, np.zeros(len(graphs.bias)), states)
+    trellis.run(pairs, best_path=True, tally=tally)
     (places,) = (states != OUTSIDE).nonzero()
     owners, states = owners[places], states[places]
     begin, frames, steps, first = (
-        trellis.pairs[name][owners] for name in ("begin", "frames", "steps", "place")
+        pairs[name][owners] for name in ("begin", "frames", "steps", "place")
     )
     rows = trellis.rows[graphs.offsets[which, 0][owners] + states]
     columns = begin + (places - first) * frames // steps

@@ -25,53 +25,49 @@ class Tally(NamedTuple):
 
 
 class Trellis:
-    """Pair `n` is graph `which[n]` of `graphs`, with sequence `sequences[n]` of `scores`.
+    """Any of `graphs` against any of the sequences of `scores`."""
 
-    With `stretch`, a sequence shorter than the shortest path has frames repeated to fit it. The
-    repeats share their frame's weight, so scores of graphs of different sizes stay comparable.
-    """
-
-    def __init__(
-        self,
-        graphs: GraphPack,
-        transitions: Transitions,
-        scores: Scores,
-        which: np.ndarray,
-        sequences: np.ndarray,
-        stretch: bool = True,
-    ) -> None:
-        self._graphs, self._values = graphs, scores.values
+    def __init__(self, graphs: GraphPack, transitions: Transitions, scores: Scores) -> None:
+        self._graphs, self._scores, self._shortest = graphs, scores, graphs.shortest
         self._weights = graphs.weights(transitions)
         self.rows = scores.rows_of(graphs.densities)  # (states,) of all the graphs
-        self.pairs = pairs = np.empty(len(which), kernels.PAIR)
-        pairs["graph"], pairs["begin"] = which, scores.offsets[sequences]
-        pairs["frames"] = frames = scores.offsets[sequences + 1] - pairs["begin"]
-        pairs["steps"] = steps = np.maximum(frames, graphs.shortest[which] * stretch)
-        pairs["place"] = steps.cumsum() - steps
 
-    def run(self, best_path: bool, tally: Tally | None = None) -> np.ndarray:
+    def pairs(self, which: np.ndarray, sequences: np.ndarray, stretch: bool = True) -> np.ndarray:
+        """Of each of the graphs `which` (pairs,) with its one of `sequences` (pairs,).
+
+        With `stretch`, a sequence shorter than the shortest path has frames repeated to fit it. The
+        repeats share their frame's weight, so scores of graphs of different sizes stay comparable.
+        """
+        pairs, offsets = np.empty(len(which), kernels.PAIR), self._scores.offsets
+        pairs["graph"], pairs["begin"] = which, offsets[sequences]
+        pairs["frames"] = frames = offsets[sequences + 1] - pairs["begin"]
+        pairs["steps"] = steps = np.maximum(frames, self._shortest[which]) if stretch else frames
+        pairs["place"] = steps.cumsum() - steps
+        return pairs
+
+    def run(self, pairs: np.ndarray, best_path: bool, tally: Tally | None = None) -> np.ndarray:
         """(pairs,) log probabilities over all paths, or along the best; -inf where none fits."""
-        totals = np.empty(len(self.pairs))
-        for members in self._groups():
+        totals = np.empty(len(pairs))
+        for members in self._groups(pairs):
             own = tally and tally._replace(weights=tally.weights[members])
-            totals[members] = self._run(self.pairs[members], best_path, own, _NO_ENDS)
+            totals[members] = self._run(pairs[members], best_path, own, _NO_ENDS)
         return totals
 
-    def sweep(self, entries: np.ndarray) -> np.ndarray:
+    def sweep(self, which: np.ndarray, sequences: np.ndarray, entries: np.ndarray) -> np.ndarray:
         """The best scores of leaving each pair's graph after so many frames, having used some.
 
         `entries` are those of entering it. Both are (pairs, most frames + 1).
         """
-        ends = np.array(entries, np.float64, order="C")
-        self.pairs["place"] = np.arange(len(ends)) * ends.shape[1]
-        for members in self._groups():
-            self._run(self.pairs[members], True, None, ends.ravel())
-        ends[np.arange(ends.shape[1]) > self.pairs["steps"][:, None]] = -np.inf
+        pairs, ends = self.pairs(which, sequences, False), np.array(entries, float, order="C")
+        pairs["place"] = np.arange(len(ends)) * ends.shape[1]
+        for members in self._groups(pairs):
+            self._run(pairs[members], True, None, ends.ravel())
+        ends[np.arange(ends.shape[1]) > pairs["steps"][:, None]] = -np.inf
         return ends
 
-    def _groups(self) -> Iterator[np.ndarray]:
-        order = np.argsort(-self.pairs["steps"], kind="stable")
-        stops, start = self._graphs.sizes[self.pairs["graph"][order], 0].cumsum(), 0
+    def _groups(self, pairs: np.ndarray) -> Iterator[np.ndarray]:
+        order = np.argsort(-pairs["steps"], kind="stable")
+        stops, start = self._graphs.sizes[pairs["graph"][order], 0].cumsum(), 0
         while start < len(order):
             stop = int(stops.searchsorted(stops[start] + _CELLS_AT_ONCE))
             yield order[start:stop]
@@ -92,8 +88,9 @@ class Trellis:
 
         room = (pairs["steps"] + 1) @ (arcs + len(band) * states) if tally else 0
         shares, totals, work = np.empty(room), np.empty(count), np.empty((4, cells + count))
+        values = self._scores.values
         used = kernels.forward(
-            pairs, jumps, band, *links, rows, self._values, best_path, work, shares, ends, totals
+            pairs, jumps, band, *links, rows, values, best_path, work, shares, ends, totals
         )
         if tally:
             work = np.zeros((2 + len(band), cells + count))

@@ -14,7 +14,7 @@ from recognizer.runtime.workers import Workers
 from recognizer.storage.cache import feature_cache, maker_key
 from recognizer_features.frontend import FrontEnd
 
-_SAMPLES_A_TASK = 16
+_SAMPLES_A_TASK = 32
 # These name other files in another process.
 _OWN_FILES = ("/dev/fd/", "/dev/stdin", "/proc/")
 

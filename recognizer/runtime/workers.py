@@ -22,7 +22,7 @@ from recognizer.runtime.process_pool import Assignment, WorkerProcess
 R = TypeVar("R")
 
 # The caller would have done so many tasks by the time that a process could help.
-_FEWEST_TO_DELEGATE = 24
+_FEWEST_TO_DELEGATE = 12
 _TASKS_A_PROCESS = 2  # so that it has the next while its answer is on the way
 # More would wait for the one thread that takes their results.
 _MOST_PROCESSES = 7

@@ -13,7 +13,7 @@ import numpy as np
 
 from recognizer.core.bank import Scores
 from recognizer.errors import InputError
-from recognizer.hmm.graph import OUTSIDE, GraphPack
+from recognizer.hmm.graph import OUTSIDE
 from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.spellings import NO_UNIT, Spellings
 from recognizer.hmm.trellis import Trellis
@@ -82,6 +82,7 @@ class _Network:
         start[..., 0] = 0.0
         rows = np.arange(len(lengths))[:, None]
         nodes, reached = np.zeros_like(rows), start
+        trellis = Trellis(self._units, self._transitions, scores)
         for level, finishes in zip(self._levels, self._finishes(scores, start), strict=True):
             branches = level.branches[nodes]  # (sequences, kept, most)
             ways = reached[:, :, None] + finishes[rows[..., None], level.tails[branches]]
@@ -92,30 +93,29 @@ class _Network:
             nodes = branches[rows, kept, ranks]
             if level is not self._levels[-1]:
                 units = level.units[level.tails[nodes]]
-                reached = self._through(self._units, scores, units, reached[rows, kept])
+                reached = self._through(trellis, units, reached[rows, kept])
         return self._classes[nodes]
 
     def _finishes(self, scores: Scores, start: np.ndarray) -> list[np.ndarray]:
         """By level, (sequences, tails, frames + 1) the best score of all from each frame on."""
         offsets = scores.offsets[-1] - scores.offsets[::-1]
         backward = Scores(scores.values[:, ::-1].copy(), scores.densities, offsets)
+        trellis = Trellis(self._reversed, self._transitions, backward)
         remaining = np.diff(scores.offsets)[:, None, None] - np.arange(start.shape[2])
         finishes, after = [], start
         for level in reversed(self._levels):
             units = np.tile(level.units, (len(start), 1))
-            tails = self._through(self._reversed, backward, units, after[:, level.next_forks])
+            tails = self._through(trellis, units, after[:, level.next_forks])
             after = tails[:, level.forks].max(axis=2)
             # Past a sequence's end the index wraps around, to where no path has reached.
             finishes.append(np.take_along_axis(tails[::-1], remaining, axis=2))
         return finishes[::-1]
 
-    def _through(
-        self, graphs: GraphPack, scores: Scores, units: np.ndarray, entries: np.ndarray
-    ) -> np.ndarray:
+    def _through(self, trellis: Trellis, units: np.ndarray, entries: np.ndarray) -> np.ndarray:
         """Scores after `units` (sequences, k), from those before: (sequences, k, frames + 1)."""
         exits, real = entries + self._skips[units, None], units != NO_UNIT
-        trellis = Trellis(graphs, self._transitions, scores, units[real], real.nonzero()[0], False)
-        exits[real] = np.maximum(exits[real], trellis.sweep(entries[real]))
+        swept = trellis.sweep(units[real], real.nonzero()[0], entries[real])
+        exits[real] = np.maximum(exits[real], swept)
         return exits
 
 

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ from recognizer.storage.codec import encode
 
 logger = logging.getLogger(__name__)
 
-MOST_BYTES = 4 << 30
+MOST_BYTES, MOST_BYTES_IN_MEMORY = 4 << 30, 512 << 20
 _ENTRIES_A_COMMIT = 512
 _SCHEMA = """CREATE TABLE IF NOT EXISTS frames
     (key TEXT UNIQUE, columns INTEGER, checksum INTEGER, data BLOB)"""
@@ -133,16 +134,40 @@ class FeatureCache:
         return True
 
 
-def cache_folder() -> Path | None:
-    """RECOGNIZER_CACHE, or the user's cache folder; None if the variable is "off"."""
-    folder = os.environ.get("RECOGNIZER_CACHE") or user_cache_dir("hmm-recognizer")
-    return None if folder == "off" else Path(folder)
+class MemoryCache:
+    """The same for as long as this process lives, with nothing on disk. Threads may share it."""
+
+    def __init__(self) -> None:
+        self._entries: dict[str, np.ndarray] = {}
+        self._bytes, self._lock = 0, Lock()
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._entries
+
+    def get(self, key: str) -> np.ndarray | None:
+        frames = self._entries.get(key)
+        return None if frames is None else frames.copy()
+
+    def put(self, key: str, frames: np.ndarray) -> None:
+        with self._lock:
+            if key not in self._entries:
+                self._entries[key] = kept = frames.astype(np.float32)
+                self._bytes += kept.nbytes
+            while self._bytes > MOST_BYTES_IN_MEMORY:
+                self._bytes -= self._entries.pop(next(iter(self._entries))).nbytes
+
+
+_in_memory = MemoryCache()
 
 
 @contextmanager
-def feature_cache(wanted: bool = True) -> Iterator[FeatureCache]:
-    folder = cache_folder() if wanted else None
-    entries = FeatureCache(folder and folder / "features.sqlite")
+def feature_cache(wanted: bool = True) -> Iterator[FeatureCache | MemoryCache]:
+    """Where RECOGNIZER_CACHE says: in a folder, by default the user's own; "memory"; or "off"."""
+    place = os.environ.get("RECOGNIZER_CACHE") or user_cache_dir("hmm-recognizer")
+    if wanted and place == "memory":
+        yield _in_memory
+        return
+    entries = FeatureCache(Path(place, "features.sqlite") if wanted and place != "off" else None)
     try:
         yield entries
         entries.commit()

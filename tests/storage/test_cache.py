@@ -98,3 +98,28 @@ def test_a_cache_that_cannot_be_read_is_made_anew(tmp_path, monkeypatch, caplog,
     use()
     np.testing.assert_array_equal(use(), frames)
     assert not [record for record in caplog.records if record.levelname == "WARNING"]
+
+
+def test_in_memory_a_new_take_alone_is_decoded_and_nothing_is_written(folder, decoded, monkeypatch):
+    recipe = Recipe.of("auto", features="pretrained")
+    monkeypatch.setenv("RECOGNIZER_CACHE", "off")
+    expected = trained(folder, recipe)
+    monkeypatch.setenv("RECOGNIZER_CACHE", "memory")
+    monkeypatch.setattr(cache, "_in_memory", cache.MemoryCache())
+    monkeypatch.chdir(folder)
+    before, take = set(folder.parent.rglob("*")), next(folder.rglob("*.wav"))
+    aside = take.rename(folder.parent / "aside")
+    trained(folder, recipe)
+    aside.rename(take)
+    decoded.clear()
+    assert trained(folder, recipe) == expected
+    assert {clip.path for clip in decoded} == {take}
+    assert set(folder.parent.rglob("*")) == before
+
+
+def test_a_full_memory_drops_its_oldest_entries(monkeypatch):
+    monkeypatch.setattr(cache, "MOST_BYTES_IN_MEMORY", 100)
+    memory = cache.MemoryCache()
+    for key in "abbc":
+        memory.put(key, np.ones((5, 2)))
+    assert [key in memory for key in "abc"] == [False, True, True]

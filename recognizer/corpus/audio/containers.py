@@ -24,6 +24,8 @@ _FFMPEG_OPTIONS = {
 }
 _EXACT_FORMATS = ("wav", "w64", "aiff", "au", "caf", "flac", "nistsphere")
 _HEAD_BYTES = 8
+# Searching one long packet for hidden formats takes as long as reading so much in short ones.
+_SHORT_FILE_BYTES = 1 << 18
 _MOST_CHUNKS = 64  # before the samples of a WAV file
 # Codecs whose blocks in a WAV file are all of one size and one duration.
 _BLOCK_CODECS = ("adpcm_ima_wav", "adpcm_ms", "gsm_ms")
@@ -138,16 +140,16 @@ class _Unmeasured:
 
 @contextmanager
 def file_track(file: BinaryIO, long_packets: bool = False) -> Iterator[Track]:
-    """With `long_packets`, WAV comes a second or so at a time, which costs far fewer calls."""
+    """With `long_packets`, a long WAV file comes a second or so at a time, in far fewer calls."""
     truncation.check_bytes(file)
     head, size = file.read(_HEAD_BYTES), file.seek(0, io.SEEK_END)
     file.seek(0)
     # A WAV header cannot count past 4 GB, and that of a piped file counts nothing.
     declared = truncation.riff_size(head)
     outgrown = declared is not None and size > max(2 * truncation.PLACEHOLDER_BYTES, declared)
-    options = {"ignore_length": str(int(outgrown))} | (
-        {"max_size": "32768"} if long_packets else {}
-    )
+    options = {"ignore_length": str(int(outgrown))}
+    if long_packets and size > _SHORT_FILE_BYTES:
+        options["max_size"] = "32768"
     with _track(_Unmeasured(file) if outgrown else file, head, options) as track:
         if outgrown:
             track.stated_seconds = 0.0

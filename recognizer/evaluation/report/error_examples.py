@@ -7,7 +7,6 @@ from recognizer.corpus import load_sample
 from recognizer.errors import InputError
 from recognizer.evaluation.evaluation import Evaluation, Outcome
 from recognizer.modalities.display import Sketch
-from recognizer.modalities.planning import display_of
 
 RECORDINGS = "report-recordings"
 
@@ -95,6 +94,8 @@ def _in_turn(groups: Sequence[Group]) -> Iterator[tuple[Group, Outcome]]:
 
 
 def _sketch(outcome: Outcome) -> Sketch | None:
+    from recognizer.modalities.planning import display_of  # all of training, which only this needs
+
     try:
         sample = load_sample(outcome.sample)
     except InputError:
