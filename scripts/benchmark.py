@@ -1,19 +1,23 @@
-"""Time hmm-recognizer and its peers in turn, and print Markdown. Run it on an idle machine."""
+"""Time hmm-recognizer, its last release and its peers in turn. Run it on an idle machine."""
 
 import argparse
 import tempfile
 from pathlib import Path
 
 import measuring
-from benchmarks import kanji, processes, steps, traffic
+from benchmarks import commands, kanji, library, scaling, servers, steps, traffic
 from benchmarks.timing import Setting
 
 SECTIONS = {
-    "steps": steps.measure,
-    "start-up": processes.start_up,
+    "commands": commands.measure,
+    "cached": commands.cached,
+    "first-runs": commands.first_runs,
+    "python": library.measure,
+    "servers": servers.measure,
     "kanji": kanji.measure,
-    "jobs": processes.jobs,
-    "growth": processes.growth,
+    "jobs": scaling.jobs,
+    "growth": scaling.growth,
+    "steps": steps.measure,
     "traffic": traffic.measure,
 }
 
@@ -21,14 +25,14 @@ SECTIONS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     corpora = measuring.corpora()
-    for name in arguments.only:
-        with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in arguments.only:
             for line in SECTIONS[name](Setting(corpora, Path(scratch), arguments.rounds)):
                 print(line, flush=True)
-        print()
+            print()
 
 
 if __name__ == "__main__":

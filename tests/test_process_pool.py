@@ -1,7 +1,9 @@
 """Worker processes change nothing but the speed."""
 
+import itertools
 import logging
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -13,9 +15,12 @@ from pathlib import Path
 import psutil
 import pytest
 
-from recognizer import InputError, load_corpus, train
+from recognizer import Grammar, InputError, Model, Recipe, load_corpus, train
+from recognizer.api.transcription import transcribe_all
 from recognizer.demo import synthetic_ink, synthetic_speech, write_speech
+from recognizer.evaluation import crossval
 from recognizer.modalities.ink import prototypes as shapes
+from recognizer.progress import track
 from recognizer.runtime import process_pool, workers
 from recognizer.runtime.process_pool import WorkerProcess
 
@@ -67,7 +72,7 @@ def test_many_tasks_are_shared_with_other_processes_and_none_is_left(answered):
 def test_nothing_waits_for_a_process_that_is_not_ready():
     with workers.working(2) as two:
         two.start(time.sleep, 600, long=True)
-        while not two._processes[0]._executor:
+        while not two._processes[0].started:
             time.sleep(0.01)
         assert list(two.delegate(pow, range(50), 2)) == [n * n for n in range(50)]
 
@@ -225,3 +230,33 @@ def test_a_busy_worker_ends_when_its_caller_is_killed(tmp_path):
                 return
             time.sleep(0.01)
         pytest.fail("the worker is still at work")
+
+
+def reporting_for_ever(marker):
+    for _ in track(itertools.count(), "for ever", 10**9):
+        marker.touch()
+        time.sleep(0.01)
+
+
+def test_an_interrupt_ends_the_callers_own_share_at_its_next_report(tmp_path):
+    def interrupt_once_begun():
+        while not (tmp_path / "begun").exists():
+            time.sleep(0.01)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    threading.Thread(target=interrupt_once_begun).start()
+    with pytest.raises(KeyboardInterrupt), workers.working(2) as two:
+        next(two.deal(reporting_for_ever, [tmp_path / "begun"] * 3))
+
+
+def test_folds_and_strings_from_processes_are_the_same(answered):
+    corpus, recipe = synthetic_ink(3, 1), Recipe.of("classic")
+    one, two = (crossval(corpus, recipe, by="writer", jobs=jobs) for jobs in (1, 2))
+    assert [each.answer for each in one.outcomes] == [each.answer for each in two.outcomes]
+    assert [each.source for each in two.outcomes] == list(corpus.sources)
+    assert answered
+    answered.clear()
+    model, samples = Model.load("pen-digits"), [*corpus.samples, "missing.json"]
+    one, two = ([*transcribe_all(model, samples, Grammar.loop(model.labels), n)] for n in (1, 2))
+    assert one[:-1] == two[:-1] and str(one[-1]) == str(two[-1])
+    assert isinstance(two[-1], InputError) and answered

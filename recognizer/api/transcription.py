@@ -1,6 +1,6 @@
 """Recognising strings of words as they are said."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,13 @@ from recognizer.api.spotting import chunk_samples
 from recognizer.api.strings import alternatives, as_grammar, check_top
 from recognizer.corpus.kinds import load_as
 from recognizer.decoding.classifier import Evidence, softmax
-from recognizer.errors import UsageError
+from recognizer.errors import InputError, UsageError
 from recognizer.modalities.planning import LINE_READERS
 from recognizer.model import Model
+from recognizer.model.extraction import for_each
 from recognizer.model.online_decoder import OnlineDecoder, read_chunks
 from recognizer.results import Transcript, Word
+from recognizer.runtime.workers import working
 from recognizer.search.beam import Segment
 from recognizer.search.context import StringVerifier, Verified
 from recognizer.search.grammar import Grammar
@@ -179,3 +181,20 @@ def transcribe(
         stream.feed(chunk)
     stream.finish()
     return stream.transcript
+
+
+def transcribe_all(
+    model: Model, samples: Sequence[Any], grammar: Grammar, jobs: int | None, **choices: Any
+) -> Generator[Transcript | InputError, None, None]:
+    """Each sample's transcript in turn, or what is wrong with it. `choices` are `transcribe`'s."""
+    with working(jobs if len(samples) > 1 else 1) as workers:
+        yield from for_each(workers, _attempt, samples, model, grammar, choices)
+
+
+def _attempt(
+    sample: Any, model: Model, grammar: Grammar, choices: dict[str, Any]
+) -> Transcript | InputError:
+    try:
+        return transcribe(model, sample, grammar, **choices)
+    except InputError as error:
+        return error

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -160,11 +160,10 @@ def _connected(
 ) -> Iterator[dict[str, Any]]:
     from recognizer.api.answers import string_answer
     from recognizer.api.strings import as_grammar
-    from recognizer.api.transcription import transcribe
+    from recognizer.api.transcription import transcribe_all
     from recognizer.cli.reading import reading_for
     from recognizer.corpus import Reading, read_each
     from recognizer.corpus.annotations import write_annotations
-    from recognizer.runtime.workers import working
 
     grammar = as_grammar(grammar_file, model)
 
@@ -172,21 +171,16 @@ def _connected(
         raise UsageError("--audacity is for recordings; use --json for other samples")
     reading = reading_for(model, Reading(y_axis))
     found = [each for path in files for each in read_each(path, reading)]
-
-    def answer(named: tuple[str, Any]) -> dict[str, Any]:
-        source, sample = named
-        try:
-            if isinstance(sample, InputError):
-                raise sample
-            transcript = transcribe(model, sample, grammar, **choices)
-        except InputError as error:
-            return {"source": source, "error": str(error)}
-        if audacity is not None:
-            write_annotations(audacity, files[0], {"words": transcript.words}, force=force)
-        return string_answer(source, transcript)
-
-    with working(jobs if len(found) > 1 else 1) as workers:
-        yield from workers.map(answer, found)
+    samples = [sample for _, sample in found if not isinstance(sample, InputError)]
+    with closing(transcribe_all(model, samples, grammar, jobs, **choices)) as transcripts:
+        for source, sample in found:
+            result = sample if isinstance(sample, InputError) else next(transcripts)
+            if isinstance(result, InputError):
+                yield {"source": source, "error": str(result)}
+                continue
+            if audacity is not None:
+                write_annotations(audacity, files[0], {"words": result.words}, force=force)
+            yield string_answer(source, result)
 
 
 def _check_labels_file(path: Path, files: Sequence[Path], others: Sequence[Path]) -> None:

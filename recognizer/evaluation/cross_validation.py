@@ -2,13 +2,15 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from recognizer.api.training import train_on
 from recognizer.corpus import Corpus
+from recognizer.corpus.kinds import KINDS, kind_of
 from recognizer.errors import InputError, UsageError
-from recognizer.evaluation.evaluation import Evaluation, Outcome
+from recognizer.evaluation.evaluation import Evaluation
 from recognizer.evaluation.testing import check_outcome, measure
 from recognizer.progress import track
 from recognizer.recipe import Recipe
@@ -36,33 +38,49 @@ def crossval(
     count = int(assigned.max()) + 1
     if count > _MANY_FOLDS and folds is None:
         logger.warning("this trains %d models, one a %s; --folds 5 is quicker", count, by)
-    outcomes: dict[int, Outcome] = {}
-    refusals: dict[str, list[Recognition]] = {}
-    accepted: list[Outcome] = []
-    seen = 0
-
-    def tested(fold: int, held_out: list[int]) -> Evaluation:
-        test = replace(corpus.subset(held_out), rejects=corpus.rejects[fold::count])
-        rest = replace(
-            corpus.subset(np.flatnonzero(assigned != fold)),
-            rejects=tuple(x for i, x in enumerate(corpus.rejects) if i % count != fold),
+    with keeping_workers(jobs) as workers:
+        # Each job takes a fold, but folds of recordings take turns, to find their frames cached.
+        together = not (scheduler or KINDS[kind_of(corpus.samples[0])].sampled)
+        test = partial(
+            _test_fold, corpus, assigned, recipe, seed, scheduler, 1 if together else jobs
         )
-        model = train_on(rest, recipe, jobs=jobs, seed=seed, scheduler=scheduler)
-        return measure(model, test, jobs=jobs, cache=True)
-
-    with keeping_workers(jobs):
-        for fold in track(range(count), "Folds", count):
-            held_out = np.flatnonzero(assigned == fold).tolist()
-            part = tested(fold, held_out)
-            outcomes.update(zip(held_out, part.outcomes, strict=True))
-            accepted += part.accepted_rejects
-            seen += part.seen_in_training
-            for name, answers in part.rejects.items():
-                refusals.setdefault(name, []).extend(answers)
-    in_order = [outcomes[index] for index in range(len(corpus))]
-    evaluation = Evaluation(in_order, refusals, seen, accepted)
+        folds_done = workers.deal(test, range(count)) if together else map(test, range(count))
+        parts = list(track(folds_done, "Folds", count))
+    outcomes = [outcome for part in parts for outcome in part.outcomes]
+    places = np.argsort(np.argsort(assigned, kind="stable"))
+    refusals: dict[str, list[Recognition]] = {}
+    for part in parts:
+        for name, answers in part.rejects.items():
+            refusals.setdefault(name, []).extend(answers)
+    evaluation = Evaluation(
+        [outcomes[place] for place in places],
+        refusals,
+        sum(part.seen_in_training for part in parts),
+        [outcome for part in parts for outcome in part.accepted_rejects],
+    )
     check_outcome(evaluation)
     return evaluation
+
+
+def _test_fold(
+    corpus: Corpus,
+    assigned: np.ndarray,
+    recipe: Recipe,
+    seed: int,
+    scheduler: str | None,
+    jobs: int | None,
+    fold: int,
+) -> Evaluation:
+    count = int(assigned.max()) + 1
+    test = replace(
+        corpus.subset(np.flatnonzero(assigned == fold)), rejects=corpus.rejects[fold::count]
+    )
+    rest = replace(
+        corpus.subset(np.flatnonzero(assigned != fold)),
+        rejects=tuple(x for i, x in enumerate(corpus.rejects) if i % count != fold),
+    )
+    model = train_on(rest, recipe, jobs=jobs, seed=seed, scheduler=scheduler)
+    return measure(model, test, jobs=jobs, cache=True)
 
 
 def assign_folds(

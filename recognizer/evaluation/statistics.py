@@ -39,9 +39,9 @@ def mcnemar(gained: int, lost: int) -> float:
 
     `gained` and `lost` count the samples that only the one, or only the other, got right.
     """
-    from scipy.stats import binomtest
+    from scipy.special import bdtr
 
-    return float(binomtest(gained, gained + lost).pvalue) if gained + lost else 1.0
+    return min(2 * float(bdtr(min(gained, lost), gained + lost, 0.5)), 1.0)
 
 
 class Reliability(NamedTuple):

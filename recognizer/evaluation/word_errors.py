@@ -1,16 +1,16 @@
 """Word error rate, for samples whose labels are strings of words."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from recognizer.api.strings import as_grammar
-from recognizer.api.transcription import transcribe
+from recognizer.api.transcription import transcribe_all
 from recognizer.corpus import Corpus
 from recognizer.errors import InputError
 from recognizer.evaluation.evaluation import TOP, Evaluation, Outcome
@@ -18,7 +18,6 @@ from recognizer.evaluation.testing import check_outcome, count_seen, measure_rej
 from recognizer.model import Model
 from recognizer.progress import track
 from recognizer.results import Recognition
-from recognizer.runtime.workers import working
 from recognizer.search.grammar import Grammar
 from recognizer.search.vocabulary import Vocabulary
 
@@ -98,18 +97,16 @@ def evaluate_strings(
     grammar = as_grammar(grammar, model)
     words = {word for label in model.labels for word in label.split()}
 
-    def recognition(sample: Any) -> Recognition:
-        try:
-            found = transcribe(
-                model, sample, grammar, threshold=threshold, top=TOP, right_to_left=right_to_left
-            )
-        except InputError as error:
-            return Recognition(None, 0.0, (), str(error))
-        return Recognition(found.label, found.confidence, found.alternatives)
+    def recognize(samples: Sequence[Any]) -> Iterator[Recognition]:
+        choices = {"threshold": threshold, "top": TOP, "right_to_left": right_to_left}
+        for found in transcribe_all(model, samples, grammar, jobs, **choices):
+            if isinstance(found, InputError):
+                yield Recognition(None, 0.0, (), str(found))
+            else:
+                yield Recognition(found.label, found.confidence, found.alternatives)
 
-    with working(jobs) as workers:
-        answers = list(track(workers.map(recognition, corpus.samples), "Recognising", len(corpus)))
-        refusals, accepted = measure_rejects(corpus, rejects, partial(workers.map, recognition))
+    answers = list(track(recognize(corpus.samples), "Recognising", len(corpus)))
+    refusals, accepted = measure_rejects(corpus, rejects, recognize)
     truths = [_spaced(label, words) for label in corpus.labels]
     rows = zip(corpus.samples, corpus.sources, truths, corpus.speakers, answers, strict=True)
     outcomes = [

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,7 +14,10 @@ from recognizer.runtime.workers import Workers
 from recognizer.storage.cache import feature_cache, maker_key
 from recognizer_features.frontend import FrontEnd
 
+R = TypeVar("R")
+
 _SAMPLES_A_TASK = 32
+_TASKS_A_JOB = 8  # at the least, so that all jobs end at about the same time
 # These name other files in another process.
 _OWN_FILES = ("/dev/fd/", "/dev/stdin", "/proc/")
 
@@ -34,10 +37,26 @@ class Prepared(NamedTuple):
 
 def sharing(workers: Workers, samples: Iterable[Any]) -> Callable[..., Iterator[Any]]:
     """`delegate`, unless some of `samples` are files that only this process can read."""
+    return workers.delegate if _portable(samples) else workers.spread
+
+
+def for_each(
+    workers: Workers, function: Callable[..., R], samples: Sequence[Any], *shared: Any
+) -> Iterator[R]:
+    """`function(sample, *shared)`, for samples that may be a few long ones or many short ones."""
+    size = min(len(samples) // (_TASKS_A_JOB * workers.jobs) + 1, _SAMPLES_A_TASK)
+    run = workers.deal if _portable(samples) else workers.map
+    return chain.from_iterable(run(_on_each, in_tasks(samples, size), function, shared))
+
+
+def _on_each(samples: Sequence[Any], function: Callable[..., R], shared: Sequence[Any]) -> list[R]:
+    return [function(sample, *shared) for sample in samples]
+
+
+def _portable(samples: Iterable[Any]) -> bool:
     paths = (sample.path if isinstance(sample, Clip) else sample for sample in samples)
     names = (str(path) for path in paths if isinstance(path, str | os.PathLike))
-    own = any(name.startswith(_OWN_FILES) for name in names)
-    return workers.spread if own else workers.delegate
+    return not any(name.startswith(_OWN_FILES) for name in names)
 
 
 def problem(name: str, sample: Any, error: InputError) -> InputError:
@@ -47,8 +66,8 @@ def problem(name: str, sample: Any, error: InputError) -> InputError:
     return error if named else InputError(f"{name}: {error}")
 
 
-def in_tasks(items: Sequence[Any]) -> list[Sequence[Any]]:
-    return [items[at : at + _SAMPLES_A_TASK] for at in range(0, len(items), _SAMPLES_A_TASK)]
+def in_tasks(items: Sequence[Any], size: int = _SAMPLES_A_TASK) -> list[Sequence[Any]]:
+    return [items[at : at + size] for at in range(0, len(items), size)]
 
 
 def _extract(

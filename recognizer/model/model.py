@@ -19,7 +19,6 @@ from recognizer.decoding.normaliser import Normaliser
 from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError, UsageError
 from recognizer.hmm.graph import Graph
-from recognizer.model.alignment import Aligner
 from recognizer.model.extraction import in_tasks, sharing
 from recognizer.model.history import Stage
 from recognizer.model.parameters import Parameters
@@ -140,6 +139,8 @@ class Model:
 
         Given its `label`, or several with spaces between, the path through each of those in turn.
         """
+        from recognizer.model.alignment import Aligner  # with the search, which only this needs
+
         aligner = Aligner(self.labels, self.kind, self.pipeline, self.classifier, self.rejection)
         said = slice(top) if label is None else Vocabulary(self.labels).split(str(label))
         if not isinstance(said, slice) and len(said) > 1:

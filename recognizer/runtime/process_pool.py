@@ -48,6 +48,10 @@ class WorkerProcess:
         program = Path(sys.executable or "")
         self._usable = program.name.lower().startswith("python") and program.is_file()
 
+    @property
+    def started(self) -> bool:
+        return self._executor is not None
+
     def call(self, function: Callable[..., R], *arguments: Any) -> R:
         """`function(*arguments)`. It must be safe to call twice."""
         return self._ask(partial(function, *arguments), function, *arguments)

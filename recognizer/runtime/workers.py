@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from threadpoolctl import ThreadpoolController
 
 from recognizer.errors import UsageError
+from recognizer.progress import listening
 from recognizer.runtime.cluster import Cluster, connect
 from recognizer.runtime.memory import reuse_large_blocks
 from recognizer.runtime.process_pool import Assignment, WorkerProcess
@@ -34,7 +35,7 @@ class Workers:
     """The threads and processes of this machine, and perhaps a `cluster` of others."""
 
     def __init__(self, jobs: int = 1, cluster: Cluster | None = None) -> None:
-        self.jobs, self._cluster = jobs, cluster
+        self.jobs, self._cluster, self._closed = jobs, cluster, False
         self._threads = ThreadPoolExecutor(jobs) if jobs > 1 else None
         self._processes = [WorkerProcess() for _ in range(min(jobs - 1, _MOST_PROCESSES))]
         self._couriers = ThreadPoolExecutor(1 + _TASKS_A_PROCESS * len(self._processes))
@@ -77,7 +78,7 @@ class Workers:
         """
         if self._cluster:
             return self._cluster.spread(function, items, *shared)
-        many = len(items) >= _FEWEST_TO_DELEGATE
+        many = len(items) >= _FEWEST_TO_DELEGATE or any(each.started for each in self._processes)
         return self._with_processes(Assignment(function, shared), items, _TASKS_A_PROCESS * many)
 
     def deal(self, function: Callable[..., R], items: Sequence[Any], *shared: Any) -> Iterator[R]:
@@ -97,7 +98,10 @@ class Workers:
         if not processes:
             return map(work.do, items)
         free = SimpleQueue[Callable[[Any], Any]]()
-        free.put(work.do)
+
+        def here(item: Any) -> Any:
+            with listening(self._stop_if_closed):
+                return work.do(item)
 
         def enlist(worker: Callable[[Any], Any]) -> None:
             for _ in range(tasks):
@@ -110,9 +114,15 @@ class Workers:
             finally:
                 free.put(worker)
 
+        free.put(here)
         for process in processes:
             process.offer(work, enlist)
         return self._in_order(self._couriers, hand_over, items)
+
+    def _stop_if_closed(self, _description: str, done: int, total: int) -> None:
+        """Or else an interrupt would wait for a long call. A last report comes from clean-up."""
+        if self._closed and done < total:
+            raise CancelledError
 
     def _in_order(
         self, threads: Executor, function: Callable[..., R], items: Iterable[Any], *shared: Any
@@ -128,6 +138,7 @@ class Workers:
 
     def close(self) -> None:
         """Drop all the work that can be dropped, and wait for the rest."""
+        self._closed = True
         for process in self._processes:
             process.close()
         for threads in filter(None, (self._couriers, self._threads)):

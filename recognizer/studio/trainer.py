@@ -137,5 +137,6 @@ class Trainer:
         folds = min(_FOLDS, max(Counter(corpus.labels).values()))
         if folds < 2:
             raise InputError("the model is ready, but measuring it needs two takes of a class")
-        evaluation = crossval(corpus, self._recipe, folds=folds)
+        # In this thread it stops at once for the next training, and leaves the page a core.
+        evaluation = crossval(corpus, self._recipe, folds=folds, jobs=1)
         self._store.keep(own.with_results(Results.of(evaluation, takes, folds)))

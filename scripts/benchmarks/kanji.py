@@ -2,28 +2,47 @@
 
 import shutil
 from collections.abc import Iterator
-from statistics import median
+from functools import partial
 
-from benchmarks.timing import HEADER, RECOGNIZER, Setting, race, run, seconds, show
+from benchmarks.timing import COMPARISON, Setting, Timed, comparison, run
+from benchmarks.versions import Version
 from benchmarks.zinnia_peer import write_characters
-from recognizer import Model, load_corpus
+from recognizer import load_corpus
 
 
 def measure(setting: Setting) -> Iterator[str]:
-    templates, scratch = setting.corpora / "kanji/templates.jsonl", setting.scratch
-    corpus = load_corpus(templates)
-    write_characters(corpus, scratch / "kanji.sexp")
-    zinnia = ("zinnia_learn", scratch / "kanji.sexp", scratch / "kanji.zinnia")
-    yield HEADER
-    yield race(
-        f"Train {len(corpus):,} kanji",
-        lambda: run(*RECOGNIZER, "train", templates, "-o", scratch / "kanji.hmm", "--jobs", "1"),
-        "zinnia",
-        (lambda: run(*zinnia)) if shutil.which("zinnia_learn") else None,
-        rounds=1,
+    scratch, folder = setting.scratch, setting.corpora / "kanji"
+    templates, handwritten = folder / "templates.jsonl", folder / "handwritten.jsonl"
+    ours, release, tests = (
+        Version.current(scratch),
+        Version.released(scratch),
+        load_corpus(handwritten),
     )
-    model = Model.load(scratch / "kanji.hmm")
-    samples = load_corpus(setting.corpora / "kanji/handwritten.jsonl").samples
-    times = sorted(seconds(lambda ink=ink: model.recognize([ink])) for ink in samples)  # type: ignore[misc]
-    slow = times[len(times) * 99 // 100]
-    yield f"\nRecognising one kanji takes {show(median(times))}; 99% take at most {show(slow)}."
+    taught = write_characters(load_corpus(templates), scratch / "templates")
+    asked = write_characters(tests, scratch / "asked")
+    first = write_characters(tests.subset([0]), scratch / "first")
+
+    def zinnia(timed: Timed) -> tuple[str, Timed] | None:
+        return ("zinnia", timed) if shutil.which("zinnia_learn") else None
+
+    def train(version: Version) -> float:
+        return version.command("train", templates, "-o", "kanji.hmm").seconds
+
+    def zinnia_on_one() -> float:
+        """Its start-up and the mapping of its model are taken off."""
+        many, one = (
+            run("zinnia", "-m", "kanji", x, folder=scratch).seconds for x in (asked, first)
+        )
+        return (many - one) / (len(tests) - 1)
+
+    learning = zinnia(lambda: run("zinnia_learn", taught, "kanji", folder=scratch).seconds)
+    yield COMPARISON
+    yield comparison(
+        "`train`, 6,356 kanji", partial(train, ours), partial(train, release), learning, 1
+    )
+    now, then = (
+        partial(v.call, "recognize_one", "kanji.hmm", handwritten) for v in (ours, release)
+    )
+    yield comparison(
+        "`Model.recognize`, one of them", now, then, zinnia(zinnia_on_one), setting.rounds
+    )

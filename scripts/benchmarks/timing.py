@@ -8,12 +8,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Work = Callable[[], object]
+Timed = Callable[[], float]  # does some work, and says how many seconds that took
 
 RECOGNIZER = (sys.executable, "-m", "recognizer")
 HEADER = "| Work | Ours | Peer | Its time | Ratio (least to most) |\n|---|---|---|---|---|"
+COMPARISON = (
+    "| Work | Now | At 00b2217 | Ratio (least to most) | Peer | Ratio |\n|---|---|---|---|---|---|"
+)
+_LONG_SECONDS = 20
 # Linux starts a process's peak memory at its parent's, so the parent has to be a small one.
 _LAUNCHER = """
 import resource, subprocess, sys, time
@@ -61,10 +66,35 @@ def race(name: str, ours: Work, peer_name: str, peer: Work | None, rounds: int) 
     return f"| {name} | {mine} | {peer_name} | {theirs} | {ratios} |"
 
 
-def run(*parts: object, cache: str | Path = "off", **variables: str) -> Usage:
+def comparison(
+    name: str, ours: Timed, release: Timed | None, peer: tuple[str, Timed] | None, rounds: int
+) -> str:
+    """Like `race`, under `COMPARISON`. A long round is the only one; else the first is left out."""
+    peer_name, rival = peer or ("", None)
+
+    def one_round() -> list[float]:
+        return [timed() if timed else 0.0 for timed in (ours, release, rival)]
+
+    times = [one_round()]
+    if rounds > 1 and sum(times[0]) < _LONG_SECONDS:
+        times = [one_round() for _ in range(rounds)]
+    mine, *others = zip(*times, strict=True)
+    cells = [name, show(median(mine))]
+    for prefix, theirs in zip(("", f"{peer_name}: "), others, strict=True):
+        ratios = [other / own for own, other in zip(mine, theirs, strict=True)]
+        digits = 1 if min(ratios) >= 0.5 else 2
+        cells += [prefix + show(median(theirs)), spread(ratios, digits)] if theirs[0] else ["", ""]
+    return f"| {' | '.join(cells)} |"
+
+
+def run(
+    *parts: object, cache: str | Path = "off", folder: Path | None = None, **variables: Any
+) -> Usage:
     """Run a whole process, with the feature cache off unless a folder is given."""
     command = list(map(str, parts))
     environment = os.environ | {"RECOGNIZER_CACHE": str(cache)} | variables
+    # An installed package has its bytecode, so a checkout may keep its own.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     launch = [sys.executable, "-S", "-c", _LAUNCHER, *command]
-    duration, kilobytes = subprocess.check_output(launch, env=environment).split()
+    duration, kilobytes = subprocess.check_output(launch, env=environment, cwd=folder).split()
     return Usage(float(duration), int(kilobytes) / 1024)

@@ -355,3 +355,10 @@ def test_the_command_serves_on_loopback_and_stops_quietly_with_clients_connected
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.stderr.read()
         assert process.wait() == 0
+
+
+def test_answers_are_not_held_back_by_nagles_algorithm():
+    with server.listen(0) as listener, socket.create_connection(listener.getsockname()):
+        accepted, _ = listener.accept()
+        with accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)

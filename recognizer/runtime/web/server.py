@@ -20,7 +20,7 @@ def listen(
     """A socket at `host`. With no `port`, the `usual` one or any free one."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, usual if port is None else port), family=family)
+        listener = socket.create_server((host, usual if port is None else port), family=family)
     except OSError as error:
         if port is None and usual:
             return listen(0, host=host)
@@ -28,6 +28,9 @@ def listen(
         cause = os.strerror(error.errno or 0).lower() if known else "no such address"
         place = f"port {port}" if host == LOOPBACK else f"{host}, port {port}"
         raise InputError(f"{place}: {cause}; choose another with {option}") from None
+    # Connections inherit it. Else a body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address(listener: socket.socket, scheme: str = "http") -> str:
