@@ -42,6 +42,8 @@ def as_sequence(values: Any) -> np.ndarray:
             raise InputError("symbols cannot be negative; give measurements as floats")
         return symbols
     frames = array.reshape(len(array), -1).astype(np.float64, copy=False)
-    if not (finite := np.isfinite(frames).all(axis=1)).all():
-        raise InputError(f"frame {finite.argmin() + 1} holds a NaN or an infinite value")
+    if not (finite := np.isfinite(frames)).all():
+        raise InputError(
+            f"frame {finite.all(axis=1).argmin() + 1} holds a NaN or an infinite value"
+        )
     return TitledFrames.of(frames, titles) if (titles := titles_of(values)) else frames

@@ -68,13 +68,13 @@ class Inputs:
             csv.writer(file).writerows([header, *located])
         return path
 
-    def string(self, words: int, seed: int = 0) -> tuple[Path, str]:
+    def string(self, words: int) -> tuple[Path, str]:
         """FSDD's test clips, joined with pauses, and what is said."""
-        corpus, rng = load_corpus(self.digit_tests), np.random.default_rng(seed)
+        corpus, rng = load_corpus(self.digit_tests), np.random.default_rng(0)
         chosen = corpus.subset(rng.integers(len(corpus), size=words))
         clips = [np.pad(audio_of(clip).samples, 1000) for clip in chosen.samples]
         samples = np.concatenate(clips)
-        path = self._folder / f"{words}-words-{seed}.wav"
+        path = self._folder / f"{words}-words.wav"
         write_wav(path, Audio(samples + rng.normal(0, 1e-3, len(samples)), 8000))
         return path, " ".join(chosen.labels)
 

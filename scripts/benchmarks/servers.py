@@ -11,8 +11,9 @@ from statistics import median
 
 import httpx
 
-from benchmarks.inputs import Inputs
+from benchmarks.inputs import Inputs, audio_of
 from benchmarks.timing import RECOGNIZER, Setting, Work, seconds, show
+from recognizer.corpus.audio.codec import wav_bytes
 
 _POLL_SECONDS = 0.02
 
@@ -20,7 +21,9 @@ _POLL_SECONDS = 0.02
 @contextmanager
 def _serving(*line: object) -> Iterator[httpx.Client]:
     command = [*RECOGNIZER, *map(str, line), "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as server:
         try:
             assert server.stdout
             (address,) = re.findall(r"http://\S+", server.stdout.readline())
@@ -61,13 +64,14 @@ def measure(setting: Setting) -> Iterator[str]:
 def _studio(name: str, folder: Path, data: Inputs) -> Iterator[str]:
     with _serving("studio", folder) as client:
         state, numbers = client.get("api/state").json(), count(1)
+        takes = sorted(data.words.glob("down/*"))
         client.params = httpx.QueryParams(corpus=state["corpus"])
 
         def add_and_train() -> None:
             """Until the model can be tried. Cross-validation goes on behind, as it would."""
             number = next(numbers)
             query = {"class": state["classes"][0]["id"], "name": f"{number:08}", "speaker": ""}
-            take, kind = data.string(1, seed=number)[0].read_bytes(), {"content-type": "audio/wav"}
+            take, kind = wav_bytes(audio_of(takes[number])), {"content-type": "audio/wav"}
             client.post("api/takes", params=client.params.merge(query), content=take, headers=kind)
             client.post("api/training")
             while client.get("api/state").json()["training"]["phase"] == "training":
