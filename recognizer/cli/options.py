@@ -1,6 +1,7 @@
 """Arguments and options that several commands share, as decorators."""
 
 import functools
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,13 @@ Command = Callable[..., None]
 
 # What is wrong with a path is for its reader to say.
 PATH = click.Path(path_type=Path, readable=False)
+
+
+def _a_number(_context: click.Context, _option: click.Parameter, value: float | None) -> Any:
+    if value is not None and math.isnan(value):  # which passes any range
+        raise click.BadParameter("nan is not a number")
+    return value
+
 
 model_name = click.argument(
     "model_name", metavar="MODEL", help="A model file, or commands, pen-digits or hangul."
@@ -58,6 +66,7 @@ scheduler = click.option(
 threshold = click.option(
     "--threshold",
     type=click.FloatRange(min=0, max=1),
+    callback=_a_number,
     help="Reject answers of lower confidence.",
     metavar="X",
 )

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from recognizer.model import Model
 
 _PIPE = Path("-")
-_FEW_CLASSES, _FEW_POINTS, _FEW_STROKES, _ARC_SECONDS = 100, 2000, 8, 5000
 
 
 @click.command()
@@ -119,6 +118,7 @@ def _isolated(
     jobs: int | None,
 ) -> Iterator[dict[str, Any]]:
     from recognizer.api.answers import isolated_answers
+    from recognizer.cli.effort import is_slight
     from recognizer.cli.reading import reading_for
     from recognizer.corpus import Reading, read_each
     from recognizer_features.base.compiled import interpreted
@@ -126,26 +126,8 @@ def _isolated(
     reading = reading_for(model, Reading(y_axis))
     found = [each for path in files for each in read_each(path, reading)]
     samples = [sample for _, sample in found if not isinstance(sample, InputError)]
-    with interpreted() if _is_slight(model, samples) else nullcontext():
+    with interpreted() if is_slight(model, samples) else nullcontext():
         return isolated_answers(model, found, top, threshold, jobs)
-
-
-def _is_slight(model: "Model", samples: list[Any]) -> bool:
-    """Whether this is one short sample, which numpy scores sooner than compiled kernels load."""
-    from recognizer.corpus import Clip, recording_seconds
-    from recognizer_features.samples import Ink
-
-    classifier, graphs = model.classifier, model.classifier.hmms.graphs
-    if len(samples) != 1 or classifier.search or len(graphs) > _FEW_CLASSES:
-        return False
-    if isinstance(sample := samples[0], Ink):
-        points = sum(map(len, sample.strokes))
-        return points <= _FEW_POINTS and len(sample.strokes) <= _FEW_STROKES
-    try:
-        arcs = len(graphs.whole_pack.bias)
-        return isinstance(sample, Clip) and recording_seconds(sample.path) * arcs <= _ARC_SECONDS
-    except InputError:
-        return True  # only the error is left to report
 
 
 def _connected(

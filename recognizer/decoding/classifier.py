@@ -106,13 +106,19 @@ class Classifier:
     def weigh(self, batch: Batch, candidates: np.ndarray | None = None) -> Evidence:
         """The evidence for `candidates` (samples, k); by default, for the classes worth scoring."""
         likeness = self._likeness(batch)
-        runs = self._runs(batch.sequences, likeness, candidates)
+        if candidates is not None:
+            runs = self._runs(batch.sequences, candidates)
+        elif self.search:
+            runs = self._searched_runs(batch.sequences, self.search)
+        else:
+            runs = self._runs(batch.sequences, self._shortlist(len(batch), likeness))
         return Evidence.join(batch, [self._weigh(batch, likeness, run) for run in runs])
 
     def candidates(self, batch: Batch) -> np.ndarray:
         """The classes worth scoring for each sample, (samples, k): all of them, if they are few."""
         if self.search:
-            return np.vstack([run.candidates for run in self._runs(batch.sequences, None, None)])
+            runs = self._searched_runs(batch.sequences, self.search)
+            return np.vstack([run.candidates for run in runs])
         return self._shortlist(len(batch), self._likeness(batch))
 
     def _likeness(self, batch: Batch) -> np.ndarray | None:
@@ -123,32 +129,31 @@ class Classifier:
             return np.argpartition(-likeness, SHORTLIST, axis=1)[:, :SHORTLIST]
         return np.tile(np.arange(len(self.log_priors)), (samples, 1))
 
-    def _runs(
-        self, sequences: Sequences, likeness: np.ndarray | None, candidates: np.ndarray | None
-    ) -> Iterator[_Run]:
-        """Samples go together if all densities are scored; else each goes alone, with its own."""
-        emissions, graphs = self.hmms.emissions, self.hmms.graphs
-        search = self.search if candidates is None else None
-        if candidates is None and not search:
-            candidates = self._shortlist(len(sequences), likeness)
-        if candidates is not None and candidates.shape[1] < len(graphs):
-            for row, classes in enumerate(candidates):
-                pack, which = graphs.pack(classes), np.arange(len(classes))[None]
-                scores = emissions.score(sequences.part(row, row + 1), pack.used_densities)
-                yield _Run(slice(row, row + 1), classes[None], pack, which, scores)
+    def _runs(self, sequences: Sequences, candidates: np.ndarray) -> Iterator[_Run]:
+        """Samples go together if all classes are candidates; else each goes alone, with its own."""
+        graphs = self.hmms.graphs
+        if candidates.shape[1] == len(graphs):
+            for rows, scores in self._on_all_densities(sequences, _MOST_SCORES_A_BATCH):
+                yield _Run(rows, candidates[rows], graphs.whole_pack, candidates[rows], scores)
             return
+        for row, classes in enumerate(candidates):
+            pack, which = graphs.pack(classes), np.arange(len(classes))[None]
+            scores = self.hmms.emissions.score(sequences.part(row, row + 1), pack.used_densities)
+            yield _Run(slice(row, row + 1), classes[None], pack, which, scores)
+
+    def _searched_runs(self, sequences: Sequences, search: Search) -> Iterator[_Run]:
         # A search keeps the scores a second time, backward.
-        frames = min(BATCH_FRAMES, _MOST_SCORES_A_BATCH // len(emissions) // (1 + bool(search)) + 1)
-        for start, stop in sequences.batches(frames):
-            scores = emissions.score(sequences.part(start, stop), np.arange(len(emissions)))
-            if search:
-                found = search.candidates(self.hmms, scores)
-                classes, which = np.unique(found, return_inverse=True)
-                pack, which = graphs.pack(classes), which.reshape(found.shape)
-                yield _Run(slice(start, stop), found, pack, which, scores)
-            elif candidates is not None:
-                own = candidates[start:stop]
-                yield _Run(slice(start, stop), own, graphs.whole_pack, own, scores)
+        for rows, scores in self._on_all_densities(sequences, _MOST_SCORES_A_BATCH // 2):
+            found = search.candidates(self.hmms, scores)
+            classes, which = np.unique(found, return_inverse=True)
+            pack = self.hmms.graphs.pack(classes)
+            yield _Run(rows, found, pack, which.reshape(found.shape), scores)
+
+    def _on_all_densities(self, sequences: Sequences, most: int) -> Iterator[tuple[slice, Scores]]:
+        emissions = self.hmms.emissions
+        for start, stop in sequences.batches(min(BATCH_FRAMES, most // len(emissions) + 1)):
+            part = sequences.part(start, stop)
+            yield slice(start, stop), emissions.score(part, np.arange(len(emissions)))
 
     def _weigh(self, batch: Batch, likeness: np.ndarray | None, run: _Run) -> Evidence:
         hmms, weights, rows = self.hmms, self.weights, np.arange(len(run.which))[:, None]

@@ -67,9 +67,8 @@ class Graph:
     @cached_property
     def layout(self) -> Layout:
         nodes = len(self) + 1
-        ends = np.stack([self.sources, self.targets])
         _check_ends(self.sources, self.targets, len(self))
-        sources, targets = ends % nodes
+        sources, targets = self.sources % nodes, self.targets % nodes
         order = np.argsort(targets, kind="stable")
         first_arc = np.searchsorted(targets[order], np.arange(nodes + 1))
         return Layout(order, first_arc.astype(np.uint32), sources[order].astype(np.uint32))
@@ -164,7 +163,12 @@ class GraphPack:
     @cached_property
     def sizes(self) -> np.ndarray:
         """(graphs, 2) states and arcs."""
-        return self.offsets[1:] - self.offsets[:-1]
+        sizes, ends = self.offsets[1:] - self.offsets[:-1], self.offsets[[0, -1]].tolist()
+        arcs = {len(each) for each in (self.sources, self.targets, self.ties, self.bias)}
+        # The kernels do not check bounds.
+        if ends != [[0, 0], [len(self.densities), *arcs]] or sizes.min() < 0:
+            raise InputError("the model's graphs do not add up to its states and arcs")
+        return sizes
 
     @cached_property
     def shortest(self) -> np.ndarray:

@@ -12,6 +12,7 @@ from recognizer.hmm.transitions import Transitions
 
 # So many cells stay in the processor's cache, and outweigh the cost of a call.
 _CELLS_AT_ONCE = 4096
+_ARCS_A_CELL = 3  # a denser graph counts for more cells than it has
 _NO_ENDS = np.zeros(0)
 
 
@@ -67,7 +68,8 @@ class Trellis:
 
     def _groups(self, pairs: np.ndarray) -> Iterator[np.ndarray]:
         order = np.argsort(-pairs["steps"], kind="stable")
-        stops, start = self._graphs.sizes[pairs["graph"][order], 0].cumsum(), 0
+        states, arcs = self._graphs.sizes[pairs["graph"][order]].T
+        stops, start = np.maximum(states, arcs // _ARCS_A_CELL).cumsum(), 0
         while start < len(order):
             stop = int(stops.searchsorted(stops[start] + _CELLS_AT_ONCE))
             yield order[start:stop]

@@ -15,7 +15,7 @@ from functools import cached_property, partial
 from importlib import import_module
 from itertools import count
 from logging.handlers import QueueHandler
-from multiprocessing import Pipe
+from multiprocessing import Pipe, resource_tracker
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock, Thread
@@ -106,7 +106,8 @@ class WorkerProcess:
             if self._closed or not self._usable:
                 raise CancelledError
             self._executor = self._executor or self._start()
-            return self._executor.submit(_answer, function, arguments)
+            with _interrupts_held():
+                return self._executor.submit(_answer, function, arguments)
 
     def _start(self) -> Any:
         from loky import ProcessPoolExecutor
@@ -155,6 +156,20 @@ def _safe_path() -> Iterator[None]:
     finally:
         if unset:
             del os.environ["PYTHONSAFEPATH"]
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A process that starts within this is deaf to Ctrl-C even before it can say so itself."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    resource_tracker.ensure_running()  # or it would start within, and lift the mask when it had
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _prepare(lifeline: Any) -> None:

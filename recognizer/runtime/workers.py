@@ -78,11 +78,13 @@ class Workers:
         """
         if self._cluster:
             return self._cluster.spread(function, items, *shared)
-        many = len(items) >= _FEWEST_TO_DELEGATE or any(each.started for each in self._processes)
-        return self._with_processes(Assignment(function, shared), items, _TASKS_A_PROCESS * many)
+        work = Assignment(function, shared)
+        if len(items) < _FEWEST_TO_DELEGATE and not any(each.started for each in self._processes):
+            return map(work.do, items)
+        return self._with_processes(work, items, _TASKS_A_PROCESS)
 
     def deal(self, function: Callable[..., R], items: Sequence[Any], *shared: Any) -> Iterator[R]:
-        """Like `delegate`, for calls so long that they are best handed out one by one."""
+        """Like `delegate`, for calls that may be long: even two are shared, and one at a time."""
         if self._cluster:
             return self._cluster.spread(function, items, *shared, bundle=1)
         return self._with_processes(Assignment(function, shared), items, 1)
@@ -94,7 +96,7 @@ class Workers:
 
     def _with_processes(self, work: Assignment, items: Sequence[Any], tasks: int) -> Iterator[Any]:
         """Each process holds so many `tasks` at once."""
-        processes = self._processes[: len(items) - 1] if items and tasks else []
+        processes = self._processes[: len(items) - 1] if items else []
         if not processes:
             return map(work.do, items)
         free = SimpleQueue[Callable[[Any], Any]]()

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from recognizer import Model
+from recognizer import Model, Recipe, train
+from recognizer.cli.effort import is_slight
 from recognizer.demo import WORDS, synthetic_ink, synthetic_speech, write_ink, write_speech
 
 
@@ -110,3 +111,17 @@ def test_help_and_recognition_leave_the_slow_libraries_alone(run):
     modules, done = modules_after(f"recognize words.hmm {min(Path('words').glob('*/*'))}")
     assert f": {WORDS[0]} " in done.stdout
     assert not modules & slow
+
+
+def test_one_drawing_needs_no_compiler_unless_its_model_is_heavy(run):
+    Path("seven.json").write_text('{"strokes": [[[10, 10], [90, 10], [40, 140]]]}')
+    modules, done = modules_after("recognize pen-digits seven.json")
+    assert ": 7 " in done.stdout and "numba" not in modules
+    ink = synthetic_ink(2, 1)
+    for options in ({"duration": "hsmm"}, {"any_rotation": True}):
+        heavy = train(ink.samples, ink.labels, Recipe.of(**options))
+        assert not is_slight(heavy, ink.samples[:1])
+
+
+def test_a_threshold_that_is_no_number_is_wrong_usage(run):
+    assert "nan" in run("recognize commands any.wav --threshold nan", status=2).err

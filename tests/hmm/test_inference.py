@@ -194,3 +194,12 @@ def test_an_arc_to_a_missing_state_never_reaches_the_kernel():
         log_likelihoods(
             graph, TransitionBuilder().build(), random_scores(np.random.default_rng(0), 1, [2])
         )
+
+
+@pytest.mark.parametrize("place", [(0, 0), (1, 1), (2, 0), (2, 1)])
+def test_offsets_that_leave_the_arrays_never_reach_the_kernel(place):
+    table = TransitionBuilder()
+    pack = GraphPack.of([left_right(np.arange(2), table)] * 2)
+    pack.offsets[place] = 10**9
+    with pytest.raises(InputError, match="do not add up"):
+        _ = pack.shortest

@@ -26,9 +26,10 @@ def plan(recipe: Recipe, frontend: FrontEnd) -> Plan:
     detectors = Plan(recipe, frontend, partial(fit_detectors, SpeechImpostors(frontend)))
     if FAMILIES[recipe.emission].reads != "directions":
         return detectors
+    words = replace(detectors, trim=trimmed, find_words=isolate_words)
     if recipe.topology == "ergodic":  # states in no order make no keyword
-        return replace(detectors, find_words=isolate_words, trim=trimmed)
-    return Plan(recipe, frontend, fit_verification, update_verification, isolate_words, trimmed)
+        return words
+    return replace(words, fit_rejection=fit_verification, update_rejection=update_verification)
 
 
 def extent(sample: Audio) -> float:
