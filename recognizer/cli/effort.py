@@ -30,7 +30,8 @@ def is_slight(model: Model, samples: Sequence[Any]) -> bool:
         return True  # only the error is left to report
     graphs = model.classifier.hmms.graphs.whole_pack
     inner = np.minimum(graphs.sources, graphs.targets) >= 0
-    links = np.count_nonzero(inner & ~np.isin(graphs.targets - graphs.sources, graphs.jumps))
+    moves = graphs.targets - graphs.sources
+    links = np.count_nonzero(inner & ((moves < graphs.jumps.min()) | (moves > graphs.jumps.max())))
     each_frame = links + len(graphs) + _WORK_A_DIAGONAL * len(graphs.jumps)
     return bool(frames * each_frame + len(graphs.bias) <= _MOST_WORK)
 

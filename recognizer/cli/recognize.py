@@ -70,14 +70,16 @@ def recognize(
     """
     from recognizer.corpus.spooling import spooled, unspooled
     from recognizer.model import Model
+    from recognizer.runtime.workers import keeping_workers
 
     _check_pipe(files, rate)
     if audacity is not None:
         _check_labels_file(audacity, files, [Path(model_name), *filter(None, [grammar])])
         check_output(audacity, force=force)
-    model = Model.load(model_name)
     top = top or (5 if as_json else 1)
     with ExitStack() as stack:
+        stack.enter_context(keeping_workers(jobs))
+        model = Model.load(model_name)
         piped = stack.enter_context(spooled(sys.stdin.buffer, rate)) if _PIPE in files else _PIPE
         files = [piped if path == _PIPE else path for path in files]
         if connected or grammar or audacity or right_to_left:

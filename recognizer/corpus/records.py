@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from recognizer.corpus import limits
 from recognizer.errors import InputError
 from recognizer_features.samples import Ink, Sample
@@ -15,6 +17,7 @@ from recognizer_features.samples import Ink, Sample
 # Samples with these labels, or in folders of these names, are examples of what to reject.
 REJECT_LABELS = frozenset({"_background_noise_", "_silence_", "_unknown_", "_reject_"})
 REJECT = "_reject_"
+_FLIP = np.array([1.0, -1.0])
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -188,4 +191,4 @@ def ink_entry(
 
 
 def flipped(ink: Ink) -> Ink:
-    return Ink(tuple(stroke * (1, -1) for stroke in ink.strokes))
+    return Ink(tuple(stroke * _FLIP for stroke in ink.strokes))

@@ -56,7 +56,7 @@ class PrototypeClassifier:
         """Classes with equal counts, stacked: indices, prototypes and inverse Cholesky factors."""
         starts = self.counts.cumsum() - self.counts
         groups = []
-        for count in np.unique(self.counts):
+        for count in sorted(set(self.counts.tolist())):
             classes = np.flatnonzero(self.counts == count)
             rows = starts[classes, None] + np.arange(count)
             prototypes = on_sphere(self.prototypes[rows].astype(np.float32))

@@ -14,6 +14,7 @@ from recognizer.evaluation.statistics import mcnemar
 from recognizer.evaluation.testing import check_outcome, measure
 from recognizer.progress import track
 from recognizer.recipe import Recipe
+from recognizer.runtime.workers import keeping_workers
 
 logger = logging.getLogger(__name__)
 
@@ -86,19 +87,20 @@ def compare(
         check_combination(recipe)
         check_kind(recipe, kind)
     trials: list[Trial] = []
-    for name, recipe in track(variants.items(), "Variants", len(variants)):
-        logger.info("training %s", name)
-        started = time.perf_counter()
-        model = train_on(corpus, recipe, jobs=jobs, seed=seed, scheduler=scheduler)
-        trained = time.perf_counter()
-        evaluation = measure(model, test, jobs=jobs, cache=True)
-        seconds = trained - started, time.perf_counter() - trained
-        if not trials:
-            check_outcome(evaluation)
-        right = evaluation.correct
-        first = trials[0].evaluation.correct if trials else right
-        changes = int((right & ~first).sum()), int((first & ~right).sum())
-        trials.append(Trial(name, evaluation, *seconds, *changes))
+    with keeping_workers(jobs):
+        for name, recipe in track(variants.items(), "Variants", len(variants)):
+            logger.info("training %s", name)
+            started = time.perf_counter()
+            model = train_on(corpus, recipe, jobs=jobs, seed=seed, scheduler=scheduler)
+            trained = time.perf_counter()
+            evaluation = measure(model, test, jobs=jobs, cache=True)
+            seconds = trained - started, time.perf_counter() - trained
+            if not trials:
+                check_outcome(evaluation)
+            right = evaluation.correct
+            first = trials[0].evaluation.correct if trials else right
+            changes = int((right & ~first).sum()), int((first & ~right).sum())
+            trials.append(Trial(name, evaluation, *seconds, *changes))
     return Comparison(trials)
 
 

@@ -50,22 +50,26 @@ def optional(graph: Graph) -> Graph:
 
 
 def _then(first: Graph, second: Graph) -> Graph:
-    both = _side_by_side([first, second])
-    in_first = np.arange(len(both.bias)) < len(first.bias)
-    leaves = in_first & (both.targets == OUTSIDE)
-    enters = ~in_first & (both.sources == OUTSIDE)
-    kept = ~(leaves | enters)
+    leaves, enters = first.targets == OUTSIDE, second.sources == OUTSIDE
+    (before,), (after,) = (~leaves).nonzero(), (~enters).nonzero()
     # Every way out of the first is fused with every way into the second.
-    out = np.repeat(np.flatnonzero(leaves), enters.sum())
-    into = np.tile(np.flatnonzero(enters), leaves.sum())
-    ties = np.sort(stack_ties([both.ties[kept], np.hstack([both.ties[out], both.ties[into]])]))
-    width = max(1, int((ties != CERTAIN).sum(axis=1).max()))
+    (out,), (into,) = leaves.nonzero(), enters.nonzero()
+    out, into = out.repeat(len(into)), into[None].repeat(len(out), axis=0).ravel()
+    fused = np.concatenate([first.ties[out], second.ties[into]], axis=1)
+    ties = np.sort(stack_ties([first.ties[before], second.ties[after], fused]))
+    # CERTAIN sorts first, so the columns that hold nothing else lead.
+    width = max(1, int(np.count_nonzero(ties.max(axis=0) != CERTAIN)))
+    targets = np.where(second.targets == OUTSIDE, OUTSIDE, second.targets + len(first))
     return Graph(
-        both.densities,
-        np.concatenate([both.sources[kept], both.sources[out]]),
-        np.concatenate([both.targets[kept], both.targets[into]]),
+        np.concatenate([first.densities, second.densities]),
+        np.concatenate(
+            [first.sources[before], second.sources[after] + len(first), first.sources[out]]
+        ),
+        np.concatenate([first.targets[before], targets[after], targets[into]]),
         ties[:, -width:],
-        np.concatenate([both.bias[kept], both.bias[out] + both.bias[into]]),
+        np.concatenate(
+            [first.bias[before], second.bias[after], first.bias[out] + second.bias[into]]
+        ),
     )
 
 

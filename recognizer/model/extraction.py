@@ -11,7 +11,6 @@ from recognizer.corpus import Clip, fingerprint
 from recognizer.corpus.kinds import KINDS, load_as
 from recognizer.errors import InputError
 from recognizer.runtime.workers import Workers
-from recognizer.storage.cache import feature_cache, maker_key
 from recognizer_features.frontend import FrontEnd
 
 R = TypeVar("R")
@@ -98,6 +97,8 @@ def extract_all(
     seed: int = 0,
 ) -> Iterator[list[np.ndarray] | InputError]:
     """For each source in turn, its frames and those of its varied `copies`, or what is wrong."""
+    from recognizer.storage.cache import feature_cache, maker_key  # recognition keeps none
+
     arguments = kind, frontend, copies, seed
     on_disk = KINDS[kind].sampled and any(isinstance(source.sample, Clip) for source in sources)
     maker = maker_key(frontend) if on_disk else ""

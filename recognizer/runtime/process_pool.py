@@ -14,8 +14,6 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from importlib import import_module
 from itertools import count
-from logging.handlers import QueueHandler
-from multiprocessing import Pipe, resource_tracker
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock, Thread
@@ -110,6 +108,8 @@ class WorkerProcess:
                 return self._executor.submit(_answer, function, arguments)
 
     def _start(self) -> Any:
+        from multiprocessing import Pipe
+
         from loky import ProcessPoolExecutor
 
         theirs, self._lifeline = Pipe(duplex=False)
@@ -164,6 +164,8 @@ def _interrupts_held() -> Iterator[None]:
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
+    from multiprocessing import resource_tracker
+
     resource_tracker.ensure_running()  # or it would start within, and lift the mask when it had
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
@@ -173,6 +175,8 @@ def _interrupts_held() -> Iterator[None]:
 
 
 def _prepare(lifeline: Any) -> None:
+    from logging.handlers import QueueHandler
+
     def end_with_the_caller() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv()

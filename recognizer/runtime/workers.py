@@ -72,16 +72,15 @@ class Workers:
     def delegate(
         self, function: Callable[..., R], items: Sequence[Any], *shared: Any
     ) -> Iterator[R]:
-        """Like `spread`, for many short calls, in which threads would only hinder each other.
+        """Like `spread`, for many short calls, in which threads would hinder each other.
 
         This process begins at once, and each worker process joins in when it is ready.
         """
         if self._cluster:
             return self._cluster.spread(function, items, *shared)
-        work = Assignment(function, shared)
         if len(items) < _FEWEST_TO_DELEGATE and not any(each.started for each in self._processes):
-            return map(work.do, items)
-        return self._with_processes(work, items, _TASKS_A_PROCESS)
+            return self.map(function, items, *shared)
+        return self._with_processes(Assignment(function, shared), items, _TASKS_A_PROCESS)
 
     def deal(self, function: Callable[..., R], items: Sequence[Any], *shared: Any) -> Iterator[R]:
         """Like `delegate`, for calls that may be long: even two are shared, and one at a time."""

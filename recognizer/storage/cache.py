@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -36,8 +37,6 @@ _PASSING = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sql
 
 @cache
 def _code_digest() -> bytes:
-    from importlib.metadata import version  # slow to import, and recognition keeps no cache
-
     digest = hashlib.sha256(" ".join(map(version, ("av", "numpy", "soxr"))).encode())
     for package in (recognizer_features, recognizer.corpus):
         for source in sorted(Path(package.__path__[0]).rglob("*.py")):

@@ -138,7 +138,7 @@ class _Parser:
         except ValueError:
             names = " ".join(self.coordinates)
             raise InputError(f"each point must be numbers for {names} (see .COORD)") from None
-        points = table[:, [self.coordinates.index("X"), self.coordinates.index("Y")]]
+        points = table.take([self.coordinates.index("X"), self.coordinates.index("Y")], axis=1)
         if len(self.units) == 2:
             points[:, 1] *= self.units["X"] / self.units["Y"]
         return points
