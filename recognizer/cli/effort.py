@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from recognizer.corpus import Clip, recording_seconds
+from recognizer.decoding.classifier import SHORTLIST
 from recognizer.errors import InputError
 from recognizer.model import Model
 from recognizer_features.base.compiled import interpreted
@@ -15,13 +16,12 @@ from recognizer_features.samples import Ink
 # 20,000 of those, and compiling takes twenty times as long.
 _MOST_WORK = 40_000
 _WORK_A_DIAGONAL = 8
-_MOST_CLASSES = 40  # so that all are scored, with no shortlist
 _MOST_POINTS = 2000
 _FRAMES_A_SECOND = 100  # at the most
 
 
 def is_slight(model: Model, samples: Sequence[Any]) -> bool:
-    if len(samples) != 1 or len(model.labels) > _MOST_CLASSES or model.classifier.search:
+    if len(samples) != 1 or len(model.labels) > SHORTLIST or model.classifier.search:
         return False
     try:
         with interpreted():

@@ -80,7 +80,7 @@ class Graph:
 
 
 def _distinct(densities: np.ndarray) -> np.ndarray:
-    """`np.unique`, which hashes and is ten times slower on indices that are nearly in order."""
+    """`np.unique`, which hashes and is slower on indices that are nearly in order."""
     ordered = np.sort(densities)
     return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
