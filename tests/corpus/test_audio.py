@@ -22,6 +22,8 @@ from recognizer.corpus.audio.containers import Track, file_track
 from recognizer.errors import InputError
 from tests.corpus.making import tone, wav_bytes, write
 
+pytestmark = pytest.mark.filterwarnings("error")
+
 
 def encode(path, samples, container, codec, rate=48000):
     with av.open(path, "w", format=container) as output:
@@ -43,6 +45,18 @@ def test_wav_is_read_exactly_whatever_its_path(tmp_path):
 def test_content_decides_the_format(tmp_path, name):
     sound = load_sample(encode(tmp_path / name, tone(rate=48000), "ipod", "aac"))
     assert np.corrcoef(sound.samples[:12000], tone(rate=48000))[0, 1] > 0.99
+
+
+@pytest.mark.parametrize(("container", "codec"), [("wav", "pcm_s16le"), ("flac", "flac")])
+def test_a_tag_in_latin_1_does_not_stop_the_reading(tmp_path, container, codec):
+    path = encode(tmp_path / "a", tone(rate=48000), container, codec)
+    assert b"Lavf" in (content := path.read_bytes())  # the encoder's name
+    assert load_sample(write(path, content.replace(b"Lavf", b"caf\xe9"))).seconds == 0.25
+
+
+def test_a_long_file_that_is_not_wav_is_read_without_a_warning(tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.1, 4 * 48000)
+    assert load_sample(encode(tmp_path / "a", noise, "au", "pcm_s16be")).seconds == 4
 
 
 @pytest.mark.parametrize("gains", [(1, 1), (1, 0), (0, 1), (1, -1), (0, 0, 1, 0, 0, 0)])

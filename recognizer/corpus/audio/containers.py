@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from recognizer.corpus.audio import truncation
-from recognizer.corpus.audio.pipes import Pipe
+from recognizer.corpus.audio.pipes import WAV_MARKS, Pipe
 from recognizer.errors import InputError
 
 if TYPE_CHECKING:
@@ -169,14 +169,15 @@ def piped_track(pipe: Pipe) -> Iterator[Track]:
 
 
 @contextmanager
-def _track(source: Any, head: bytes, options: dict[str, str]) -> Iterator[Track]:
+def _track(source: Any, head: bytes, wav_options: dict[str, str]) -> Iterator[Track]:
     import av
 
-    options = _FFMPEG_OPTIONS | options
+    # PyAV warns of an option that the format does not have.
+    options = _FFMPEG_OPTIONS | (wav_options if head.startswith(WAV_MARKS) else {})
+    # PyAV 18 fails on a tag that is not UTF-8 unless it is told otherwise; 19 cannot be told.
+    lenient: Any = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
     try:
-        with av.open(
-            source, "r", container_options=options, metadata_errors="replace"
-        ) as container:
+        with av.open(source, "r", container_options=options, **lenient) as container:
             yield Track(container, head.startswith(b"RIFX"))
     except av.FFmpegError:
         raise InputError("the file is damaged, or is in no format that can be read") from None

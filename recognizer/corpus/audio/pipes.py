@@ -12,7 +12,7 @@ import numpy as np
 from recognizer.corpus.audio import truncation
 from recognizer.errors import InputError
 
-_WAV_MARKS = (b"RIFF", b"RIFX", b"RF64")
+WAV_MARKS = (b"RIFF", b"RIFX", b"RF64")
 _WAV_HEADER_BYTES = (256, 4096)  # Most are short, and a live stream is not kept waiting.
 
 
@@ -45,9 +45,9 @@ class Pipe:
 
     def pcm_format(self, rate: int | None) -> tuple[int, int] | None:
         """The rate and channels, if this is 16-bit WAV, or is not WAV and has a `rate`."""
-        if not (head := self.peek(len(_WAV_MARKS[0]))):
+        if not (head := self.peek(len(WAV_MARKS[0]))):
             raise InputError("no sound arrived")
-        if head in _WAV_MARKS:
+        if head in WAV_MARKS:
             return self._skip_pcm_header()
         return None if rate is None else (rate, 1)
 

@@ -48,7 +48,7 @@ def check_duration(container: "InputContainer", seconds: float) -> None:
     if name in ("aiff", "au", "caf", "nistsphere") or (name == "mp3" and stream.start_time):
         # A CAF file's duration shrinks with the file, but its count of frames does not.
         declared = float(max(stream.duration or 0, stream.frames) * (stream.time_base or 0))
-        if declared * (stream.bit_rate or 0) / 8 > PLACEHOLDER_BYTES:
+        if declared * (stream.codec_context.bit_rate or 0) / 8 > PLACEHOLDER_BYTES:
             return
     elif "matroska" in name and len(container.streams) == 1:
         declared = ((container.duration or 0) - (container.start_time or 0)) / 1e6
