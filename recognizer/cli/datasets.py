@@ -1,11 +1,11 @@
 """`recognizer datasets`: list and download public corpora."""
 
-import shlex
 from pathlib import Path
 
 import click
 
 from recognizer.cli import options
+from recognizer.runtime.shell import command_line
 
 
 @click.group()
@@ -36,7 +36,6 @@ def fetch_dataset(name: str, output: Path | None, archive: Path | None) -> None:
     from recognizer.datasets import DATASETS, fetch
 
     splits = fetch(name, output or Path("data", name), archive=archive)
-    train, test = (shlex.quote(str(splits[split])) for split in ("train", "test"))
     click.echo(f"{DATASETS[name].credit}\n\nNext:")
-    click.echo(f"  recognizer train {train} -o {name}.hmm")
-    click.echo(f"  recognizer evaluate {name}.hmm {test}")
+    click.echo("  " + command_line("train", splits["train"], "-o", f"{name}.hmm"))
+    click.echo("  " + command_line("evaluate", f"{name}.hmm", splits["test"]))
