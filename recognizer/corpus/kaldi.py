@@ -40,19 +40,20 @@ def read_kaldi(folder: Path) -> Iterator[Found]:
             raise InputError(f"wav.scp has no recording {key}")
         return _recording(folder, files[key])
 
+    def name_of(key: str) -> str:
+        return key if segments is None else segments.get(key, "").partition(" ")[0]
+
     def utterance(source: str, key: str) -> Entry:
         if not texts.get(key):
             raise InputError("the file 'text' gives it no words")
         if segments is not None and key not in segments:
             raise InputError("the file 'segments' does not list it")
-        name, start, end = (key, None, None) if segments is None else _segment(segments[key])
-        file = recording(name)
+        file = recording(name_of(key))
         entry = Entry(str(file), Clip(file), clean_name(texts[key]), clean_name(speakers.get(key)))
-        return entry if segments is None else cut(entry, file, start, end)
+        return entry if segments is None else cut(entry, file, *_part(segments[key]))
 
     for key in dict.fromkeys([*texts, *(files if segments is None else segments)]):
-        name = key if segments is None else segments.get(key, "").partition(" ")[0]
-        if not files.get(name, "").endswith("|"):
+        if not files.get(name_of(key), "").endswith("|"):
             yield attempt(f"{folder}: utterance {key}", utterance, key)
 
 
@@ -68,11 +69,14 @@ def _keyed_lines(path: Path) -> dict[str, str]:
     return lines
 
 
-def _segment(line: str) -> tuple[str, float, float | None]:
-    if len(fields := line.split()) != 3:
-        raise InputError("a segment must be a recording, a start and an end, with no channel")
-    start, end = (number(field, "," if "," in field else ".") for field in fields[1:])
-    return fields[0], start, None if end == -1 else end
+def _part(segment: str) -> tuple[float, float | None, int | None]:
+    """The start, the end and the channel, as Kaldi's extract-segments takes them."""
+    if not (fields := re.fullmatch(r"\S+ +(\S+) +(\S+)(?: +(\d{1,9}))?", segment)):
+        raise InputError(
+            "a segment must be a recording, a start, an end and perhaps a channel, counted from 0"
+        )
+    start, end = (number(time, "," if "," in time else ".") for time in fields.group(1, 2))
+    return start, None if end == -1 else end, int(fields[3]) if fields[3] else None
 
 
 def _recording(folder: Path, name: str) -> Path:

@@ -23,11 +23,15 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 @dataclass(frozen=True)
 class Clip:
-    """A recording that has not been decoded yet, or its part from `start` to `end` seconds."""
+    """A recording that has not been decoded yet, or its part from `start` to `end` seconds.
+
+    `channel` takes one channel, counted from 0, in place of their mix.
+    """
 
     path: Path
     start: float | None = None
     end: float | None = None
+    channel: int | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "path", Path(self.path))
@@ -168,12 +172,14 @@ def clean_boundaries(cuts: object) -> tuple[float, ...] | None:
     return tuple(map(float, numbers))
 
 
-def cut(entry: Entry, file: Path, start: float | None, end: float | None) -> Entry:
+def cut(
+    entry: Entry, file: Path, start: float | None, end: float | None, channel: int | None = None
+) -> Entry:
     """`entry` for the part of a recording from `start` to `end` seconds."""
     if end is not None and end <= (start or 0):
         raise InputError(f"the end, {end:g} s, is not after the start, {start or 0:g} s")
     span = f"{start or 0:.10g}-{'' if end is None else f'{end:.10g}'}"
-    return replace(entry, sample=Clip(file, start, end), source=f"{file}@{span}")
+    return replace(entry, sample=Clip(file, start, end, channel), source=f"{file}@{span}")
 
 
 def check_points(count: int) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -57,7 +58,8 @@ def excerpts(sample: Any, frontend: FrontEnd, spans: np.ndarray) -> list[Any]:
     middles = frontend.locate(loaded)
     edges = np.r_[0, (middles[:-1] + middles[1:]) / 2, loaded.seconds][spans]
     if isinstance(sample, Clip):
-        return [Clip(sample.path, *part) for part in (edges + (sample.start or 0)).tolist()]
+        parts = (edges + (sample.start or 0)).tolist()
+        return [replace(sample, start=start, end=end) for start, end in parts]
     cuts = (edges * loaded.rate).astype(int)
     return [Audio(loaded.samples[start:stop], loaded.rate) for start, stop in cuts]
 
@@ -85,12 +87,13 @@ def fingerprint(sample: Any) -> int:
         sample = found[0][1] if len(found) == 1 else Clip(Path(sample))
     if isinstance(sample, Clip):
         with naming(sample.path):
-            if not sample.start and sample.end is None:
+            if not sample.start and sample.end is None and sample.channel is None:
                 return _hash("file", _file_digest(sample.path))
             status = sample.path.stat()
             version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
             span = np.array([sample.start or 0, sample.end or np.inf], dtype="<f8")
-            return _hash("part", _remembered_digest(sample.path, version), span.tobytes())
+            kind = "part" if sample.channel is None else f"channel {sample.channel}"
+            return _hash(kind, _remembered_digest(sample.path, version), span.tobytes())
     sample = load_sample(sample)
     if isinstance(sample, Audio):
         return _hash(f"audio {sample.rate}", sample.samples.astype("<f4").tobytes())

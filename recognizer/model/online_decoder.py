@@ -120,7 +120,7 @@ def _with_next_starts(segments: list[Any], last: int) -> Iterator[tuple[Segment 
 
 def read_chunks(kind: str, sample: Any) -> tuple[int | None, Iterator[np.ndarray]]:
     """A sample's rate, if it has one, and its content. A file of sound is read block by block."""
-    if isinstance(sample, Clip) and sample.start is None and sample.end is None:
+    if isinstance(sample, Clip) and sample == Clip(sample.path):
         sample = sample.path
     if KINDS[kind].sampled and isinstance(sample, str | Path):
         first = next(blocks := stream_audio(sample))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from recognizer.corpus import Clip, load_corpus, load_sample
+from recognizer.corpus.samples import fingerprint
 from recognizer.errors import InputError
 from tests.corpus.making import tone, write
 
@@ -86,3 +87,19 @@ def test_what_is_not_a_file_is_refused_by_name(tmp_path, data, monkeypatch, entr
         load_corpus(data)
     assert load_corpus(data, skip_unusable=True).labels == ("turn on",)
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_segment_is_cut_from_its_own_channel(tmp_path, data):
+    sides = np.c_[tone(300, seconds=1), tone(700, seconds=1)]
+    write(tmp_path / "call.wav", sides)
+    write(data / "wav.scp", "r call.wav\n")
+    write(data / "segments", "u1 r 0 -1 0\nu2\tr  0 -1\t1\n")
+    clips = load_corpus(data).samples
+    for clip, side in zip(clips, sides.T, strict=True):
+        np.testing.assert_allclose(load_sample(clip).samples, side, atol=1e-4)
+    assert len({*map(fingerprint, [*clips, tmp_path / "call.wav"])}) == 3
+    with pytest.raises(InputError, match="no channel 2"):
+        load_sample(Clip(tmp_path / "call.wav", channel=2))
+    write(data / "segments", "u1 r 0 1 0\nu2 r 0 1 B\n")
+    with pytest.raises(InputError, match=r"u2: .*channel, counted from 0"):
+        load_corpus(data)

@@ -119,6 +119,9 @@ def _pieces(track: Track, clip: Clip) -> Iterator[tuple[np.ndarray, int]]:
         raise InputError("the recording holds no sound samples")
     rate, channels, origin = frame.sample_rate, frame.layout.nb_channels, frame.time or 0.0
     _check_format(rate, channels)
+    if clip.channel is not None and not 0 <= clip.channel < channels:
+        raise InputError(f"it has no channel {clip.channel}: it has {channels}, counted from 0")
+    chosen = slice(None) if clip.channel is None else slice(clip.channel, clip.channel + 1)
 
     sought = track.seek(frame, start - RUN_UP_SECONDS) if start > RUN_UP_SECONDS else None
     position, frames = sought or (0, chain([frame], frames))
@@ -128,7 +131,7 @@ def _pieces(track: Track, clip: Clip) -> Iterator[tuple[np.ndarray, int]]:
         if (frame.sample_rate, frame.layout.nb_channels) != (rate, channels):
             raise InputError("the sample rate or the channels change within the recording")
         if position + frame.samples > first:
-            yield _as_floats(frame)[:, max(first - position, 0) : last - position], rate
+            yield _as_floats(frame)[chosen, max(first - position, 0) : last - position], rate
         position += frame.samples
         if position >= last:
             return
