@@ -1,10 +1,11 @@
-"""ELAN's annotation files (EAF), through pympi."""
+"""ELAN's annotation files (EAF)."""
 
 import mimetypes
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
@@ -13,13 +14,18 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from pympi.Elan import Eaf, to_adocument
-
 from recognizer.corpus import limits
 from recognizer.corpus.annotations.tiers import Interval, Tier, unused_names, without_overlaps
 from recognizer.corpus.markup import parse_xml
 from recognizer.errors import InputError
 from recognizer.runtime.text import printable
+
+# The elements that link a file, each with its attributes for the absolute and the relative URL.
+_URLS = {
+    "MEDIA_DESCRIPTOR": ("MEDIA_URL", "RELATIVE_MEDIA_URL"),
+    "LINKED_FILE_DESCRIPTOR": ("LINK_URL", "RELATIVE_LINK_URL"),
+}
+_SCHEMA_LOCATION = "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation"
 
 
 class Link(NamedTuple):
@@ -44,7 +50,7 @@ def _links(path: Path, version: tuple[int, ...]) -> list[Link]:
 
 
 def _link(descriptor: Element, folder: Path) -> Link:
-    urls = [descriptor.get(key, "") for key in ("RELATIVE_MEDIA_URL", "MEDIA_URL")]
+    urls = [descriptor.get(key, "") for key in reversed(_URLS[descriptor.tag])]
     names = [_local_path(form) for url in urls if url for form in (url, unquote(url))]
     relative = [name for name in names if not name.is_absolute()]
     # A folder that was copied elsewhere still names the place that it came from, so that is last.
@@ -66,14 +72,23 @@ def _local_path(url: str) -> Path:
 
 def read_elan(path: Path, origin: float) -> list[Tier]:
     """The tiers, in the time of a recording that has that `origin`."""
-    _document(path)
+    root = _document(path)
     try:
-        eaf = Eaf(path, suppress_version_warning=True)
-        return [_tier(eaf, name, origin) for name in eaf.tiers]
-    except InputError:
-        raise
-    except Exception:  # pympi raises this class itself.
-        raise InputError("this is not a file as ELAN saves it, or it is damaged") from None
+        times = {
+            slot.get("TIME_SLOT_ID"): round(float(time) / 1000 + origin, 3)
+            for slot in root.iter("TIME_SLOT")
+            if (time := slot.get("TIME_VALUE"))
+        }
+    except ValueError:
+        raise InputError("a TIME_VALUE is not a number of milliseconds") from None
+    by_id = {each.get("ANNOTATION_ID"): each for each in root.iterfind("TIER/ANNOTATION/*")}
+    # What shares its parent with others of its tier has only an unknown part of the parent's time.
+    parents: dict[Element, Element | None] = {}
+    for tier in root.iterfind("TIER"):
+        referring = {each: each.get("ANNOTATION_REF") for each in tier.iter("REF_ANNOTATION")}
+        children = Counter(referring.values())
+        parents |= {each: by_id.get(to) for each, to in referring.items() if children[to] == 1}
+    return [_tier(tier, times, parents) for tier in root.iterfind("TIER")]
 
 
 def _document(path: Path) -> Element:
@@ -85,37 +100,25 @@ def _document(path: Path) -> Element:
     return root
 
 
-def _tier(eaf: Eaf, name: str, origin: float) -> Tier:
-    aligned, referring, attributes, _ = eaf.tiers[name]
-    speaker = attributes.get("PARTICIPANT")
+def _tier(
+    tier: Element, times: Mapping[str | None, float], parents: Mapping[Element, Element | None]
+) -> Tier:
     intervals, untimed = [], []
-    spans = [(first, last, text) for first, last, text, _ in aligned.values()]
-    children = Counter(parent for parent, *_ in referring.values())
-    for parent, text, *_ in referring.values():
-        slots = _inherited_slots(eaf, parent) if children[parent] == 1 else (None, None)
-        spans.append((*slots, text))
-    for first, last, text in spans:
-        start, end = eaf.timeslots.get(first), eaf.timeslots.get(last)
-        if text.strip() and (start is None or end is None):
+    for annotation in tier.iterfind("ANNOTATION/*"):
+        if not (text := annotation.findtext("ANNOTATION_VALUE", "")).strip():
+            continue
+        for _ in range(limits.NESTING):
+            if (parent := parents.get(annotation)) is None:
+                break
+            annotation = parent
+        start, end = (times.get(annotation.get(f"TIME_SLOT_REF{n}", "")) for n in (1, 2))
+        if start is None or end is None:
             untimed.append(text)
-        elif text.strip():
-            start, end = (round(time / 1000 + origin, 3) for time in (start, end))
-            intervals.append(Interval(text, start, end, speaker))
+        else:
+            intervals.append(Interval(text, start, end, tier.get("PARTICIPANT")))
     intervals.sort(key=lambda interval: interval.start)
-    return Tier(name, intervals, plain=not referring, untimed=untimed)
-
-
-def _inherited_slots(eaf: Eaf, annotation: str) -> tuple[str | None, str | None]:
-    """The time slots of the nearest aligned ancestor, unless a subdivision lies on the way."""
-    for _ in range(limits.NESTING):
-        aligned, referring, attributes, _ = eaf.tiers[eaf.annotations[annotation]]
-        if annotation in aligned:
-            return aligned[annotation][:2]
-        kind = eaf.linguistic_types.get(attributes["LINGUISTIC_TYPE_REF"], {})
-        if kind.get("CONSTRAINTS") != "Symbolic_Association":
-            break
-        annotation = referring[annotation][0]
-    return None, None
+    plain = tier.find("ANNOTATION/REF_ANNOTATION") is None
+    return Tier(tier.get("TIER_ID") or "unnamed", intervals, plain, untimed)
 
 
 def elan_bytes(
@@ -125,12 +128,11 @@ def elan_bytes(
     original: Path | None,
     origin: float,
 ) -> bytes:
-    """A file for `folder` with `tiers`, after those of the `original` if there is one.
-
-    The original is extended as XML, since pympi would drop its links to vocabularies.
-    """
+    """A file for `folder` with `tiers`, after those of the `original` if there is one."""
     root = _document(original) if original else _blank_document()
-    _link_media(root, recording, folder, original)
+    linked = _move_links(root, original.parent, folder) if original else []
+    if recording.resolve() not in linked:
+        _add_link(root, recording, folder, origin)
     shifted = {
         name: [
             replace(
@@ -147,36 +149,44 @@ def elan_bytes(
 
 
 def _blank_document() -> Element:
-    eaf = Eaf(author="")
-    eaf.remove_tier("default")
-    eaf.linguistic_types.clear()
-    eaf.properties.clear()
-    eaf.header["TIME_UNITS"] = "milliseconds"
-    return to_adocument(eaf, pretty=False)
+    date = datetime.now(UTC).isoformat(timespec="seconds")
+    root = Element("ANNOTATION_DOCUMENT", AUTHOR="", DATE=date, FORMAT="2.8", VERSION="2.8")
+    root.set(_SCHEMA_LOCATION, "http://www.mpi.nl/tools/elan/EAFv2.8.xsd")
+    SubElement(root, "HEADER", TIME_UNITS="milliseconds")
+    SubElement(root, "TIME_ORDER")
+    return root
 
 
-def _link_media(root: Element, recording: Path, folder: Path, original: Path | None) -> None:
-    """Make the links to the media hold from `folder`, and add the recording's if it has none."""
-    linked = []
-    for descriptor in root.iter("MEDIA_DESCRIPTOR") if original else ():
-        places = _link(descriptor, original.parent if original else folder).places
-        if (file := next(filter(os.path.isfile, places), None)) is not None:
-            descriptor.attrib |= _urls(file, folder)
-            linked.append(file.resolve())
+def _move_links(root: Element, home: Path, folder: Path) -> list[Path]:
+    """Make the links that held from `home` hold from `folder`. Gives the files that are there."""
+    found = []
+    for descriptor in (each for each in root.iterfind("HEADER/*") if each.tag in _URLS):
+        keys = _URLS[descriptor.tag]
+        if file := next(filter(os.path.isfile, _link(descriptor, home).places), None):
+            descriptor.attrib |= _urls(file, folder, keys)
+            found.append(file.resolve())
+        elif (url := descriptor.get(keys[1])) and not _local_path(url).is_absolute():
+            # It is offline, and the link should hold when it is back.
+            descriptor.set(keys[1], _urls(home / _local_path(url), folder, keys).get(keys[1], url))
+    return found
+
+
+def _add_link(root: Element, recording: Path, folder: Path, origin: float) -> None:
+    """Link the recording after the other media, since the first is ELAN's master."""
+    link = Element("MEDIA_DESCRIPTOR", _urls(recording, folder, _URLS["MEDIA_DESCRIPTOR"]))
+    link.set("MIME_TYPE", mimetypes.guess_type(recording.name)[0] or "audio/*")
+    if origin:
+        link.set("TIME_ORIGIN", str(round(1000 * origin)))
     header = root.findall("HEADER")[0]
-    if recording.resolve() not in linked:
-        if (own := header.find("MEDIA_DESCRIPTOR")) is None or linked:
-            header.insert(0, own := Element("MEDIA_DESCRIPTOR"))
-        mime = mimetypes.guess_type(recording.name)[0] or "audio/*"
-        own.attrib |= _urls(recording, folder) | {"MIME_TYPE": mime}
+    header.insert(len(header.findall("MEDIA_DESCRIPTOR")), link)
 
 
-def _urls(file: Path, folder: Path) -> dict[str, str]:
+def _urls(file: Path, folder: Path, keys: tuple[str, str]) -> dict[str, str]:
     # ELAN writes a path as it is, without a URL's escapes.
-    urls = {"MEDIA_URL": unquote(file.resolve().as_uri())}
+    urls = {keys[0]: unquote(file.resolve().as_uri())}
     if file.resolve().anchor == folder.resolve().anchor:
         relative = Path(os.path.relpath(file.resolve(), folder.resolve())).as_posix()
-        urls["RELATIVE_MEDIA_URL"] = relative if relative.startswith("../") else f"./{relative}"
+        urls[keys[1]] = relative if relative.startswith("../") else f"./{relative}"
     return {key: printable(url) for key, url in urls.items()}
 
 

@@ -4,35 +4,38 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from recognizer.corpus.annotations.audacity import audacity_tiers
 from recognizer.corpus.annotations.tiers import Interval, Tier
+from recognizer.corpus.tables.delimited import HEADER_WITHIN_ROWS
 from recognizer.corpus.text import read_text
 from recognizer.errors import InputError
 
 _UNITS_A_SECOND = 10**7
 _SHORTEST_RECORDING = 0.05  # seconds; labels that all end sooner count in some other unit
-_LINE = re.compile(r"\s*(\d{1,15}(?:\.\d*)?)\s+(\d{1,15}(?:\.\d*)?)(?:\s+(.*))?")
-_FIELD = re.compile(r""""((?:[^"\\]|\\.)*)"|(\S+)""")
-_SCORE = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_LINE = re.compile(r"\s*(\d{1,15}(?:[.,]\d*)?)\s+(\d{1,15}(?:[.,]\d*)?)(?:\s+(.*))?")
+# HTK's strings are in either kind of quote, or bare, and a backslash escapes any character.
+_FIELD = re.compile(r"""(["'])((?:(?!\1)[^\\]|\\.)*+)\1(?!\S)|((?:\\.|\S)+)""")
+_SCORE = re.compile(r"[-+]?(\d++\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 def is_htk_labels(text: str) -> bool:
     """A .lab file with no times is a transcript."""
-    return bool(_LINE.fullmatch(text.lstrip().partition("\n")[0]))
+    return any(map(_LINE.fullmatch, text.lstrip().split("\n")[:HEADER_WITHIN_ROWS]))
 
 
 def read_htk_labels(path: Path) -> list[Tier]:
     """The levels, as tiers '1', '2' and so on. Of alternative transcriptions, the first."""
-    lines = []
-    for number, line in enumerate(read_text(path).partition("\n///")[0].split("\n"), 1):
-        if match := _LINE.fullmatch(line.rstrip()):
-            lines.append(match.groups(""))
-        elif line.strip():
-            raise InputError(f"line {number} is not a start, an end and a label")
+    lines = read_text(path).replace("\ufeff", "").partition("\n///")[0].split("\n")
+    matches = [_LINE.fullmatch(line.rstrip()) for line in lines]
+    rows = [(m[1].replace(",", "."), m[2].replace(",", "."), m[3] or "") for m in matches if m]
     # WaveSurfer and others write seconds into files of the same name, with spaces in labels.
-    if any("." in start + end for start, end, _ in lines) and float(lines[-1][1]) < 10**5:
-        return [Tier("", [Interval(text, float(a), float(b)) for a, b, text in lines if text])]
+    if any("." in start + end for start, end, _ in rows) and float(rows[-1][1]) < 10**5:
+        return audacity_tiers("\n".join(lines))
+    for number, (line, match) in enumerate(zip(lines, matches, strict=True), 1):
+        if line.strip() and not match:
+            raise InputError(f"line {number} is not a start, an end and a label")
     levels: dict[int, list[Interval]] = {}
-    for first, last, text in lines:
+    for first, last, text in rows:
         start, end = float(first) / _UNITS_A_SECOND, float(last) / _UNITS_A_SECOND
         names = _names(text)
         for level, name in enumerate(names):
@@ -48,7 +51,7 @@ def read_htk_labels(path: Path) -> list[Tier]:
 def _names(text: str) -> list[str]:
     """The label of each level. A number after a label is its score."""
     names, may_be_score = [], False
-    for quoted, bare in _FIELD.findall(text):
+    for _, quoted, bare in _FIELD.findall(text):
         is_score = may_be_score and _SCORE.fullmatch(bare)
         if not is_score:
             names.append(_unescaped(quoted or bare))

@@ -9,12 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from recognizer.corpus.annotations.audacity import is_audacity, read_audacity
+from recognizer.corpus.annotations.audacity import audacity_tiers, is_audacity
 from recognizer.corpus.annotations.htk_labels import is_htk_labels, read_htk_labels
 from recognizer.corpus.annotations.tiers import Interval, Tier, choose_tiers
 from recognizer.corpus.audio.codec import END_SLACK_SECONDS, recording_seconds
 from recognizer.corpus.records import Clip, Entry, Found, attempt, clean_name, cut, naming
-from recognizer.corpus.text import decode, open_file
+from recognizer.corpus.text import decode, open_file, read_text
 from recognizer.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ class LabelFile(NamedTuple):
                 return read_textgrid(self.path)
             case ".lab":
                 return read_htk_labels(self.path)
-        return read_audacity(self.path)
+        return audacity_tiers(read_text(self.path))
 
 
 def holds_labels(file: Path) -> bool:
