@@ -55,20 +55,20 @@ def align(
     """Find where known words, and their units and states, lie in a file."""
     from recognizer.cli.reading import reading_for
     from recognizer.corpus import Reading, read_each
-    from recognizer.corpus.annotations import annotation_paths, write_annotations
+    from recognizer.corpus.annotations import annotation_paths, check_annotations, write_annotations
     from recognizer.corpus.records import naming
     from recognizer.model import Model
-    from recognizer.runtime.outputs import check_output
 
     if unknown := set(tier or ()) - set(_TIERS):
         raise UsageError(f"--tier is one of {', '.join(_TIERS)}, not {min(unknown)!r}")
     format = format.lower()
     (output,) = annotation_paths([file], annotations or Path(), format)
+    names = tier or (_TIERS if format in _TIERED_FORMATS else _TIERS[:1])
     model = Model.load(model_name)
     if annotations is not None:
         if not model.reads.sampled:
             raise UsageError("label files are for recordings; use --json for other samples")
-        check_output(output, force=force)
+        check_annotations(output, file, names, format, force=force)
     for source, sample in read_each(file, reading_for(model, Reading(y_axis))):
         if isinstance(sample, Exception):
             raise sample
@@ -80,7 +80,6 @@ def align(
             timed = _timed(paths)
             tiers = {name: [*map(asdict, timed[name])] for name in _TIERS}
             if annotations is not None:
-                names = tier or (_TIERS if format in _TIERED_FORMATS else _TIERS[:1])
                 written = {name: timed[name] for name in names if timed[name]}
                 write_annotations(output, file, written, format, force=force)
         if as_json:

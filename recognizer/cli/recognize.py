@@ -12,7 +12,6 @@ import click
 from recognizer.cli import options
 from recognizer.cli.console import complain
 from recognizer.errors import InputError, UsageError
-from recognizer.runtime.outputs import check_output
 from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
@@ -74,8 +73,10 @@ def recognize(
 
     _check_pipe(files, rate)
     if audacity is not None:
+        from recognizer.corpus.annotations import check_annotations
+
         _check_labels_file(audacity, files, [Path(model_name), *filter(None, [grammar])])
-        check_output(audacity, force=force)
+        check_annotations(audacity, files[0], ["words"], "audacity", force=force)
     top = top or (5 if as_json else 1)
     with ExitStack() as stack:
         stack.enter_context(keeping_workers(jobs))

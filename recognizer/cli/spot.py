@@ -67,9 +67,13 @@ def spot(
     A file that cannot be used is named, and the rest are searched.
     """
     from recognizer.api.scanning import spot_files
-    from recognizer.corpus.annotations import Originals, annotation_paths, write_annotations
+    from recognizer.corpus.annotations import (
+        Originals,
+        annotation_paths,
+        check_annotations,
+        write_annotations,
+    )
     from recognizer.model import Model
-    from recognizer.runtime.outputs import check_output
 
     if format and annotations is None:
         raise UsageError("--format is that of the label files; give --annotations DIR too")
@@ -80,8 +84,8 @@ def spot(
         outputs = dict(
             zip(recordings, annotation_paths(recordings, annotations, format), strict=True)
         )
-        for output in outputs.values():
-            check_output(output, force=force)
+        for recording, output in outputs.items():
+            check_annotations(output, recording, [_TIER], format, force=force)
     if report is not None:
         from recognizer.evaluation.report.folder import check_report_folder
 

@@ -18,12 +18,18 @@ RECORDS = ".recognizer-outputs"
 
 def is_unchanged_output(path: Path) -> bool:
     """Whether `write_outputs` wrote the file at `path`, and nobody has changed it since."""
+    return output_note(path) is not None
+
+
+def output_note(path: Path) -> bytes | None:
+    """What `write_output` noted about the file at `path`, or None if that is no longer ours."""
     try:
-        recorded = _record(path).read_bytes()
+        recorded, _, note = _record(path).read_bytes().partition(b"\n")
         with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest().encode() == recorded
+            digest = hashlib.file_digest(file, lambda: hashlib.sha256(note))
     except OSError:
-        return False
+        return None
+    return note if digest.hexdigest().encode() == recorded else None
 
 
 def check_output(
@@ -54,9 +60,10 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"{nearest}: not a folder that can be written to")
 
 
-def write_output(path: Path, data: bytes, *, force: bool = False) -> None:
-    """`write_outputs`, for one file."""
-    write_outputs({path: data}, force=force)
+def write_output(path: Path, data: bytes, *, force: bool = False, note: bytes = b"") -> None:
+    """`write_outputs`, for one file, with a `note` for whoever is about to replace it."""
+    check_output(path, force=force)
+    write_together({path: data, _record(path): _recorded(data, note)})
 
 
 def write_outputs(
@@ -70,8 +77,7 @@ def write_outputs(
     for path in files:
         check_output(path, force=force)
     stale = [path for path in obsolete if path not in files and is_unchanged_output(path)]
-    records = {_record(path): hashlib.sha256(data).hexdigest() for path, data in files.items()}
-    write_together({**files, **{path: digest.encode() for path, digest in records.items()}})
+    write_together({**files, **{_record(path): _recorded(data) for path, data in files.items()}})
     for path in stale:
         _record(path).unlink()
         path.unlink()
@@ -79,3 +85,7 @@ def write_outputs(
 
 def _record(path: Path) -> Path:
     return path.parent / RECORDS / path.name
+
+
+def _recorded(data: bytes, note: bytes = b"") -> bytes:
+    return hashlib.sha256(note + data).hexdigest().encode() + b"\n" + note

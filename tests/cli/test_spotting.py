@@ -103,6 +103,18 @@ def test_a_recordings_own_file_is_copied_with_one_more_tier(run, files, tmp_path
     assert own.read_bytes() == before
 
 
+def test_align_and_spot_lose_none_of_each_others_labels(run, files, tmp_path):
+    options = "--format textgrid --annotations"
+    run(f"align words.hmm talk/other.wav --text lumi {options}", tmp_path)
+    run(f"spot words.hmm talk/other.wav {options}", tmp_path)
+    names = [tier.name for tier in LabelFile(tmp_path / "other.TextGrid").tiers()]
+    assert names == ["words", "states", "spotted"]
+    namesake = shutil.copy(files / "talk/other.wav", tmp_path)
+    for command in ("align words.hmm --text lumi", "spot words.hmm"):
+        refusal = run(f"{command} {options}", tmp_path, namesake, status=1)
+        assert (refusal.out, "another recording" in refusal.err) == ("", True)
+
+
 def test_a_label_file_of_the_users_is_kept_unless_forced(run, tmp_path):
     (own := tmp_path / "other.txt").write_text("0\t1\tmine\n")
     assert "--force" in run("spot words.hmm talk --annotations", tmp_path, status=1).err

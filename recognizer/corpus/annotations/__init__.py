@@ -5,7 +5,15 @@ from recognizer.corpus.annotations.writing import (
     FORMATS,
     Originals,
     annotation_paths,
+    check_annotations,
     write_annotations,
 )
 
-__all__ = ["FORMATS", "Interval", "Originals", "annotation_paths", "write_annotations"]
+__all__ = [
+    "FORMATS",
+    "Interval",
+    "Originals",
+    "annotation_paths",
+    "check_annotations",
+    "write_annotations",
+]

@@ -1,11 +1,13 @@
 """Writing a recording's timed labels for Audacity, Praat, ELAN or a spreadsheet."""
 
+import json
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from recognizer.corpus.annotations.audacity import audacity_bytes
 from recognizer.corpus.annotations.label_files import LabelFile, pair
@@ -14,11 +16,26 @@ from recognizer.corpus.audio.codec import recording_seconds
 from recognizer.corpus.records import naming
 from recognizer.corpus.tables.spreadsheets import csv_bytes
 from recognizer.errors import InputError, UsageError
-from recognizer.runtime.outputs import is_unchanged_output, write_output
+from recognizer.runtime.outputs import check_output, is_unchanged_output, output_note, write_output
 from recognizer.runtime.text import printable
 
 FORMATS = {"audacity": ".txt", "textgrid": ".TextGrid", "eaf": ".eaf", "csv": ".csv"}
 _DECIMALS = 6
+
+
+class _Label(NamedTuple):
+    label: str
+    start: float
+    end: float
+    confidence: float | None
+
+
+class _Note(NamedTuple):
+    """What we put into a label file. Paths are from its folder, so that both can move together."""
+
+    recording: str
+    original: str | None
+    tiers: dict[str, list[_Label]]
 
 
 def annotation_paths(recordings: Sequence[Path], folder: Path, format: str) -> list[Path]:
@@ -72,6 +89,48 @@ class Originals:
         return files
 
 
+def check_annotations(
+    path: Path, recording: Path, tiers: Collection[str], format: str, *, force: bool = False
+) -> None:
+    """Refuse, before the long work, a `path` where writing these `tiers` would lose labels."""
+    check_output(path, force=force)
+    _kept_tiers(path, recording, tiers, format, force)
+
+
+def _kept_tiers(
+    path: Path, recording: Path, names: Collection[str], format: str, force: bool
+) -> dict[str, list[_Label]]:
+    """The tiers that earlier runs wrote at `path`, and that a new file there has to keep."""
+    if (noted := output_note(path) if path.is_file() else None) is None:
+        return {}
+    note = _Note(*json.loads(noted)) if noted else None
+    if note is None:
+        loss = "may hold the labels of another recording"
+    elif not _is_same(path.parent / note.recording, recording):
+        loss = f"holds the labels of another recording, {_shown(path, note.recording)}"
+    elif note.original and not (path.parent / note.original).exists():
+        loss = f"holds the tiers of {_shown(path, note.original)}, which is gone"
+    elif format != "audacity":
+        return {name: [_Label(*each) for each in labels] for name, labels in note.tiers.items()}
+    elif others := [name for name, labels in note.tiers.items() if labels and name not in names]:
+        loss = f"holds the {others[0]!r} labels, and only textgrid, eaf and csv keep several tiers"
+    else:
+        return {}
+    if force:
+        return {}
+    raise InputError(f"{path}: this file {loss}; write elsewhere, or give --force")
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    return one.resolve() == other.resolve() or (
+        one.exists() and other.exists() and one.samefile(other)
+    )
+
+
+def _shown(output: Path, name: str) -> str:
+    return os.path.normpath(output.parent / name)
+
+
 def write_annotations(
     path: str | Path,
     recording: str | Path,
@@ -84,17 +143,25 @@ def write_annotations(
     """Write `tiers`, such as `{"words": transcript.words}`, as the labels of `recording`.
 
     If the recording has a TextGrid or an ELAN file and that is the `format`, the result is a copy
-    of it with the new tiers. `force` replaces other files at `path`, but never that original.
+    of it with the new tiers. What we wrote at `path` before keeps its tiers of other names.
+    `force` replaces a file that would be lost, but never that original.
     Calls for many recordings of one folder should share their `originals`.
     """
     path, recording, suffix = Path(path), Path(recording), _suffix(format)
-    plain = {printable(name): [*map(_interval, words)] for name, words in tiers.items()}
     original = None
     if format in ("textgrid", "eaf"):
         original = _original(recording, path, (originals or Originals()).of(recording, suffix))
     source = original.path if original else None
     if path.exists() and any(p and p.exists() and path.samefile(p) for p in (recording, source)):
         raise InputError(f"{path}: this is an original, which is never changed; write elsewhere")
+    labels = _kept_tiers(path, recording, tiers, format, force)
+    labels |= {name: [*map(_label, words)] for name, words in tiers.items()}
+    plain = {
+        printable(name): [Interval(printable(each.label), each.start, each.end) for each in words]
+        for name, words in labels.items()
+    }
+    name = _relative(recording, path.parent)
+    note = _Note(name, _relative(source, path.parent) if source else None, labels)
     seconds = recording_seconds(recording) if format == "textgrid" else 0.0
     with naming(source or path):
         if format == "textgrid":
@@ -108,10 +175,10 @@ def write_annotations(
                 plain, recording, path.parent, source, original.origin if original else 0
             )
         elif format == "csv":
-            data = _manifest(tiers, recording, path.parent)
+            data = _manifest(labels, name)
         else:
             data = audacity_bytes(each for intervals in plain.values() for each in intervals)
-    write_output(path, data, force=force)
+    write_output(path, data, force=force, note=json.dumps(note).encode())
 
 
 def _suffix(format: str) -> str:
@@ -120,9 +187,15 @@ def _suffix(format: str) -> str:
     return FORMATS[format]
 
 
-def _interval(word: Timed) -> Interval:
+def _label(word: Timed) -> _Label:
     start, end = (round(float(time), _DECIMALS) for time in (word.start, word.end))
-    return Interval(printable(word.label), start, end)
+    sure = getattr(word, "confidence", None)
+    return _Label(word.label, start, end, None if sure is None else round(float(sure), _DECIMALS))
+
+
+def _relative(file: Path, folder: Path) -> str:
+    file, home = file.resolve(), folder.resolve()
+    return (Path(os.path.relpath(file, home)) if file.anchor == home.anchor else file).as_posix()
 
 
 def _original(recording: Path, output: Path, files: Sequence[Path]) -> LabelFile | None:
@@ -136,14 +209,7 @@ def _original(recording: Path, output: Path, files: Sequence[Path]) -> LabelFile
     return next(others, None)
 
 
-def _manifest(tiers: Mapping[str, Sequence[Timed]], recording: Path, folder: Path) -> bytes:
+def _manifest(tiers: Mapping[str, Sequence[_Label]], recording: str) -> bytes:
     """A table that is also a corpus."""
-    file, home = recording.resolve(), folder.resolve()
-    name = Path(os.path.relpath(file, home)) if file.anchor == home.anchor else file
-    rows = []
-    for tier, words in tiers.items():
-        for word in words:
-            each, confidence = _interval(word), getattr(word, "confidence", None)
-            shown = "" if confidence is None else round(float(confidence), _DECIMALS)
-            rows.append([name.as_posix(), word.label, each.start, each.end, shown, tier])
+    rows = [[recording, *each, tier] for tier, labels in tiers.items() for each in labels]
     return csv_bytes(["path", "label", "start", "end", "confidence", "tier"], rows)
