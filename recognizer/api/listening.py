@@ -119,7 +119,7 @@ def listen(
     """Each word or command as it is said, for as long as the input lasts.
 
     With no `source`, it hears the microphone `device`. A binary stream, or "-" for standard input,
-    holds WAV, or else 16-bit little-endian mono PCM at `rate` (16,000 Hz by default).
+    holds an audio file, or else 16-bit little-endian mono PCM at `rate` (16,000 Hz by default).
     `on_audio` is shown each block. Faults of the input are logged as warnings.
     """
     if source is not None and device is not None:

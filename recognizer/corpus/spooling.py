@@ -22,7 +22,7 @@ NAME = "-"
 def spooled(stream: BinaryIO, rate: int | None = None) -> Iterator[Path]:
     """A private file that lasts for the block. It is alone in its folder, so includes nothing.
 
-    With a `rate`, a stream that does not start as WAV is 16-bit little-endian mono PCM.
+    With a `rate`, a stream that is in no format is 16-bit little-endian mono PCM.
     """
     with tempfile.TemporaryDirectory(prefix="recognizer-") as folder:
         path, data = Path(folder) / NAME, stream.read(limits.FILE_BYTES + 1)

@@ -3,6 +3,7 @@
 import io
 import wave
 
+import av
 import numpy as np
 
 
@@ -17,6 +18,17 @@ def wav_bytes(samples, rate=16000):
         file.setparams((1 if samples.ndim == 1 else samples.shape[1], 2, rate, 0, "NONE", ""))
         file.writeframes((samples * 32768).round().clip(-32768, 32767).astype("<i2").tobytes())
     return buffer.getvalue()
+
+
+def encode(path, samples, container, codec, rate=48000, **options):
+    """From (n,) floats."""
+    with av.open(path, "w", format=container, options=options) as output:
+        stream = output.add_stream(codec, rate=rate, layout="mono")
+        frame = av.AudioFrame.from_ndarray(samples[None].astype("f4"), "flt", "mono")
+        frame.sample_rate, frame.pts = rate, 0
+        output.mux(stream.encode(frame))
+        output.mux(stream.encode(None))
+    return path
 
 
 def write(path, content):

@@ -4,7 +4,6 @@ import struct
 import tracemalloc
 from types import SimpleNamespace
 
-import av
 import numpy as np
 import pytest
 import soxr
@@ -17,22 +16,11 @@ from recognizer.corpus import (
     recording_seconds,
     stream_audio,
 )
-from recognizer.corpus.audio import truncation
 from recognizer.corpus.audio.containers import Track, file_track
 from recognizer.errors import InputError
-from tests.corpus.making import tone, wav_bytes, write
+from tests.corpus.making import encode, tone, wav_bytes, write
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-def encode(path, samples, container, codec, rate=48000):
-    with av.open(path, "w", format=container) as output:
-        stream = output.add_stream(codec, rate=rate, layout="mono")
-        frame = av.AudioFrame.from_ndarray(samples[None].astype("f4"), "flt", "mono")
-        frame.sample_rate, frame.pts = rate, 0
-        output.mux(stream.encode(frame))
-        output.mux(stream.encode(None))
-    return path
 
 
 def test_wav_is_read_exactly_whatever_its_path(tmp_path):
@@ -194,8 +182,7 @@ def test_a_stream_may_stop_within_a_sample_and_ctrl_c_is_not_its_end():
         list(stream_audio(Interrupted(bytes(32000)), rate=16000))
 
 
-def test_a_wav_file_that_outgrew_its_header_is_read_to_its_end(tmp_path, monkeypatch):
-    monkeypatch.setattr(truncation, "PLACEHOLDER_BYTES", 1000)
+def test_a_wav_file_that_outgrew_its_header_is_read_to_its_end(tmp_path):
     header, samples = wav_bytes(tone(seconds=1))[:44], wav_bytes(tone(441.3, 3))[44:]
     path = write(tmp_path / "a.wav", header + samples)
     assert recording_seconds(path) == 3
@@ -204,7 +191,7 @@ def test_a_wav_file_that_outgrew_its_header_is_read_to_its_end(tmp_path, monkeyp
     )
 
 
-def test_silence_past_an_outgrown_header_is_not_searched_for_tags(monkeypatch):
+def test_silence_past_an_outgrown_header_is_not_searched_for_tags():
     class Counting(io.BytesIO):
         taken = 0
 
@@ -212,7 +199,6 @@ def test_silence_past_an_outgrown_header_is_not_searched_for_tags(monkeypatch):
             self.taken += len(data := super().read(size))
             return data
 
-    monkeypatch.setattr(truncation, "PLACEHOLDER_BYTES", 1000)
     with file_track(file := Counting(wav_bytes(tone()) + bytes(2**23))):
         assert file.taken < 2**20
 

@@ -7,19 +7,21 @@ import subprocess
 import sys
 from contextlib import ExitStack, closing
 from itertools import islice
-from types import SimpleNamespace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soxr
 
-from recognizer import Audio, InputError, listen
+from recognizer import Audio, InputError, listen, spot
 from recognizer.cli import main
-from recognizer.corpus.audio import microphone
+from recognizer.corpus.audio import microphone, portaudio
 from recognizer.corpus.audio.codec import wav_bytes
 from recognizer.corpus.audio.health import InputMonitor
 from recognizer.demo import write_speech
+from tests.corpus.making import encode, write
 from tests.live.scenes import FALSE_ALARMS, LAMP, OFF, ON, RATE, WAKE, labels, pcm, scene, takes
+from tests.live.stand_in import PortAudio
 
 SLACK = ("--false-alarms", str(FALSE_ALARMS))
 
@@ -73,6 +75,22 @@ def test_raw_and_wav_input_give_the_same_lines(run):
     assert lines(run("listen", "words.hmm", "-", "--json", *SLACK, piped=wav)) == raw
     assert labels(raw) == [ON, OFF]
     assert list(raw[0]) == ["label", "start", "end", "confidence", "score"]
+
+
+@pytest.mark.parametrize("form", [("flac", "flac"), ("mp3", "libmp3lame"), ("au", "pcm_s16be")])
+def test_a_piped_file_is_not_taken_for_raw_sound(run, tmp_path, form):
+    content = encode(tmp_path / "a", soxr.resample(scene(ON, 0.5, OFF), RATE, 48_000), *form)
+    printed = run("listen", "words.hmm", "-", "--json", *SLACK, piped=content.read_bytes())
+    assert labels(lines(printed)) == [ON, OFF]
+
+
+def test_each_side_of_a_call_is_heard(model, tmp_path):
+    left, right = scene(ON, 1.5), scene(1.5, OFF) / 4
+    call = np.column_stack([each[: min(len(left), len(right))] for each in (left, right)])
+    path = write(tmp_path / "call.wav", call)
+    assert labels(spot(model, path, FALSE_ALARMS)) == [ON, OFF]
+    with path.open("rb") as pipe:
+        assert labels(listen(model, pipe, false_alarms=FALSE_ALARMS)) == [ON, OFF]
 
 
 def test_a_wake_word_and_a_grammar_at_another_rate(run):
@@ -181,62 +199,51 @@ class TestAsAProcess:
         assert b"Listening to virtual at 16000 Hz" in process.stderr.read()
 
 
-class PortAudio:
-    """Stands in for sounddevice. Each opening plays the next of `sessions`; None fails."""
+# The sounddevice of a new process: the microphone fails twice, and then has another number.
+REPLUGGED = """
+import sys
+from pathlib import Path
+from stand_in import PortAudio
 
-    class PortAudioError(Exception):
-        pass
+class Replugged(PortAudio):
+    def RawInputStream(self, **options):
+        with (folder / "tries").open("a") as tries:
+            print(options["device"], options["samplerate"], "numpy" in sys.modules, file=tries)
+        if len((folder / "tries").read_text().splitlines()) < 3:
+            self.sessions = [None]
+        return super().RawInputStream(**options)
 
-    def __init__(self, *sessions):
-        self.names = ["HDMI", "USB Mic: Audio (hw:1,0)", "USB Camera: Audio (hw:2,0)"]
-        self.default, self.sessions = SimpleNamespace(device=(1, 0)), list(sessions)
-        self.opened, self.closed = [], []
-
-    def query_devices(self, number=None):
-        devices = [
-            {"name": name, "max_input_channels": int("USB" in name), "default_samplerate": 48e3}
-            for name in self.names
-        ]
-        return devices if number is None else devices[number]
-
-    def check_input_settings(self, device, *_, samplerate):
-        if "Camera" in self.names[device]:
-            raise self.PortAudioError("Invalid sample rate")
-
-    def _terminate(self):
-        self.names = ["USB Camera: Audio (hw:1,0)", "HDMI", "USB Mic: Audio (hw:3,0)"]
-
-    def _initialize(self):
-        pass
-
-    def RawInputStream(self, samplerate, blocksize, device, callback, **_):
-        if (samples := self.sessions.pop(0)) is None:
-            raise self.PortAudioError("Device unavailable")
-        self.opened.append((device, samplerate))
-
-        def play():
-            for at in range(0, len(samples), blocksize):
-                status = SimpleNamespace(input_overflow=False)
-                callback(pcm(samples[at : at + blocksize]), blocksize, None, status)
-
-        return SimpleNamespace(start=play, stop=list, close=lambda: self.closed.append(device))
+folder = Path(__file__).parent
+sys.modules[__name__] = devices = Replugged((folder / "sound.raw").read_bytes(), channels=2)
+devices.names = ["USB Camera: Audio (hw:1,0)", "HDMI", "USB Mic: Audio (hw:3,0)"]
+"""
 
 
-def test_a_device_that_drops_out_is_found_again_under_its_new_number(model, monkeypatch, caplog):
-    devices = PortAudio(scene(WAKE), None, None, scene(OFF, 1.0))
+def on_the_right(samples):
+    return pcm(np.outer(samples, [0, 1]))
+
+
+def test_a_stereo_device_that_drops_out_is_found_again_without_restarting_portaudio(
+    model, monkeypatch, caplog, tmp_path
+):
+    devices = PortAudio(on_the_right(scene(WAKE)), channels=2)
     monkeypatch.setitem(sys.modules, "sounddevice", devices)
-    monkeypatch.setattr(microphone, "_PATIENCE", 0.05)
+    (tmp_path / "sounddevice.py").write_text(REPLUGGED)
+    (tmp_path / "sound.raw").write_bytes(on_the_right(scene(OFF, 1.0)))
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path), str(Path(__file__).parent)]))
+    monkeypatch.setattr(portaudio, "PATIENCE", 0.05)
     monkeypatch.setattr(microphone, "_RETRY", 0.05)
     caplog.set_level(logging.INFO)
     with closing(listen(model, device=1, false_alarms=FALSE_ALARMS)) as words:
         assert labels(islice(words, 2)) == [WAKE, OFF]
-    assert (devices.opened, devices.closed) == ([(1, RATE), (2, RATE)], [1, 2])
+    assert (devices.opened, devices.closed) == ([(1, RATE)], [1])
+    assert (tmp_path / "tries").read_text().splitlines() == [f"2 {RATE} False"] * 3
     assert "dropped out" in caplog.text
     assert "is back" in caplog.text
 
 
 def test_a_device_is_chosen_by_part_of_its_name_and_a_wrong_one_lists_them(monkeypatch):
-    monkeypatch.setitem(sys.modules, "sounddevice", PortAudio(scene(0.1), None))
+    monkeypatch.setitem(sys.modules, "sounddevice", PortAudio(pcm(scene(0.1)), None))
     assert next(microphone.stream_microphone("camera")).rate == 48_000
     with pytest.raises(InputError, match="Device unavailable"):
         next(microphone.stream_microphone())

@@ -16,6 +16,7 @@ from recognizer.corpus.audio import truncation
 from recognizer.corpus.audio.containers import Track, file_track, piped_track
 from recognizer.corpus.audio.mixing import Mixer
 from recognizer.corpus.audio.pipes import Pipe
+from recognizer.corpus.audio.sniffing import is_raw
 from recognizer.corpus.records import Clip, naming
 from recognizer.corpus.text import open_file
 from recognizer.errors import InputError
@@ -25,20 +26,22 @@ if TYPE_CHECKING:
     from av import AudioFrame
 
 BLOCK_SECONDS = 10
+_BLOCK_VALUES = 2**20  # in all channels together, so that memory does not grow with their rate
 _PIECE_SECONDS = 0.08  # the most that is taken from a pipe at once
 # Lossy decoders need some audio before the first sample that has to be right.
 RUN_UP_SECONDS = 1.0
 # An end that was rounded up is harmless; one far beyond is a mistake, such as milliseconds.
 END_SLACK_SECONDS = 0.5
+_JITTER_SECONDS = 0.1  # how far the time of a lossy frame may stray from the count of samples
 
 
 def stream_audio(
     source: str | Path | Clip | BinaryIO, seconds: float = BLOCK_SECONDS, rate: int | None = None
 ) -> Iterator[Audio]:
-    """A recording as consecutive blocks of about `seconds`, in constant memory.
+    """A recording as consecutive blocks of about `seconds` at most, in constant memory.
 
     `source` is a path, a `Clip`, an open binary stream, or the string "-" for standard input. A
-    stream may go on for ever. With a `rate`, one that is not WAV is 16-bit little-endian mono PCM.
+    stream may go on for ever. With a `rate`, one in no format is 16-bit little-endian mono PCM.
     """
     if source == "-":
         return _piped_blocks(sys.stdin.buffer, "standard input", seconds, rate)
@@ -97,7 +100,7 @@ def _piped_blocks(stream: BinaryIO, name: str, seconds: float, rate: int | None)
         if rate is not None:
             _check_format(rate, 1)
         pipe = Pipe(stream)
-        if pcm := pipe.pcm_format(rate):
+        if pcm := (rate, 1) if rate and is_raw(pipe) else pipe.skip_pcm_header():
             _check_format(*pcm)
             pieces = pipe.pcm_pieces(pcm[1], round(_PIECE_SECONDS * pcm[0]))
             yield from _mixed(_joined(zip(pieces, repeat(pcm[0])), seconds, math.inf))
@@ -117,7 +120,9 @@ def _pieces(track: Track, clip: Clip) -> Iterator[tuple[np.ndarray, int]]:
     frame = next(frames, None)
     if frame is None:
         raise InputError("the recording holds no sound samples")
-    rate, channels, origin = frame.sample_rate, frame.layout.nb_channels, frame.time or 0.0
+    rate, channels = frame.sample_rate, frame.layout.nb_channels
+    # FLAC numbers its frames from 0. Other formats may start at any time.
+    origin = 0.0 if track.container.format.name == "flac" else frame.time or 0.0
     _check_format(rate, channels)
     if clip.channel is not None and not 0 <= clip.channel < channels:
         raise InputError(f"it has no channel {clip.channel}: it has {channels}, counted from 0")
@@ -127,22 +132,41 @@ def _pieces(track: Track, clip: Clip) -> Iterator[tuple[np.ndarray, int]]:
     position, frames = sought or (0, chain([frame], frames))
 
     first, last = round(start * rate), round(min(end * rate, sys.maxsize // 2))
+    position = min(position, first)  # If the search overshot, the clip starts in a gap.
     for frame in frames:
         if (frame.sample_rate, frame.layout.nb_channels) != (rate, channels):
             raise InputError("the sample rate or the channels change within the recording")
-        if position + frame.samples > first:
+        late = 0 if frame.time is None else round((frame.time - origin) * rate) - position
+        if late < -_JITTER_SECONDS * rate:  # Each link of a chained Ogg file has its own clock.
+            origin += late / rate
+        gap = _gap(track, position, late, rate)
+        for at in range(max(position, first), stop := min(position + gap, last), rate // 10):
+            yield np.zeros((channels, min(rate // 10, stop - at)), np.float32)[chosen], rate
+        position += gap
+        if position + frame.samples > first and position < last:
             yield _as_floats(frame)[chosen, max(first - position, 0) : last - position], rate
         position += frame.samples
         if position >= last:
             return
-    # By the last frame's own time, since a browser's recording may have gaps.
-    reached = position / rate if frame.time is None else frame.time - origin + frame.samples / rate
-    truncation.check_duration(track.container, max(reached, position / rate))
+    truncation.check_duration(track.container, (position + max(late - gap, 0)) / rate)
     if position <= first or (clip.end is not None and end > position / rate + END_SLACK_SECONDS):
         raise InputError(
             f"the recording ends at {position / rate:.2f} s, before the clip from {start:g} s "
             "does; times are in seconds"
         )
+
+
+def _gap(track: Track, position: int, late: int, rate: int) -> int:
+    """The samples of silence that belong at `position`, before a frame that is `late` by some."""
+    name = track.container.format.name
+    # WAV has no clock, and FFmpeg's guess at one is wrong for compressed sound.
+    if name in ("wav", "w64") or late <= (0 if name == "flac" else _JITTER_SECONDS * rate):
+        return 0
+    # These cannot pause, as a browser's recording or the sound of a film may.
+    if name in ("flac", "ogg", "wv") or late > limits.STREAM_SECONDS * rate:
+        start, end = position / rate, (position + late) / rate
+        raise InputError(f"the file is damaged: the sound from {start:.2f} to {end:.2f} s is lost")
+    return late
 
 
 def _check_format(rate: int, channels: int) -> None:
@@ -175,7 +199,7 @@ def _joined(
         total += piece.shape[1]
         if total > max_seconds * rate:
             raise InputError(f"the recording is over the limit of {max_seconds / 60:,g} minutes")
-        if total - given >= seconds * rate:
+        if total - given >= min(seconds * rate, _BLOCK_VALUES / len(piece)):
             yield np.concatenate(held, axis=1), rate
             held, given = [], total
     if not total:

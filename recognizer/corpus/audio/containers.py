@@ -1,5 +1,6 @@
 """Opening files and pipes with FFmpeg, and making up for what it gets wrong in WAV files."""
 
+import errno
 import io
 from collections import deque
 from collections.abc import Iterator
@@ -7,8 +8,8 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from recognizer.corpus.audio import truncation
-from recognizer.corpus.audio.pipes import WAV_MARKS, Pipe
+from recognizer.corpus.audio import extent, truncation
+from recognizer.corpus.audio.pipes import Pipe
 from recognizer.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,7 +27,6 @@ _EXACT_FORMATS = ("wav", "w64", "aiff", "au", "caf", "flac", "nistsphere")
 _HEAD_BYTES = 8
 # Searching one long packet for hidden formats takes as long as reading so much in short ones.
 _SHORT_FILE_BYTES = 1 << 18
-_MOST_CHUNKS = 64  # before the samples of a WAV file
 # Codecs whose blocks in a WAV file are all of one size and one duration.
 _BLOCK_CODECS = ("adpcm_ima_wav", "adpcm_ms", "gsm_ms")
 
@@ -56,16 +56,20 @@ class Track:
             swapped.sample_rate, swapped.layout = self._codec.sample_rate, self._codec.layout
             self._codec = swapped
         self._latest: tuple[Any, list[AudioFrame]] = None, []  # a packet, and what it held
+        self.stopped_at = 0  # the byte after the last packet, once all have been read
 
     def frames(self) -> Iterator["AudioFrame"]:
         """Decode from where the container stands."""
         own, time_base = self._codec is self.stream.codec_context, self.stream.time_base
         for packet in self.container.demux(self.stream):
             frames = packet.decode() if own else self._codec.decode(packet)
-            self._latest = packet, frames
+            if packet.size:
+                self._latest = packet, frames
             for frame in frames:
                 frame.time_base = time_base
                 yield frame
+        if (last := self._latest[0]) is not None:
+            self.stopped_at = (last.pos or 0) + last.size
 
     def seek(
         self, first: "AudioFrame", seconds: float
@@ -115,17 +119,9 @@ class _Unmeasured:
     takes every eight bytes of that for an empty tag.
     """
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, samples: range) -> None:
         self._file, self.seek, self.tell = file, file.seek, file.tell
-        self._length_at = range(0)
-        order: Any = "big" if file.read(12).startswith(b"RIFX") else "little"
-        for _ in range(_MOST_CHUNKS):
-            name, size = file.read(4), int.from_bytes(file.read(4), order)
-            if name == b"data":
-                self._length_at = range(file.tell() - 4, file.tell())
-                break
-            file.seek(size + size % 2, io.SEEK_CUR)
-        file.seek(0)
+        self._length_at = range(samples.start - 4, samples.start)
 
     def read(self, size: int) -> bytes:
         start, data = self.tell(), self._file.read(size)
@@ -142,26 +138,37 @@ class _Unmeasured:
 def file_track(file: BinaryIO, long_packets: bool = False) -> Iterator[Track]:
     """With `long_packets`, a long WAV file comes a second or so at a time, in far fewer calls."""
     truncation.check_bytes(file)
-    head, size = file.read(_HEAD_BYTES), file.seek(0, io.SEEK_END)
-    file.seek(0)
-    # A WAV header cannot count past 4 GB, and that of a piped file counts nothing.
-    declared = truncation.riff_size(head)
-    outgrown = declared is not None and size > max(2 * truncation.PLACEHOLDER_BYTES, declared)
-    options = {"ignore_length": str(int(outgrown))}
+    size = file.seek(0, io.SEEK_END)
+
+    def read_at(place: int, count: int) -> bytes:
+        file.seek(place)
+        return file.read(count)
+
+    def sound_follows(place: int) -> bool:
+        long = size - place > truncation.SLACK_BYTES
+        return long and extent.is_sound(read_at(place, extent.TAIL_BYTES))
+
+    # A WAV header cannot count past 4 GB, and a recorder may stop before it has mended its own.
+    head, samples = read_at(0, _HEAD_BYTES), extent.wav_samples(read_at)
+    outgrown = _Unmeasured(file, samples) if samples and sound_follows(samples.stop) else None
+    options = {"ignore_length": str(int(outgrown is not None))}
     if long_packets and size > _SHORT_FILE_BYTES:
         options["max_size"] = "32768"
-    with _track(_Unmeasured(file) if outgrown else file, head, options) as track:
+    file.seek(0)
+    with _track(outgrown or file, head, options) as track:
         if outgrown:
             track.stated_seconds = 0.0
         yield track
+        uncompressed = track.lossless and track.container.format.name != "flac"
+        if uncompressed and track.stopped_at and sound_follows(track.stopped_at):
+            raise InputError("the file is damaged: it holds more sound than its header says")
 
 
 @contextmanager
 def piped_track(pipe: Pipe) -> Iterator[Track]:
-    head = pipe.peek(_HEAD_BYTES)
-    endless = (truncation.riff_size(head) or 0) > truncation.PLACEHOLDER_BYTES
+    options = {"ignore_length": str(int(pipe.samples is not None))}  # The pipe finds the end.
     try:
-        with _track(pipe, head, {"ignore_length": str(int(endless))}) as track:
+        with _track(pipe, pipe.peek(_HEAD_BYTES), options) as track:
             yield track
     finally:
         if pipe.interrupted:
@@ -173,11 +180,14 @@ def _track(source: Any, head: bytes, wav_options: dict[str, str]) -> Iterator[Tr
     import av
 
     # PyAV warns of an option that the format does not have.
-    options = _FFMPEG_OPTIONS | (wav_options if head.startswith(WAV_MARKS) else {})
+    options = _FFMPEG_OPTIONS | (wav_options if head.startswith(extent.WAV_MARKS) else {})
     # PyAV 18 fails on a tag that is not UTF-8 unless it is told otherwise; 19 cannot be told.
     lenient: Any = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
     try:
         with av.open(source, "r", container_options=options, **lenient) as container:
             yield Track(container, head.startswith(b"RIFX"))
-    except av.FFmpegError:
+    except (av.FFmpegError, OSError) as error:
+        # A wrong size in a header may send FFmpeg to a place that no file has.
+        if not isinstance(error, av.FFmpegError) and error.errno != errno.EINVAL:
+            raise
         raise InputError("the file is damaged, or is in no format that can be read") from None

@@ -9,13 +9,13 @@ from recognizer.errors import InputError
 if TYPE_CHECKING:
     from av.container import InputContainer
 
-_SLACK_BYTES = 1024  # Some programs count a WAV file's header wrongly.
+SLACK_BYTES = 1024  # Some programs count a WAV file's header wrongly.
 _SLACK_SECONDS = 0.1  # Lossy codecs add to a recording or trim it by a frame or two.
 PLACEHOLDER_BYTES = 2**30  # A file written to a pipe declares more than this, and is whole.
 _LONGEST_OGG_PAGE = 27 + 255 + 255 * 255
 
 
-def riff_size(head: bytes) -> int | None:
+def _riff_size(head: bytes) -> int | None:
     """The size in bytes that a WAV file's first eight bytes state. None for any other file."""
     if not head.startswith((b"RIFF", b"RIFX")):
         return None
@@ -26,8 +26,8 @@ def check_bytes(file: BinaryIO) -> None:
     """For WAV and Ogg, whose duration FFmpeg works out from whatever is left of them."""
     head, size = file.read(8), file.seek(0, io.SEEK_END)
     declared = 0
-    if (stated := riff_size(head)) is not None:
-        declared = stated if stated > size + _SLACK_BYTES else 0
+    if (stated := _riff_size(head)) is not None:
+        declared = stated if stated > size + SLACK_BYTES else 0
     elif head.startswith(b"OggS"):
         file.seek(max(size - _LONGEST_OGG_PAGE, 0))
         _, mark, rest = file.read().rpartition(b"OggS\0")
@@ -45,7 +45,7 @@ def check_duration(container: "InputContainer", seconds: float) -> None:
     stream, name = container.streams.audio[0], container.format.name
     declared = 0.0
     # Only a LAME header gives an MP3 a start time. Without one, its duration is a guess.
-    if name in ("aiff", "au", "caf", "nistsphere") or (name == "mp3" and stream.start_time):
+    if name in ("aiff", "au", "caf", "nistsphere", "flac") or (name == "mp3" and stream.start_time):
         # A CAF file's duration shrinks with the file, but its count of frames does not.
         declared = float(max(stream.duration or 0, stream.frames) * (stream.time_base or 0))
         if declared * (stream.codec_context.bit_rate or 0) / 8 > PLACEHOLDER_BYTES:
