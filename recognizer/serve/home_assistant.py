@@ -18,6 +18,7 @@ from wyoming.ping import Ping, Pong
 
 from recognizer.api.spotting import KeywordStream
 from recognizer.api.transcription import transcribe
+from recognizer.corpus.audio.mixing import Mixer
 from recognizer.errors import InputError, RecognizerError, UsageError
 from recognizer.results import Word
 from recognizer.runtime.web import live
@@ -56,7 +57,7 @@ class Service:
     async def _attend(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         client = _Client(reader, writer)
         # Python 3.11 logs a traceback for each client that is cancelled as the server stops.
-        with closing(writer), suppress(OSError, EOFError, asyncio.CancelledError):
+        with closing(client), suppress(OSError, EOFError, asyncio.CancelledError):
             try:
                 with self._places.taken():
                     await _Conversation(self._models, self._info, client).run()
@@ -83,7 +84,12 @@ class _Client:
     """A connection within limits. Wyoming's own reader would take an event of any size."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._reader, self._writer, self.readline = reader, writer, reader.readline
+        self._reader, self._writer = reader, writer
+        self._first_byte = b""  # of the latest event
+        writer.transport.set_write_buffer_limits(0)  # so that what was sent has left
+
+    async def readline(self) -> bytes:
+        return self._first_byte + await self._reader.readline()
 
     async def readexactly(self, size: int) -> bytes:
         if size > MESSAGE_BYTES:
@@ -91,6 +97,9 @@ class _Client:
         return await self._reader.readexactly(size)
 
     async def receive(self) -> Event | None:
+        """After its first event a client may pause for any time, as a muted satellite does."""
+        async with asyncio.timeout(None if self._first_byte else live.IDLE_SECONDS):
+            self._first_byte = await self._reader.read(1)
         try:
             async with asyncio.timeout(live.IDLE_SECONDS):
                 return await async_read_event(cast(asyncio.StreamReader, self))
@@ -102,17 +111,33 @@ class _Client:
         async with asyncio.timeout(live.IDLE_SECONDS):
             await async_write_event(message.event(), self._writer)
 
+    def close(self) -> None:
+        self._writer.transport.abort()  # Closing would wait for ever on a client that never reads.
+
 
 @dataclass
 class _Sound:
     """From an audio-start to its audio-stop. It is kept until it is searched or transcribed."""
 
     rate: int
+    channels: int
     streams: list[KeywordStream]
     kept: bytearray = field(default_factory=bytearray)
     samples: int = 0
     origin: int = 0  # its start in milliseconds, by the client's clock
     detected: bool = False
+
+    def __post_init__(self) -> None:
+        self._mixer = Mixer(self.channels, self.rate)
+
+    def add(self, pcm: bytes) -> None:
+        """Interleaved 16-bit samples."""
+        if self.channels > 1:
+            levels = np.frombuffer(pcm, "<i2").reshape(-1, self.channels).T / np.float32(2**15)
+            mixed = np.rint(self._mixer.mix(levels) * 2**15)
+            pcm = mixed.clip(-(2**15), 2**15 - 1).astype("<i2").tobytes()
+        self.samples += len(pcm) // 2
+        self.kept += pcm
 
 
 class _Conversation:
@@ -164,16 +189,15 @@ class _Conversation:
         return wanted
 
     def _keep(self, chunk: AudioChunk) -> None:
-        rate, pcm = live.checked_rate(chunk.rate), _mono(chunk)
-        sound = self._sound = self._sound or _Sound(rate, self._streams(rate))
-        if rate != sound.rate:
-            raise InputError("the sample rate changes within the sound")
+        rate, pcm = live.checked_rate(chunk.rate), _at_16_bits(chunk)
+        sound = self._sound = self._sound or _Sound(rate, chunk.channels, self._streams(rate))
+        if (rate, chunk.channels) != (sound.rate, sound.channels):
+            raise InputError("the sample rate or the channels change within the sound")
         if chunk.timestamp is not None:
             sound.origin = chunk.timestamp - 1000 * sound.samples // rate
-        sound.samples += len(pcm) // 2
+        sound.add(pcm)
         if self._transcriber and sound.samples > RECORDING_SECONDS * rate:
             raise InputError(TOO_LONG)
-        sound.kept += pcm
 
     async def _search(self) -> None:
         if self._transcriber or not (sound := self._sound):
@@ -201,7 +225,7 @@ class _Conversation:
             )
 
     async def _conclude(self) -> None:
-        sound, self._sound = self._sound or _Sound(0, []), None
+        sound, self._sound = self._sound or _Sound(0, 1, []), None
         if transcriber := self._transcriber:
             self._transcriber = None
             text = await asyncio.to_thread(_text, transcriber, sound) if sound.kept else ""
@@ -213,17 +237,12 @@ class _Conversation:
             await self._client.send(wake.NotDetected())
 
 
-def _mono(chunk: AudioChunk) -> bytes:
-    """Its samples at 16 bits, in one channel."""
+def _at_16_bits(chunk: AudioChunk) -> bytes:
     if chunk.width not in (1, 2, 3, 4) or chunk.channels not in (1, 2):
         raise InputError("sound must have one or two channels, of 1 to 4 bytes a sample")
     if len(chunk.audio) % (chunk.width * chunk.channels):
         raise InputError("a chunk of sound ends within a sample")
-    pcm = AudioChunkConverter(width=2).convert(chunk).audio
-    if chunk.channels == 1:
-        return pcm
-    # The converter would add the channels, which clips.
-    return np.frombuffer(pcm, "<i2").reshape(-1, 2).mean(axis=1).astype("<i2").tobytes()
+    return AudioChunkConverter(width=2).convert(chunk).audio
 
 
 def _text(served: Served, sound: _Sound) -> str:

@@ -1,13 +1,15 @@
 """The models that a server offers, by name."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from threading import BoundedSemaphore
 from typing import NamedTuple, Self
 
 import numpy as np
+import soxr
 
 from recognizer.api.spotting import FALSE_ALARMS, check_false_alarms
 from recognizer.api.transcription import as_grammar, transcribe
@@ -19,6 +21,7 @@ from recognizer_features.samples import Audio
 
 RECORDING_SECONDS = 120
 TOO_LONG = f"the recording is over the limit of {RECORDING_SECONDS} seconds"
+_HIGHEST_RATE = 48_000  # that a model can have
 
 # More recognitions at once would only take turns, and slow the live streams.
 working = BoundedSemaphore(4)
@@ -73,11 +76,17 @@ class Models:
                     transcribe(model, noise, grammar)
 
 
-def joined(blocks: Iterable[Audio]) -> Audio:
-    """A client's recording. A small file may hold hours, so it is counted as it is decoded."""
-    kept, seconds = [], 0.0
-    for block in blocks:
-        kept.append(block)
-        if (seconds := seconds + block.seconds) > RECORDING_SECONDS:
+def joined(blocks: Iterator[Audio]) -> Audio:
+    """A client's recording. A small file may hold hours, or a vast rate, so it is counted and
+    brought down to a rate that models use as it is decoded.
+    """
+    first = next(blocks)
+    rate, kept, samples = min(first.rate, _HIGHEST_RATE), [], 0
+    resampler = soxr.ResampleStream(first.rate, rate, 1) if rate < first.rate else None
+    for block in chain([first], blocks):
+        if (samples := samples + len(block.samples)) > RECORDING_SECONDS * first.rate:
             raise InputError(TOO_LONG)
-    return Audio(np.concatenate([block.samples for block in kept]), kept[0].rate)
+        kept.append(resampler.resample_chunk(block.samples) if resampler else block.samples)
+    if resampler:
+        kept.append(resampler.resample_chunk(first.samples[:0], last=True))
+    return Audio(np.concatenate(kept), rate)

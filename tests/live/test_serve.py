@@ -1,4 +1,5 @@
 import asyncio
+import io
 import json
 import re
 import signal
@@ -6,25 +7,33 @@ import socket
 import subprocess
 import sys
 import threading
+import time
+import tracemalloc
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from types import SimpleNamespace
 
+import av
 import httpx
 import numpy as np
 import pytest
+import soxr
+from starlette.applications import Starlette
+from starlette.responses import StreamingResponse
+from starlette.routing import Route
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 from wyoming import asr, info, wake
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncClient
-from wyoming.event import Event
+from wyoming.event import Event, read_event, write_event
 from wyoming.ping import Ping
 
 from recognizer import Audio, spot
 from recognizer.cli import main
 from recognizer.corpus.audio.codec import wav_bytes
-from recognizer.runtime.web import live, server
+from recognizer.results import Detection
+from recognizer.runtime.web import live, server, stalls
 from recognizer.serve import app
 from recognizer.serve.home_assistant import Service, listen_at
 from recognizer.serve.models import Models
@@ -269,6 +278,129 @@ def test_clients_past_the_limits_are_refused_and_idle_ones_dropped(files, monkey
             assert b" 408 " in slow.recv(1000)
 
 
+def test_a_small_file_of_many_fast_channels_takes_little_memory(served):
+    rate, second = 384_000, np.zeros((8, 384_000), np.float32)
+    word = soxr.resample(scene(ON), RATE, rate)
+    with av.open(body := io.BytesIO(), "w", format="flac") as output:
+        stream = output.add_stream("flac", rate=rate, layout="7.1")
+        for samples in [*[second] * 30, np.outer(np.arange(8) == 5, word)]:
+            frame = av.AudioFrame.from_ndarray(samples, "fltp", "7.1")
+            frame.sample_rate = rate
+            output.mux(stream.encode(frame))
+        output.mux(stream.encode(None))
+    served.http.post("spot", content=wav(scene(ON)))  # to load what it needs
+    tracemalloc.start()
+    answer = served.http.post("spot", content=body.getvalue()).json()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert labels(answer["words"]) == [ON]
+    assert answer["words"][0]["start"] == pytest.approx(30.3, abs=0.4)
+    assert peak < 64 * 2**20  # Its samples are 370 MB.
+
+
+def send_until_dropped(client, data, pause=0.0):
+    with pytest.raises(ConnectionError):
+        for _ in range(PATIENCE * 100):
+            client.sendall(data)
+            time.sleep(pause)
+
+
+GET = b"GET /models HTTP/1.1\r\nHost: localhost\r\n\r\n"
+POST = b"POST /spot HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999999\r\n\r\n"
+
+
+@pytest.fixture
+def impatient(files, monkeypatch):
+    monkeypatch.setattr(stalls, "STALL_SECONDS", 0.2)
+    monkeypatch.setattr(live, "IDLE_SECONDS", 0.2)
+    with serving(files) as addresses:
+        yield addresses
+
+
+def test_idle_and_half_sent_http_connections_are_closed(impatient):
+    for sent in (b"", GET[:20], GET + GET[:20], POST + b"abc"):
+        with socket.create_connection(impatient.web, PATIENCE) as client:
+            client.sendall(sent)
+            assert client.makefile("rb").read().count(b"HTTP/1.1") == sent.count(GET)
+    # A head without end, and the body of a request that has been refused.
+    for sent in (GET[:-4], POST.replace(b"spot", b"lost")):
+        with socket.create_connection(impatient.web, PATIENCE) as client:
+            client.sendall(sent)
+            send_until_dropped(client, b"a", pause=0.02)
+
+
+def test_clients_that_never_read_are_dropped(impatient):
+    ping = json.dumps({"type": "ping", "data": {"text": "a" * 50_000}}).encode() + b"\n"
+    for address, asking in [(impatient.web, GET * 1000), (impatient.voice, ping)]:
+        with socket.create_connection(address, PATIENCE) as client:
+            send_until_dropped(client, asking)
+
+
+@pytest.mark.parametrize("upgrade", [False, True], ids=["http", "websocket"])
+def test_a_connection_with_an_unread_answer_is_let_go(monkeypatch, upgrade):
+    monkeypatch.setattr(stalls, "STALL_SECONDS", 0.2)
+    monkeypatch.setattr(live, "IDLE_SECONDS", 0.2)
+    flood = "a" * 2**24
+    word = Detection(flood, 0, 1, 1, 1)
+    stream = SimpleNamespace(feed=lambda _: [word] * 3, finish=list)
+    routes = [Route("/models", StreamingResponse([flood] * 3))]
+    running = server.make_server(
+        Starlette(routes=[*routes, live.live_route("/", lambda *_: stream)]), 1
+    )
+    asking = GET
+    if upgrade:
+        head = "GET / HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+        asking = (
+            f"{head}Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: {'A' * 22}==\r\n\r\n".encode()
+        )
+    with (
+        server.listen(0) as listener,
+        socket.create_connection(listener.getsockname(), PATIENCE) as client,
+    ):
+        (thread := threading.Thread(target=running.run, args=([listener],))).start()
+        try:
+            client.sendall(asking)
+            assert client.recv(12) == (b"HTTP/1.1 101" if upgrade else b"HTTP/1.1 200")
+            client.sendall(b"\x82\x82" + bytes(6) if upgrade else b"")  # one sample, masked
+            for _ in range(PATIENCE * 10):
+                if running.server_state.connections:
+                    time.sleep(0.1)
+            assert not running.server_state.connections
+        finally:
+            running.should_exit = True
+            thread.join()
+
+
+def test_slow_work_and_a_long_websocket_are_no_stall(files, monkeypatch):
+    monkeypatch.setattr(stalls, "STALL_SECONDS", 0.5)
+    monkeypatch.setattr("recognizer.serve.api.spot", lambda *_: time.sleep(1.2) or [])
+    with serving(files) as served, websocket(served) as stream:
+        assert served.http.post("spot", content=wav(scene(0.1))).json()["words"] == []
+        stream.send(pcm(scene(ON)))
+        stream.send("end")
+        assert labels(map(json.loads, list(stream)[1:])) == [ON]
+
+
+def test_a_paused_satellite_is_kept_unless_it_stops_within_an_event(impatient):
+    with (
+        socket.create_connection(impatient.voice, PATIENCE) as satellite,
+        satellite.makefile("rwb") as events,
+    ):
+        write_event(wake.Detect([WAKE]).event(), events)
+        for _ in range(2):  # so that twice the limit passes
+            with socket.create_connection(impatient.voice, PATIENCE) as halfway:
+                halfway.sendall(b'{"type": "detect"}\n{"type": ')
+                assert halfway.recv(1) == b""
+        write_event(Ping().event(), events)
+        assert read_event(events).type == "pong"
+
+
+def test_a_voice_in_opposite_phases_is_heard_over_wyoming(served):
+    chunk = AudioChunk(RATE, 2, 2, pcm(np.outer(scene(WAKE, 1.0), [1, -1])))
+    heard, _ = exchange(served.wyoming, chunk, AudioStop(), Ping(), until="pong")
+    assert heard.data.get("name") == WAKE
+
+
 def test_home_assistant_is_told_of_the_wake_words_and_the_vocabulary(served):
     described = info.Info.from_event(*exchange(served.wyoming, info.Describe(), until="info"))
     assert [(word.name, word.phrase) for word in described.wake[0].models] == [
@@ -357,8 +489,9 @@ def test_the_command_serves_on_loopback_and_stops_quietly_with_clients_connected
         assert process.wait() == 0
 
 
-def test_answers_are_not_held_back_by_nagles_algorithm():
+def test_answers_are_not_held_back_and_vanished_clients_are_looked_for():
     with server.listen(0) as listener, socket.create_connection(listener.getsockname()):
         accepted, _ = listener.accept()
         with accepted:
             assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+            assert accepted.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)

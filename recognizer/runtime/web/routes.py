@@ -67,7 +67,8 @@ def route(method_and_path: str, handler: Handler) -> Route:
         except RecognizerError as error:
             return _json({"error": str(error)}, 400)
         except OSError as error:
-            return _json({"error": f"a file cannot be used: {error.strerror}".lower()}, 500)
+            cause = error.strerror or type(error).__name__  # its text might name a path
+            return _json({"error": f"a file cannot be used: {cause}".lower()}, 500)
         return result if isinstance(result, Response) else _json(result or {})
 
     method, path = method_and_path.split()

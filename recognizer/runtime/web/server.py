@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 from contextlib import suppress
 from importlib.util import find_spec
 
@@ -9,9 +10,11 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from recognizer.errors import InputError
+from recognizer.runtime.web.stalls import TimedProtocol
 
 LOOPBACK = "127.0.0.1"
 MESSAGE_BYTES = 2**20  # of one WebSocket message
+_PROBE_SECONDS = 60
 
 
 def listen(
@@ -30,6 +33,10 @@ def listen(
         raise InputError(f"{place}: {cause}; choose another with {option}") from None
     # Connections inherit it. Else a body waits 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # A client may be silent for hours, so the system asks whether it is still there.
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    probe_after = getattr(socket, "TCP_KEEPALIVE" if sys.platform == "darwin" else "TCP_KEEPIDLE")
+    listener.setsockopt(socket.IPPROTO_TCP, probe_after, _PROBE_SECONDS)
     return listener
 
 
@@ -43,6 +50,7 @@ def make_server(app: ASGIApp, grace: int | None = None) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
         log_level="warning",
+        http=TimedProtocol,
         ws="websockets-sansio" if find_spec("websockets") else "none",
         ws_max_size=MESSAGE_BYTES,
         ws_per_message_deflate=False,  # sound does not compress
