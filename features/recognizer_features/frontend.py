@@ -24,7 +24,7 @@ class FrontEnd(Protocol):
         """How many symbols there are if frames are symbols, and 0 if they are real numbers."""
 
     def extract(self, sample: Any) -> np.ndarray:
-        """At least one frame: (frames, dims) finite float32, or (frames, 1) int32 symbols."""
+        """At least one frame: (frames, dims) finite floats, or (frames, 1) integer symbols."""
 
     def variant(self, sample: Any, rng: np.random.Generator) -> np.ndarray:
         """Like `extract`, of the sample as another person, room or pen might have made it."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognizer_features.base.errors import InputError, UsageError
+from recognizer_features.base.precision import is_double, precision_of
 from recognizer_features.base.stored import stored
 from recognizer_features.base.sums import add_rows
 
@@ -19,7 +20,7 @@ _BLOCK_CELLS = 1 << 17  # frame-to-codeword distances held at once: they stay in
 @stored("quantiser")
 @dataclass(frozen=True, eq=False)
 class Quantiser:
-    """One codebook, (codewords, width) float32, for each stream of consecutive columns."""
+    """One codebook, (codewords, width), for each stream of consecutive columns."""
 
     codebooks: tuple[np.ndarray, ...]
 
@@ -45,7 +46,7 @@ class Quantiser:
         return tuple(len(codebook) for codebook in self.codebooks)
 
     def encode(self, frames: np.ndarray) -> np.ndarray:
-        """(n, dims) frames to (n, streams) int32: the nearest codeword of each stream."""
+        """(n, dims) frames to (n, streams) integers as wide: the nearest codeword of each."""
         columns = _split(frames, [codebook.shape[1] for codebook in self.codebooks])
         return np.stack(list(map(nearest, columns, self.codebooks)), axis=1)
 
@@ -57,25 +58,26 @@ def _split(frames: np.ndarray, widths: Sequence[int]) -> list[np.ndarray]:
 
 
 def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """(n,) int32: the closest of the (k, dims) centres to each of the (n, dims) points."""
-    origin = centres.mean(axis=0)  # far from the origin, float32 products would cancel badly
-    weights = np.ascontiguousarray((centres - origin).T, dtype=np.float32)
+    """(n,) the closest of the (k, dims) centres to each of the (n, dims) points."""
+    origin = centres.mean(axis=0)  # far from the origin, the products would cancel badly
+    precision = precision_of(points)
+    weights = np.ascontiguousarray((centres - origin).T, dtype=precision)
     halves = np.square(weights).sum(axis=0) / 2
-    closest = np.empty(len(points), np.int32)
+    closest = np.empty(len(points), np.int64 if is_double(points) else np.int32)
     rows = max(64, _BLOCK_CELLS // len(centres))
     for start in range(0, len(points), rows):
-        closeness = (points[start : start + rows] - origin).astype(np.float32, copy=False) @ weights
+        closeness = (points[start : start + rows] - origin).astype(precision, copy=False) @ weights
         closeness -= halves
         closest[start : start + rows] = closeness.argmax(axis=1)
     return closest
 
 
 def kmeans(points: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
-    """At most `size` distinct centres, (k, dims) float32, for (n, dims) points."""
-    order = rng.permutation(len(points))
-    centres = np.empty((0, points.shape[1]), np.float32)
+    """At most `size` distinct centres, (k, dims), for (n, dims) points."""
+    order, precision = rng.permutation(len(points)), precision_of(points)
+    centres = np.empty((0, points.shape[1]), precision)
     for share, iterations in _SCHEDULE:
-        sample = points[order[: max(share * size, _FEWEST_FRAMES)]].astype(np.float32, copy=False)
+        sample = points[order[: max(share * size, _FEWEST_FRAMES)]].astype(precision, copy=False)
         centres = _lloyd(sample, _seeded(sample, centres, size, rng), iterations)
     return centres
 
@@ -104,7 +106,8 @@ def _lloyd(points: np.ndarray, centres: np.ndarray, iterations: int) -> np.ndarr
         counts = np.bincount(owners)
         sums = np.zeros((len(counts), points.shape[1]))
         add_rows(points, owners, sums)
-        previous, centres = centres, (sums[counts > 0] / counts[counts > 0, None]).astype("f4")
+        means = sums[counts > 0] / counts[counts > 0, None]
+        previous, centres = centres, means.astype(points.dtype)
         if np.array_equal(previous, centres):
             break
     return centres

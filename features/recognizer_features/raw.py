@@ -11,7 +11,7 @@ from recognizer_features.base.stored import stored
 from recognizer_features.frontend import FrameStream
 
 MOST_SYMBOLS = 65_536
-LARGEST_VALUE = 1e18
+LARGEST_VALUE = 1e100  # sums of squares still fit in float64
 
 
 class TitledFrames(np.ndarray):
@@ -50,7 +50,7 @@ class _RawStream(FrameStream):
 @stored("raw-front-end")
 @dataclass(frozen=True)
 class RawFrontEnd:
-    """Passes on frames of `dims` columns, or symbols if there is an `alphabet`.
+    """Passes on frames of `dims` columns, or symbols if there is an `alphabet`, in 64 bits.
 
     The last symbol of the alphabet stands for every symbol above those that training saw.
     """
@@ -94,10 +94,10 @@ class RawFrontEnd:
             what = "symbols" if self.alphabet else "counts"
             raise InputError(f"the model reads {what}, which are whole numbers from 0")
         if not self.alphabet:
-            if np.abs(frames).max() > LARGEST_VALUE:
+            if float(np.abs(frames).max()) > LARGEST_VALUE:
                 raise InputError(f"frames hold a value beyond {LARGEST_VALUE:g}")
-            return frames.astype(np.float32)
-        return np.minimum(frames.astype(np.float64), self.alphabet - 1).astype(np.int32)
+            return frames.astype(np.float64)
+        return np.minimum(frames.astype(np.float64), self.alphabet - 1).astype(np.int64)
 
     def variant(self, sample: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The same frames at another pace, which is all that can be assumed of them."""

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from recognizer.core.bank import Scores
 from recognizer.core.sequences import Sequences
 from recognizer.corpus.kinds import load_as
-from recognizer.emissions.given import given_emissions
+from recognizer.emissions.given import given_emissions, recentring
 from recognizer.errors import InputError, UsageError
 from recognizer.hmm.continuous_time import ErlangChain
 from recognizer.hmm.dense import Variables
@@ -52,7 +52,8 @@ class ContinuousTimeHMM:
         if (sizes := np.resize(sizes, count)).sum() > MOST_PHASES:
             raise UsageError(f"the states may have {MOST_PHASES} phases in all")
         self._chain = ErlangChain(first, jumps, sizes)
-        self._bank, self._frontend = given_emissions(count, probabilities, means, variances)
+        bank, self._frontend = given_emissions(count, probabilities, means, variances)
+        self._bank = recentring(bank)
 
     @property
     def parameters(self) -> dict[str, np.ndarray]:
@@ -80,9 +81,11 @@ class ContinuousTimeHMM:
             first, moved = np.zeros(nodes), np.zeros((nodes, nodes))
             counts = self._bank.expected_counts() * 0
             for moments, scores, variables in map(self._infer, sequences, times):
+                if variables.log_likelihood == -np.inf:
+                    raise InputError("the model has no path that can emit one of the sequences")
                 first += np.exp(variables.posteriors[0])
                 moved += self._chain.expect(moments, scores.values, variables)
-                occupancy = self._by_state(variables).T.astype(np.float32)
+                occupancy = np.ascontiguousarray(self._by_state(variables).T)
                 counts += self._bank.collect(scores, occupancy)
             self._chain = self._chain.reestimate(first, moved)
             self._bank = self._bank.reestimate(counts, smooth=False)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from recognizer.api.sequence_sets import cut, training_sequences
 from recognizer.core.sequences import Sequences
 from recognizer.emissions import FAMILIES
-from recognizer.emissions.given import given_emissions
+from recognizer.emissions.given import given_emissions, recentring
 from recognizer.errors import InputError, UsageError
 from recognizer.hmm.graph import OUTSIDE, Graph, GraphPack
 from recognizer.hmm.hmm_set import ClassGraphs, HmmSet
@@ -181,7 +181,7 @@ class HMM:
     def score(self, sequence: ArrayLike, lengths: ArrayLike | None = None) -> float:
         """The log probability of `sequence`, or of those of `lengths` that lie end to end in it.
 
-        It is -inf if no path has a sequence's length.
+        It is -inf if no path has a sequence's length, or can emit its symbols.
         """
         return float(self._forward(self._packed(cut(sequence, lengths))).sum())
 
@@ -209,7 +209,7 @@ class HMM:
 
     def posteriors(self, sequence: ArrayLike, lengths: ArrayLike | None = None) -> np.ndarray:
         """The probability of each state at each frame, (frames, states)."""
-        return self._align(cut(sequence, lengths), best_path=False).occupancy.T.astype(np.float64)
+        return self._align(cut(sequence, lengths), best_path=False).occupancy.T
 
     def sample(self, length: int | None = None, seed: int | np.random.Generator = 0) -> Drawn:
         """A sequence of exactly `length` frames, or of as many as the model's walk takes."""
@@ -270,8 +270,10 @@ class HMM:
         # Training would stretch such a sequence, or count it as nothing.
         for _, packed in shards:
             _check_paths(self._forward(packed), packed)
-        trained, _ = iterate(job, Trained(model.hmms, model.history), shards, model.recipe.training)
-        return replace(model, hmms=trained.hmms, history=trained.history)
+        hmms = replace(model.hmms, emissions=recentring(model.hmms.emissions))
+        trained, _ = iterate(job, Trained(hmms, model.history), shards, model.recipe.training)
+        hmms = replace(trained.hmms, emissions=recentring(trained.hmms.emissions, on=False))
+        return replace(model, hmms=hmms, history=trained.history)
 
     def _packed(self, sequences: list[np.ndarray]) -> Sequences:
         model = self._model
@@ -294,7 +296,9 @@ class HMM:
 
 def _check_paths(scores: np.ndarray, packed: Sequences) -> None:
     if scores.min() == -np.inf:
-        raise InputError(f"the model has no path of {packed.lengths[scores.argmin()]} frames")
+        raise InputError(
+            f"the model has no path of {packed.lengths[scores.argmin()]} frames like these"
+        )
 
 
 def _alone(graph: Graph) -> ClassGraphs:

@@ -11,7 +11,7 @@ from recognizer.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """`values` (densities, frames) float32 are the log densities of packed sequences.
+    """`values` (densities, frames) are the log densities of packed sequences, in their precision.
 
     Rows follow the sorted indices `densities`; `offsets` (sequences + 1,) divide the columns.
     `detail` is whatever the bank that scored them wants back when it collects statistics.
@@ -71,7 +71,10 @@ class Emissions(Protocol):
         """None if a score can be judged only against the frame's other scores."""
 
     def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
-        """Finite log densities of every frame under the sorted indices `densities`."""
+        """Log densities of every frame under the sorted indices `densities`.
+
+        They are finite, but for a symbol that was given a probability of 0.
+        """
 
     def collect(self, scores: Scores, occupancy: np.ndarray) -> Counts:
         """Statistics of the scored densities, given `occupancy` (densities, frames)."""

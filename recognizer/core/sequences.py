@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from recognizer_features.base.precision import is_double
+
 # A batch's scores stay in the processor's cache, yet Python's overhead is small beside its work.
 BATCH_FRAMES = 6144
 
@@ -14,18 +16,23 @@ BATCH_FRAMES = 6144
 class Sequences:
     """Sequence `i` is `frames[offsets[i]:offsets[i + 1]]`.
 
-    `frames` is (total, dims) float32, or (total, streams) int32 symbols; `offsets` is (n + 1,).
+    `frames` is (total, dims) floats, or (total, streams) integer symbols; `offsets` is (n + 1,).
+    Frames of 64 bits are scored in double precision, and those of 32 in single.
     """
 
     frames: np.ndarray
     offsets: np.ndarray
 
     @classmethod
-    def pack(cls, arrays: Iterable[np.ndarray]) -> Self:
-        """Join at least one (frames, dims) array, holding no more than one of them at a time."""
-        buffer, offsets = bytearray(), [0]
+    def pack(cls, arrays: Iterable[np.ndarray], *, single: bool = False) -> Self:
+        """Join at least one (frames, dims) array, holding no more than one of them at a time.
+
+        They keep the precision of the first, unless `single` is enough.
+        """
+        buffer, offsets, dtype = bytearray(), [0], ""
         for array in arrays:
-            dtype = np.float32 if array.dtype.kind == "f" else np.int32
+            bytes_each = 8 if is_double(array) and not single else 4
+            dtype = dtype or f"{'f' if array.dtype.kind == 'f' else 'i'}{bytes_each}"
             buffer += np.ascontiguousarray(array, dtype).data
             offsets.append(offsets[-1] + len(array))
         return cls(np.frombuffer(buffer, dtype).reshape(offsets[-1], -1), np.array(offsets))

@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from recognizer.core.bank import Scores
 from recognizer.core.sequences import Sequences
 from recognizer.emissions.exponential import ExponentialMixtures
 from recognizer.recipe import Recipe
@@ -78,11 +77,11 @@ class ConditionalMixtures(ExponentialMixtures):
     def context(self) -> int:
         return 1
 
-    def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
+    def _points(self, sequences: Sequences) -> np.ndarray:
         frames = (sequences.frames[:, : len(self.centre)] - self.centre) / self.deviation
         previous = np.roll(frames, 1, axis=0)
         previous[sequences.offsets[:-1]] = 0
-        return super().score(Sequences(np.hstack([frames, previous]), sequences.offsets), densities)
+        return np.hstack([frames, previous])
 
     def _statistics(self, frames: np.ndarray) -> np.ndarray:
         now, before = np.hsplit(frames, 2)

@@ -14,6 +14,7 @@ from recognizer.emissions.family import Family
 from recognizer.errors import InputError
 from recognizer.recipe import Recipe
 from recognizer_features.base.compiled import kernel
+from recognizer_features.base.precision import is_double
 from recognizer_features.base.stored import stored
 from recognizer_features.pipeline import FeaturePipeline
 
@@ -68,13 +69,18 @@ class Categoricals(Family):
 
     @cached_property
     def _log_probabilities(self) -> np.ndarray:
-        return np.log(self.probabilities.clip(_FLOOR)).astype(np.float32)
+        with np.errstate(divide="ignore"):
+            return np.log(self.probabilities)
+
+    @cached_property
+    def _rounded(self) -> np.ndarray:
+        return self._log_probabilities.clip(np.log(_FLOOR)).astype(np.float32)
 
     def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
         symbols, alphabet = sequences.frames, self.background.shape[1]
         if symbols.min() < 0 or symbols.max() >= alphabet:
             raise InputError(f"symbols must be between 0 and {alphabet - 1}")
-        tables = self._log_probabilities[densities]
+        tables = (self._log_probabilities if is_double(symbols) else self._rounded)[densities]
         values = tables[:, 0].take(symbols[:, 0], axis=1)
         for stream in range(1, symbols.shape[1]):
             values += tables[:, stream].take(symbols[:, stream], axis=1)

@@ -11,6 +11,7 @@ from recognizer.core.bank import Counts, Scores
 from recognizer.core.sequences import Sequences
 from recognizer.emissions import mixture
 from recognizer.emissions.family import Family
+from recognizer_features.base.precision import is_double, precision_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +59,13 @@ class ExponentialMixtures(Family):
         """(frames,) the term of the log density that no parameter touches."""
         return 0.0
 
-    def _mix(self, components: np.ndarray) -> mixture.Mixed:
+    def _points(self, sequences: Sequences) -> np.ndarray:
+        """(frames, n) what the `_statistics` are of."""
+        return sequences.frames
+
+    def _mix(self, components: np.ndarray, double: bool) -> mixture.Mixed:
         """As `mixture.mix`, which a family may replace."""
-        return mixture.mix(components)
+        return mixture.mix(components, double)
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -78,10 +83,13 @@ class ExponentialMixtures(Family):
         return self._coefficients.astype(np.float32)
 
     def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
-        statistics = self._statistics(sequences.frames)
+        frames, statistics = sequences.frames, self._statistics(self._points(sequences))
         coefficients = self._rounded if statistics.dtype == np.float32 else self._coefficients
-        mixed = self._mix(mixture.weighted_densities(coefficients, densities, statistics))
-        values = (mixed.values + self._base(sequences.frames)).astype(np.float32, copy=False)
+        components = mixture.weighted_densities(coefficients, densities, statistics)
+        if is_double(frames):  # a frame may be so far off that it scores below `ABSENT`
+            components[self.weights[densities].T == 0] = -np.inf
+        mixed = self._mix(components, is_double(frames))
+        values = (mixed.values + self._base(frames)).astype(precision_of(frames), copy=False)
         return Scores(values, densities, sequences.offsets, (statistics, mixed))
 
     def collect(self, scores: Scores, occupancy: np.ndarray) -> Counts:

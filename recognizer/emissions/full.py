@@ -11,6 +11,7 @@ from recognizer.errors import UsageError
 from recognizer.recipe import Recipe
 from recognizer_features import scaling
 from recognizer_features.base.compiled import each, kernel
+from recognizer_features.base.precision import precision_of
 from recognizer_features.base.stored import stored
 from recognizer_features.pipeline import FeaturePipeline
 
@@ -87,9 +88,9 @@ class FullGaussianMixtures(ExponentialMixtures):
 
     def _statistics(self, frames: np.ndarray) -> np.ndarray:
         size = len(self.centre) + 1
-        points = np.ones((len(frames), size), np.float32)
+        points = np.ones((len(frames), size), precision_of(frames))
         points[:, :-1] = (frames[:, : size - 1] - self.centre) / self.deviation
-        products = np.empty((len(frames), size * (size + 1) // 2), np.float32)
+        products = np.empty((len(frames), size * (size + 1) // 2), points.dtype)
         _upper_products(points, products)
         return products
 

@@ -12,13 +12,16 @@ from recognizer.emissions import conjugate, mixture
 from recognizer.emissions.conjugate import ConjugatePrior
 from recognizer.emissions.family import Family
 from recognizer.recipe import Recipe
-from recognizer_features.base.compiled import kernel
+from recognizer_features.base.compiled import each, kernel
+from recognizer_features.base.precision import is_double, precision_of
 from recognizer_features.base.stored import stored
 from recognizer_features.pipeline import FeaturePipeline
 from recognizer_features.scaling import moments
 
 # How far the two halves of a split component move apart, in standard deviations.
 _SPLIT_OFFSET = 0.2
+_LOWEST_SCORE = -1e300  # of a frame whose squared distance overflows
+_FRAMES_AT_ONCE = 512
 
 
 @kernel
@@ -36,15 +39,52 @@ def _powers(frames: np.ndarray, centre: np.ndarray) -> np.ndarray:
     return powers
 
 
+@kernel
+def _subtract_distances(
+    columns: np.ndarray, means: np.ndarray, gains: np.ndarray, logs: np.ndarray
+) -> None:
+    """Take from `logs` (components, densities, frames) the squares of `gains * (x - means)`.
+
+    `columns` is (dims, frames); `means` and `gains` are (densities, components, dims).
+    """
+    for start in range(0, columns.shape[1], _FRAMES_AT_ONCE):
+        stop = min(start + _FRAMES_AT_ONCE, columns.shape[1])
+        for density, component, dim in np.ndindex(means.shape):
+            mean, gain = means[density, component, dim], gains[density, component, dim]
+            for frame in each(start, stop):
+                distance = gain * (columns[dim, frame] - mean)
+                logs[component, density, frame] -= distance * distance
+
+
+@kernel
+def _add_powers(
+    columns: np.ndarray, origins: np.ndarray, weights: np.ndarray, least: float, sums: np.ndarray
+) -> None:
+    """Add `[x, x * x, 1]`, about each component's own origin, to its row of `sums`.
+
+    `origins` is (densities, components, dims), and `weights` (components, densities, frames).
+    """
+    dims = origins.shape[2]
+    for component, density, frame in np.ndindex(weights.shape):
+        weight = weights[component, density, frame]
+        if abs(weight) > least:
+            for dim in range(dims):
+                value = columns[dim, frame] - origins[density, component, dim]
+                sums[density, component, dim] += weight * value
+                sums[density, component, dims + dim] += weight * value * value
+            sums[density, component, 2 * dims] += weight
+
+
 @stored("gaussian-mixtures")
 @dataclass(frozen=True, eq=False)
 class GaussianMixtures(Family):
     """`weights` (densities, components); `means` and `variances` (densities, components, dims).
 
-    A log density is linear in `[x, x * x, 1]`, so a batch is scored by one matrix product, and its
-    statistics are (densities, components, 2 dims + 1). Frames are first moved to the corpus mean
-    `centre` (dims,), or float32 would cancel. Variances are drawn toward the corpus variance
-    `spread` (dims,) as if by `shrinkage` frames, and stay above `floor` times it.
+    The statistics, (densities, components, 2 dims + 1), are `[x, x * x, 1]` about the corpus mean
+    `centre` (dims,). In single precision a batch is scored by one matrix product with them. That
+    cancels for a narrow Gaussian far from the centre, so in double precision each distance is from
+    the component's own mean. Variances are drawn toward the corpus variance `spread` (dims,) as if
+    by `shrinkage` frames, and stay above `floor` times it.
     """
 
     weights: np.ndarray
@@ -70,11 +110,16 @@ class GaussianMixtures(Family):
         centre, spread = moments(frames)
         spread = np.where(spread > 0, spread, 1.0)
         means, variances = np.tile(centre, (count, 1, 1)), np.tile(spread, (count, 1, 1))
-        centre = centre.astype(np.float32)
+        centre = centre.astype(precision_of(frames))
         return cls(np.ones((count, 1)), means, variances, centre, spread, shrinkage, floor)
 
     def __len__(self) -> int:
         return len(self.weights)
+
+    @property
+    def origins(self) -> np.ndarray:
+        """(densities, components, dims) what each component's statistics are taken about."""
+        return np.broadcast_to(self.centre, self.means.shape)
 
     @cached_property
     def _coefficients(self) -> np.ndarray:
@@ -90,13 +135,32 @@ class GaussianMixtures(Family):
     def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
         if sequences.frames.shape[1] < len(self.centre):
             raise ValueError("the frames have fewer columns than the densities")
-        powers = _powers(sequences.frames, self.centre)
-        mixed = mixture.mix(mixture.weighted_densities(self._coefficients, densities, powers))
-        return Scores(mixed.values, densities, sequences.offsets, (powers, mixed))
+        if double := is_double(sequences.frames):
+            points = np.ascontiguousarray(sequences.frames[:, : len(self.centre)].T, np.float64)
+            components = self._weighted_densities(points, densities)
+        else:
+            points = _powers(sequences.frames, self.centre)
+            components = mixture.weighted_densities(self._coefficients, densities, points)
+        mixed = mixture.mix(components, double)
+        return Scores(mixed.values, densities, sequences.offsets, (points, mixed))
+
+    def _weighted_densities(self, columns: np.ndarray, densities: np.ndarray) -> np.ndarray:
+        """(components, densities, frames) logs in double precision, of (dims, frames) `columns`."""
+        variances = self.variances[densities]
+        peaks = mixture.log_weights(self.weights[densities], -np.inf)
+        peaks -= np.log(2 * np.pi * variances).sum(axis=2) / 2
+        logs = np.repeat(peaks.T[..., None], columns.shape[1], axis=2)
+        _subtract_distances(columns, self.means[densities], (2 * variances) ** -0.5, logs)
+        return logs.clip(_LOWEST_SCORE, out=logs)
 
     def collect(self, scores: Scores, occupancy: np.ndarray) -> Counts:
-        powers, mixed = scores.detail
-        return Counts(mixed.collect(powers, occupancy))
+        points, mixed = scores.detail
+        if not is_double(points):
+            return Counts(mixed.collect(points, occupancy))
+        origins = self.origins[scores.densities].astype(np.float64)
+        sums = np.zeros((*origins.shape[:2], 2 * len(points) + 1))
+        _add_powers(points, origins, mixed.shares() * occupancy, mixture.LEAST_OCCUPANCY, sums)
+        return Counts(sums)
 
     def reestimate(self, counts: Counts, *, smooth: bool = True) -> Self:
         dims = len(self.centre)
@@ -110,7 +174,7 @@ class GaussianMixtures(Family):
         return replace(
             self,
             weights=np.where(seen.any(axis=1), weights, self.weights),
-            means=np.where(seen, means + self.centre, self.means),
+            means=np.where(seen, means + self.origins, self.means),
             variances=np.where(seen, variances.clip(self.floor * self.spread), self.variances),
         )
 
@@ -120,7 +184,7 @@ class GaussianMixtures(Family):
         return 0.5 * self.shrinkage * closeness + mixture.weight_log_prior(self.weights)
 
     def expected_counts(self) -> Counts:
-        means = self.means - self.centre
+        means = self.means - self.origins
         parts = [means, means**2 + self.variances, np.ones_like(means[..., :1])]
         return Counts(self.weights[..., None] * np.concatenate(parts, axis=2))
 

@@ -1,6 +1,6 @@
 """Densities from parameters that the user gives, with the front end that reads their frames."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,10 +9,28 @@ from recognizer.core.bank import Emissions
 from recognizer.emissions.discrete import Categoricals
 from recognizer.emissions.gaussian import GaussianMixtures
 from recognizer.errors import UsageError
-from recognizer_features.raw import RawFrontEnd
+from recognizer_features.raw import LARGEST_VALUE, RawFrontEnd
 
 # A variance that was given may shrink to this share of the least in its column.
 _FLOOR = 1e-6
+
+
+class _Recentring(GaussianMixtures):
+    @property
+    def origins(self) -> np.ndarray:
+        return self.means
+
+
+def recentring(bank: Emissions, on: bool = True) -> Emissions:
+    """`bank`, whose Gaussians take statistics about their own means, or no longer do.
+
+    No floor ties given widths to the distances between the means, so sums about one centre would
+    cancel. It suits plain re-estimation only, since the statistics of two such banks do not add.
+    """
+    if not isinstance(bank, GaussianMixtures):
+        return bank
+    values = [getattr(bank, field.name) for field in fields(bank)]
+    return (_Recentring if on else GaussianMixtures)(*values)
 
 
 def given_emissions(
@@ -30,6 +48,8 @@ def given_emissions(
     if means is None or variances is None or not (np.asarray(variances) > 0).all():
         raise UsageError("give probabilities, or means and positive variances")
     centres, spreads = (np.array(a, float).reshape(count, 1, -1) for a in (means, variances))
+    if not (np.abs(centres).max() <= LARGEST_VALUE and spreads.max() <= LARGEST_VALUE**2):
+        raise UsageError(f"means and deviations must be numbers of at most {LARGEST_VALUE:g}")
     if spreads.shape != centres.shape:
         raise UsageError("means and variances must both be (states, dims)")
     flat = GaussianMixtures.flat(centres[:, 0], count, shrinkage=0, floor=_FLOOR)

@@ -57,7 +57,7 @@ class Hybrid(Family):
 
     def log_posteriors(self, sequences: Sequences, densities: np.ndarray) -> np.ndarray:
         """The networks' scores alone: (densities, frames)."""
-        inputs = np.ascontiguousarray(sequences.frames[:, self.first_input :])
+        inputs = np.ascontiguousarray(sequences.frames[:, self.first_input :], np.float32)
         lengths, stride = sequences.lengths, self.networks[0].stride
         logits = np.mean([network.logits(inputs, lengths) for network in self.networks], axis=0)
         owners, places = positions(lengths)

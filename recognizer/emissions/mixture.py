@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer_features.base.compiled import each, kernel, select
+from recognizer_features.base.precision import is_double
 
 # Stands for log 0 where -inf would turn into NaN inside a matrix product.
 ABSENT = -1e30
@@ -16,12 +17,14 @@ WEIGHT_PSEUDOCOUNT = 0.01
 _WIDEST_GAP = np.float32(40)
 _COLUMNS_AT_ONCE = 8192
 _NEGLIGIBLE_OCCUPANCY = 1e-9
+# In double precision. Less is the trellis's rounding, which a distant frame's square would magnify.
+LEAST_OCCUPANCY = 1e-14
 _FRAMES_A_SUM = 256  # in single precision, and with their statistics still in the cache
 
 
-def log_weights(weights: np.ndarray) -> np.ndarray:
+def log_weights(weights: np.ndarray, absent: float = ABSENT) -> np.ndarray:
     """Of `weights` (densities, components), where 0 marks a component that a density lacks."""
-    return np.log(weights, out=np.full(weights.shape, ABSENT), where=weights > 0)
+    return np.log(weights, out=np.full(weights.shape, absent), where=weights > 0)
 
 
 def weighted_densities(
@@ -54,16 +57,22 @@ class Mixed(NamedTuple):
         sums = np.zeros((len(occupancy), len(self.odds), statistics.shape[1]))
         claimed = np.empty(_FRAMES_A_SUM + 3, np.uint64)
         work = np.zeros((2, max(len(claimed), statistics.shape[1])), statistics.dtype)
-        _collect(statistics, occupancy, self.odds, self.totals, claimed, work, sums)
+        least = LEAST_OCCUPANCY if is_double(occupancy) else _NEGLIGIBLE_OCCUPANCY
+        _collect(statistics, occupancy, least, self.odds, self.totals, claimed, work, sums)
         return sums
 
 
-def mix(components: np.ndarray) -> Mixed:
+def mix(components: np.ndarray, double: bool) -> Mixed:
     """Sum weighted log densities (components, densities, frames), which are overwritten."""
     if len(components) == 1:
         return Mixed(components[0], components, components[0])
-    best, totals = components[0].copy(), np.zeros(components.shape[1:], components.dtype)
-    _exponentiate(components.reshape(len(components), -1), best.ravel(), totals.ravel())
+    if double:
+        best = components.max(axis=0)
+        components -= best
+        totals = np.exp(components, out=components).sum(axis=0)
+    else:
+        best, totals = components[0].copy(), np.zeros(components.shape[1:], components.dtype)
+        _exponentiate(components.reshape(len(components), -1), best.ravel(), totals.ravel())
     best += np.log(totals)
     return Mixed(best, components, totals)
 
@@ -93,6 +102,7 @@ def _exponentiate(components: np.ndarray, best: np.ndarray, totals: np.ndarray) 
 def _collect(
     statistics: np.ndarray,
     occupancy: np.ndarray,
+    least: float,
     odds: np.ndarray,
     totals: np.ndarray,
     claimed: np.ndarray,
@@ -106,7 +116,7 @@ def _collect(
             count = np.uint64(0)
             for frame in range(np.uint64(start), np.uint64(min(start + _FRAMES_A_SUM, frames))):
                 claimed[count] = frame
-                count += np.uint64(abs(occupancy[density, frame]) > _NEGLIGIBLE_OCCUPANCY)
+                count += np.uint64(abs(occupancy[density, frame]) > least)
             for component in range(len(odds) if count else 0):
                 for at in range(count):
                     frame = claimed[at]

@@ -21,7 +21,7 @@ class PartitionedMixtures(AutoregressiveMixtures):
         alive = self.weights > 0
         object.__setattr__(self, "weights", alive / alive.sum(axis=1, keepdims=True))
 
-    def _mix(self, components: np.ndarray) -> Mixed:
+    def _mix(self, components: np.ndarray, double: bool) -> Mixed:
         values, nearest = components.max(axis=0), components.argmax(axis=0)
         components[:] = np.arange(len(components))[:, None, None] == nearest
         return Mixed(values, components, np.ones_like(values))

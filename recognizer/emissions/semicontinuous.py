@@ -14,13 +14,14 @@ from recognizer.emissions.family import Family
 from recognizer.emissions.gaussian import GaussianMixtures
 from recognizer.recipe import Recipe
 from recognizer_features import scaling
+from recognizer_features.base.precision import is_double, precision_of
 from recognizer_features.base.stored import stored
 from recognizer_features.pipeline import FeaturePipeline
 from recognizer_features.quantiser import Quantiser
 
-# Products of these two stay normal in float32, so no mixture sums to zero and none is slow.
-_LOWEST_WEIGHT = 1e-12
-_LOWEST_LOG_RATIO = -40.0
+# Products of these two stay normal in each precision, so no mixture sums to zero and none is slow.
+_LOWEST_WEIGHT: dict[type, float] = {np.float32: 1e-12, np.float64: 1e-100}
+_LOWEST_LOG_RATIO: dict[type, float] = {np.float32: -40.0, np.float64: -300.0}
 
 
 @stored("semicontinuous")
@@ -44,7 +45,7 @@ class SemiContinuous(Family):
         cls, frames: np.ndarray, count: int, recipe: Recipe, pipeline: FeaturePipeline, seed: int
     ) -> Self:
         widths = pipeline.frontend.streams if recipe.streams else None
-        quantiser = Quantiser.fit(frames, recipe.codebook, widths, seed)
+        quantiser = Quantiser.fit(scaling.comparable(frames), recipe.codebook, widths, seed)
         shrinkage, floor = recipe.shrinkage, recipe.variance_floor
         return cls.flat(frames, count, quantiser, shrinkage=shrinkage, floor=floor)
 
@@ -52,12 +53,17 @@ class SemiContinuous(Family):
     def flat(
         cls, frames: np.ndarray, count: int, quantiser: Quantiser, *, shrinkage: float, floor: float
     ) -> Self:
-        """`count` equal densities of `frames` (frames, dims), with a Gaussian at each codeword."""
-        symbols, size = quantiser.encode(frames), max(quantiser.sizes)
+        """`count` equal densities of `frames` (frames, dims), with a Gaussian at each codeword.
+
+        The `quantiser` is of the frames as `scaling.comparable` gives them.
+        """
+        symbols, size = quantiser.encode(scaling.comparable(frames)), max(quantiser.sizes)
         streams = _streams(frames, [centres.shape[1] for centres in quantiser.codebooks])
         codebooks = []
         for columns, centres, nearest in zip(streams, quantiser.codebooks, symbols.T, strict=True):
             flat = GaussianMixtures.flat(columns, size, shrinkage=shrinkage, floor=floor)
+            if is_double(frames):
+                centres = flat.centre + centres * np.sqrt(scaling.moments(columns)[1])
             distortion = scaling.moments(columns - centres[nearest])[1].clip(floor * flat.spread)
             # A stream with few distinct frames repeats codewords, so that all tables are one size.
             means = np.resize(centres.astype(np.float64), flat.means.shape)
@@ -71,30 +77,33 @@ class SemiContinuous(Family):
         return len(self.tables)
 
     @cached_property
-    def _weights(self) -> np.ndarray:
-        """(streams, densities, codewords)."""
-        return self.tables.probabilities.clip(_LOWEST_WEIGHT).swapaxes(0, 1).astype(np.float32)
+    def _weights(self) -> dict[type, np.ndarray]:
+        """(streams, densities, codewords) in each precision."""
+        weights = self.tables.probabilities.swapaxes(0, 1)
+        return {kind: weights.clip(least).astype(kind) for kind, least in _LOWEST_WEIGHT.items()}
 
     @property
     def _widths(self) -> np.ndarray:
         return np.array([len(codebook.centre) for codebook in self.codebooks])
 
     def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
-        values = np.zeros((len(densities), len(sequences.frames)), np.float32)
+        precision = precision_of(sequences.frames)
+        values = np.zeros((len(densities), len(sequences.frames)), precision)
         streams, detail = _streams(sequences.frames, self._widths), []
-        for codebook, weights, columns in zip(self.codebooks, self._weights, streams, strict=True):
+        for stream, (codebook, columns) in enumerate(zip(self.codebooks, streams, strict=True)):
             scores = codebook.score(Sequences(columns, sequences.offsets), np.arange(len(codebook)))
             best = scores.values.max(axis=0)
-            ratios = np.exp(np.maximum(scores.values - best, _LOWEST_LOG_RATIO))
-            mixed = weights[densities] @ ratios
+            ratios = np.exp(np.maximum(scores.values - best, _LOWEST_LOG_RATIO[precision]))
+            weights = self._weights[precision][stream, densities]
+            mixed = weights @ ratios
             values += np.log(mixed) + best
-            detail.append((scores, ratios, mixed))
+            detail.append((scores, weights, ratios, mixed))
         return Scores(values, densities, sequences.offsets, detail)
 
     def collect(self, scores: Scores, occupancy: np.ndarray) -> Counts:
         tallies, shared = [], []
-        for stream, (codeword_scores, ratios, mixed) in enumerate(scores.detail):
-            weights, demand = self._weights[stream, scores.densities], occupancy / mixed
+        for stream, (codeword_scores, weights, ratios, mixed) in enumerate(scores.detail):
+            demand = occupancy / mixed
             tallies.append(weights * (demand @ ratios.T))
             uses = ratios * (weights.T @ demand)
             shared.append(self.codebooks[stream].collect(codeword_scores, uses).rows)

@@ -46,7 +46,7 @@ class ErlangChain:
         start[self._firsts] = self.start
         intervals, which = np.unique(np.diff(times), return_inverse=True)
         moves = logarithm(self.moves(intervals)) if len(intervals) else intervals
-        emitted = values[self.states].T.astype(np.float64)
+        emitted = values[self.states].T
         return forward_backward(logarithm(start), [moves[n] for n in which], 0 * start, emitted)
 
     def expect(self, times: np.ndarray, values: np.ndarray, variables: Variables) -> np.ndarray:

@@ -49,7 +49,8 @@ def similar_pairs(
     for source, others in rivals.items():
         word = words[source]
         paths = (sample_path(word, hmms.transitions, rng) for _ in range(_DRAWS))
-        drawn = Sequences.pack(emissions.sample(word.densities[path], rng) for path in paths)
+        draws = (emissions.sample(word.densities[path], rng) for path in paths)
+        drawn = Sequences.pack(draws, single=True)
         fits = {}
         for target in (source, *others):
             scores = emissions.score(drawn, words[target].used_densities)
@@ -65,7 +66,8 @@ def _sketches(words: Sequence[Graph], emissions: Emissions, rng: np.random.Gener
     shares = (np.arange(_SKETCH_POINTS) + 0.5) / _SKETCH_POINTS
     points = [w.densities[(shares * n).astype(int)] for w, n in zip(words, lengths, strict=True)]
     densities, rows = np.unique(np.concatenate(points), return_inverse=True)
-    probes = Sequences.pack([emissions.sample(rng.choice(densities, _SKETCH_PROBES), rng)])
+    drawn = emissions.sample(rng.choice(densities, _SKETCH_PROBES), rng)
+    probes = Sequences.pack([drawn], single=True)
     profiles = emissions.score(probes, densities).values
     profiles -= profiles.mean(axis=1, keepdims=True)
     profiles /= np.linalg.norm(profiles, axis=1, keepdims=True) + 1e-9

@@ -16,7 +16,7 @@ class Alignment(NamedTuple):
     """Where a batch's frames fall in a graph."""
 
     log_likelihoods: np.ndarray  # (sequences,); -inf where no path fits
-    occupancy: np.ndarray  # (densities, frames) float32, in the rows of the scores
+    occupancy: np.ndarray  # (densities, frames), in the rows and the precision of the scores
     arc_counts: np.ndarray  # (arcs,) expected uses of each arc
 
 
@@ -102,7 +102,7 @@ def align(
     (sequences,), totals = weights.nonzero(), np.zeros(len(weights))
     trellis = Trellis(graph.pack, transitions, scores)
     pairs = trellis.pairs(np.zeros_like(sequences), sequences, stretch)
-    occupancy, arc_counts = np.zeros(scores.values.shape, np.float32), np.zeros(len(graph.bias))
+    occupancy, arc_counts = np.zeros_like(scores.values, order="C"), np.zeros(len(graph.bias))
     tally = Tally(weights[sequences], occupancy, arc_counts, _NO_PATH)
     totals[sequences] = trellis.run(pairs, best_path, tally)
     return Alignment(totals, occupancy, arc_counts)

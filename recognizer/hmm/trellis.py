@@ -20,7 +20,7 @@ class Tally(NamedTuple):
     """What the backward pass adds to. An array that is not wanted is empty."""
 
     weights: np.ndarray  # (pairs,) that scale each one's counts
-    occupancy: np.ndarray  # (densities, frames) float32, like the scores
+    occupancy: np.ndarray  # (densities, frames), like the scores
     arc_counts: np.ndarray  # (arcs,) of all the graphs
     path: np.ndarray  # (steps,) int32 states of all the pairs in turn, for best paths
 

@@ -17,7 +17,7 @@ def likeliest_tuples(
     """
     matrix = logarithm(graph.matrix(transitions))
     moves, own = matrix[:OUTSIDE, :OUTSIDE], np.searchsorted(graph.used_densities, graph.densities)
-    emitted = values[own].T.astype(np.float64)
+    emitted = values[own].T
     start, final = matrix[OUTSIDE, :OUTSIDE], matrix[:OUTSIDE, OUTSIDE]
     variables = forward_backward(start, [moves] * (len(emitted) - 1), final, emitted)
     members = logarithm(1.0 * (np.arange(len(values))[:, None] == own))

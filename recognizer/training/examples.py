@@ -16,6 +16,7 @@ from recognizer.model.extraction import Source, extract_all
 from recognizer.progress import track
 from recognizer.recipe import Recipe
 from recognizer.runtime.workers import Workers
+from recognizer_features import scaling
 from recognizer_features.frontend import FrontEnd
 from recognizer_features.pipeline import FeaturePipeline
 from recognizer_features.quantiser import Quantiser
@@ -166,7 +167,7 @@ def comparable(sequences: Sequences, columns: int, alphabet: int) -> Sequences:
     """The modelled `columns`, or for symbols, points that are all about equally far apart."""
     frames = sequences.frames
     if not alphabet:
-        return Sequences(frames[:, :columns], sequences.offsets)
+        return Sequences(scaling.comparable(frames[:, :columns]), sequences.offsets)
     if alphabet <= _SYMBOL_DIMS:
         points = np.eye(alphabet)
     else:

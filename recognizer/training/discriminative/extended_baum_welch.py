@@ -63,7 +63,7 @@ def divergences(old: Emissions, new: Emissions) -> np.ndarray:
     rng, parts = np.random.default_rng(0), []
     for start in range(0, len(old), _DENSITIES_A_BLOCK):
         block = np.arange(start, min(start + _DENSITIES_A_BLOCK, len(old)))
-        probes = Sequences.pack([old.sample(np.repeat(block, _PROBES_A_DENSITY), rng)])
+        probes = Sequences.pack([old.sample(np.repeat(block, _PROBES_A_DENSITY), rng)], single=True)
         ratios = old.score(probes, block).values - new.score(probes, block).values
         own = np.einsum("ddp->dp", ratios.reshape(len(block), len(block), -1))
         parts.append(0.5 * np.square(own, dtype=np.float64).mean(axis=1))

@@ -18,6 +18,7 @@ from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.inference import align
 from recognizer.training.examples import Shard
 from recognizer.training.reestimation.statistics import Share
+from recognizer_features.base.precision import is_double
 
 _MOST_STEPS = 60
 _SETTLED = 1e-6  # nats a frame
@@ -50,14 +51,14 @@ def _nearest(frames: np.ndarray, graph: Graph, hmms: HmmSet, measurement_varianc
         centres = (means / variances + tilt[0]) / precisions
         masses = centres**2 * precisions - means**2 / variances - np.log(variances * precisions)
         weighted = 0.5 * masses.sum(axis=3) + mixture.log_weights(bank.weights)[..., None]
-        mixed = mixture.mix(weighted.swapaxes(0, 1).copy())
-        values = mixed.values.astype(np.float32)
+        mixed = mixture.mix(weighted.swapaxes(0, 1).copy(), is_double(frames))
+        values = mixed.values.astype(frames.dtype)
         scores = Scores(values, graph.used_densities, np.array([0, len(frames)]))
         path = align(graph, hmms.transitions, scores)
         shares = (mixed.shares() * path.occupancy).swapaxes(0, 1)[..., None]
         information = float(-0.5 * (tilt[1] * wanted).sum() - path.log_likelihoods[0])
         moments = shares * np.stack([centres, centres**2 + 1 / precisions])
-        drawn = centres + (frames - bank.centre)
+        drawn = centres + (frames - bank.origins[:, :, None])
         sums = [(shares * each).sum(axis=2) for each in (drawn, drawn**2 + 1 / precisions, 1)]
         counts = Counts(np.concatenate(sums, axis=2))
         own = -information, len(frames), scores.densities, counts, graph.ties, path.arc_counts
