@@ -94,6 +94,68 @@ def test_height_on_the_line_tells_a_full_stop_from_a_stray(model):
         assert (found.label, [word.strokes for word in found.words]) == ("Z Z", [(0,), (1,)])
 
 
+# 100 high and at most 60 wide, with the baseline at y = 100.
+DIGITS = {
+    "0": [(30, 50) * RING + (0, 100)],
+    "1": [[[30, 0], [29, 100]]],
+    "2": [[[5, 22], [18, 3], [42, 2], [55, 22], [40, 55], [3, 100], [60, 100]]],
+    "5": [[[8, 0], [4, 42], [35, 36], [56, 58], [48, 90], [24, 100], [2, 92]], [[16, 0], [62, 0]]],
+    "7": [[[0, 0], [60, 0], [22, 100]]],
+}
+MARKS = {
+    "point": [[[78, 98], [80, 100]]],
+    "point that nearly touches": [[[68, 99], [69, 100]]],
+    "point under the bar of a 7": [[[108, 99], [109, 100]]],
+    "comma": [[[82, 92], [82, 104], [74, 124]]],
+    "raised point": [[[80, 50], [81, 51]]],
+    "colon": [[[80, 35], [81, 36]], [[80, 80], [81, 81]]],
+    "apostrophe": [[[81, -6], [79, 14]]],
+    "short minus": [[[-30, 50], [-17, 50]]],
+    "minus": [[[-45, 50], [-12, 51]]],
+    "long minus": [[[-80, 50], [-20, 48]]],
+    "small plus": [[[-45, 50], [-15, 50]], [[-30, 35], [-30, 65]]],
+}
+
+
+def number(text, x=0, y=0):
+    places = [np.array([x + 100 * at, y]) for at in range(len(text))]
+    return [stroke + to for each, to in zip(text, places, strict=True) for stroke in DIGITS[each]]
+
+
+@pytest.fixture(scope="module")
+def digits():
+    return Model.load("pen-digits")
+
+
+@pytest.mark.parametrize("scale", [0.01, 30])
+@pytest.mark.parametrize("mark", MARKS)
+def test_a_number_is_not_accepted_without_its_point_or_sign(digits, mark, scale):
+    two, seven = number("27")
+    for strokes in ([two, *MARKS[mark], seven], [*MARKS[mark], two, seven]):
+        assert transcribe(digits, Ink([scale * np.array(s) for s in strokes])).label is None
+
+
+@pytest.mark.parametrize("gap", [5, 40, 150])
+@pytest.mark.parametrize(
+    ("upper", "lower", "indent"), [("27", "50", 0), ("27", "50", 220), ("1", "1", 0), ("0", "0", 0)]
+)
+def test_two_lines_are_not_read_as_one(digits, upper, lower, indent, gap):
+    assert transcribe(digits, Ink(number(upper) + number(lower, indent, 100 + gap))).label is None
+
+
+def test_what_only_resembles_a_mark_or_a_second_line_is_accepted(digits):
+    rings = [(25, 23) * RING + (105, y) for y in (46, 100)]
+    sloping = [stroke for at in range(5) for stroke in number("2", 100 * at, 25 * at)]
+    for label, strokes in [
+        ("2 5 7", number("257")),  # the bar of the 5 does not touch it
+        ("2 8", number("2") + rings),
+        ("2 2 2 2 2", sloping),
+        ("2 7", [*number("27"), [[60, 100]]]),  # the pen bounced
+        ("2 7", [*number("27"), [[80, -60]], [[80, 190]], [[500, 100]]]),
+    ]:
+        assert transcribe(digits, Ink(strokes)).label == label
+
+
 def test_right_to_left(model):
     ink = Ink([stroke for symbol in written("ZTv")[::-1] for stroke in symbol])
     assert (read(model, ink), read(model, ink, right_to_left=True)) == ("ZTv", "vTZ")

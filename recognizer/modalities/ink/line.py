@@ -54,7 +54,7 @@ class Line:
         left = np.where(specks, np.inf, self._left[list(order)])
         right = np.where(specks, -np.inf, self._right[list(order)])
         gaps = np.minimum.accumulate(left[::-1])[-2::-1] - np.maximum.accumulate(right)[:-1]
-        compound = most > _FEW_STROKES
+        compound = is_compound(most)
         odds = np.interp(gaps, _GAPS, _COMPOUND_CUT_ODDS if compound else _CUT_ODDS)
         cost = _COMPOUND_SYMBOL_COST if compound else _SYMBOL_COST
         # The two symbols beside a cut share its score. Specks have no say.
@@ -89,6 +89,10 @@ class Line:
                 place = int(np.where(self.specks[order], np.inf, apart).argmin()) + 1
             order.insert(place, at)
         return tuple(order)
+
+
+def is_compound(most_strokes: int) -> bool:
+    return most_strokes > _FEW_STROKES
 
 
 def _height(low: np.ndarray, high: np.ndarray) -> float:

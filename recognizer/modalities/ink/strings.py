@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.decoding.metrics import SIZE, on_line
-from recognizer.modalities.ink.line import Line
+from recognizer.modalities.ink.layout import Layout
+from recognizer.modalities.ink.line import Line, is_compound
 from recognizer.modalities.ink.metrics import box_of, unknown_metrics
 from recognizer.model import Model
 from recognizer.results import Symbol
@@ -24,6 +25,7 @@ _UNREAD_COST = 60.0  # of leaving out a stroke that is no speck
 _BACKOFF_COST = 8.0  # of a symbol that the grammar does not expect, or of an unfinished sentence
 # Widths are shares of the line's height.
 _LEAST_WIDTH, _USUAL_WIDTH, _DOUBT_BY_WIDTH = 0.3, 0.7, 3.0
+_WHOLE_SYMBOL = 0.5  # how surely a part must be some class, to be taken for a symbol by itself
 _MOST_LABELS = 20  # for a group
 _MOST_LINES = 64
 _GROUPS_AT_ONCE = 64
@@ -47,7 +49,7 @@ class Reading(NamedTuple):
     score: float
     labels: tuple[int, ...]
     groups: tuple[Group, ...]
-    complete: bool  # no stroke is left out but strays
+    complete: bool  # it is all of one line, and leaves out no stroke but strays
 
 
 class LineReader:
@@ -86,7 +88,10 @@ class LineReader:
             placed = {key: self._placed(line, self._classified[key], usual) for key in keys}
             groups = {key: group for key, group in placed.items() if len(group.classes)}
             readings = self._search(line, lattices, groups, top)
-        return readings
+        best, *others = readings
+        if best.complete and best.groups and self._overlooks(line, best):
+            best = best._replace(complete=False)
+        return [best, *others]
 
     def symbols(self, reading: Reading) -> tuple[Symbol, ...]:
         """Each with its confidence, in which the labels that the grammar expects are favoured."""
@@ -98,6 +103,28 @@ class LineReader:
             symbols.append(Symbol(self._model.labels[label], group.strokes, confidence))
             parses = self._grammar.after(parses, label)
         return tuple(symbols)
+
+    def _overlooks(self, line: Line, reading: Reading) -> bool:
+        """Whether `reading` passes over a point or a sign, or runs two lines together."""
+        groups, labels = reading.groups, [self._model.labels[label] for label in reading.labels]
+        layout = Layout(line.strokes, [group.strokes for group in groups])
+        if layout.drops_a_mark() or layout.changes_line():
+            return True
+        if any(len(labels[at]) == 1 and labels[at].isalnum() for at in layout.hanging()):
+            return True
+        if any(labels[at].isdigit() for at in layout.tiny()):
+            return True
+        # Geometry cannot tell these from a symbol's own parts, so the classifier is asked.
+        # A compound symbol has halves that are symbols too, and bars that it can do without.
+        compound = is_compound(self._metrics.most_strokes)
+        halves = [] if compound else list(layout.halves())
+        rests = list(layout.without_marks(line.specks | (not compound)))
+        parts = {rest for _, rest in rests}.union(*halves)
+        self._classify(sorted(parts - self._classified.keys()))
+        alone = self._classified
+        if any(alone[rest].classes[0] == groups[place].classes[0] for place, rest in rests):
+            return True
+        return any(min(alone[half].known for half in pair) > _WHOLE_SYMBOL for pair in halves)
 
     def _classify(self, keys: list[tuple[int, ...]]) -> None:
         for at in range(0, len(keys), _GROUPS_AT_ONCE):

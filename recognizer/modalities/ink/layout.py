@@ -1,0 +1,106 @@
+"""What the places of symbols say against a reading: a point or a sign passed over, or two lines."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from recognizer_features.ink.dots import boxes, distances
+
+Strokes = tuple[int, ...]
+
+# Lengths are shares of the largest symbol's size.
+_SPECK, _FLAT, _SMALL = 0.15, 0.35, 0.55
+_SUNKEN = 0.13  # from a neighbour's foot up to the middle of a comma
+_TOUCHING = 0.04  # nearer than this, a speck is the pen's bounce
+_REACH = 1.5  # of a point or a sign, from the writing
+_ABOVE, _BELOW = 0.15, 0.45  # the nearest symbol: as far as an apostrophe or a comma goes
+_FOOT = 0.25  # up to here, a point may be tucked under a symbol's overhang
+_HEAD = 0.3  # of a symbol's own height
+_LEAST_OVERLAP = 0.2  # of the heights of neighbours on one line, as a share of the lesser
+
+
+class Layout:
+    """The `symbols` of a reading, in its order, each as numbers of `strokes`."""
+
+    def __init__(self, strokes: Sequence[np.ndarray], symbols: Sequence[Strokes]) -> None:
+        self._strokes, self._symbols = strokes, symbols
+        self._low, self._high = boxes(strokes)
+        self._sizes = np.array([np.ptp(self._box(symbol), axis=0).max() for symbol in symbols])
+        self._size = self._sizes.max()
+
+    def drops_a_mark(self) -> bool:
+        """Whether a stroke of no symbol sits where a point or a sign would."""
+        dropped = set(range(len(self._strokes))).difference(*self._symbols)
+        return any(self._is_mark(stroke, self._symbols) for stroke in dropped)
+
+    def without_marks(self, suspects: np.ndarray) -> Iterator[tuple[int, Strokes]]:
+        """Each symbol that may have swallowed a point or a sign, by its place, and its rest.
+
+        `suspects` (strokes,) are those that may be one.
+        """
+        for place, symbol in enumerate(self._symbols):
+            for stroke in (at for at in symbol if suspects[at]):
+                rest = tuple(other for other in symbol if other != stroke)
+                if rest and self._stands_apart(stroke, rest) and self._is_mark(stroke, [rest]):
+                    yield place, rest
+
+    def hanging(self) -> Iterator[int]:
+        """The place of each small symbol that hangs from the foot of its neighbours, as a comma."""
+        for place, symbol in enumerate(self._symbols):
+            box, around = self._box(symbol), self._symbols[max(place - 1, 0) : place + 2]
+            if self._sizes[place] < _SMALL * self._size:
+                foot = max(self._box(other)[1, 1] for other in around if other != symbol)
+                if box[1, 1] > foot and box[:, 1].mean() > foot - _SUNKEN * self._size:
+                    yield place
+
+    def tiny(self) -> list[int]:
+        """The places of the symbols that are the size of a mark."""
+        return np.flatnonzero(self._sizes < _FLAT * self._size).tolist()
+
+    def changes_line(self) -> bool:
+        """Whether a symbol lies above or below the one before it, and not beside it."""
+        tall = filter(self._is_tall, self._symbols)
+        return any(self._are_stacked(*pair) for pair in pairwise(tall))
+
+    def halves(self) -> Iterator[tuple[Strokes, Strokes]]:
+        """The upper and the lower part of each symbol that may be two, from different lines."""
+        for symbol in self._symbols:
+            downward = sorted(symbol, key=lambda at: self._low[at, 1] + self._high[at, 1])
+            for cut in range(1, len(symbol)):
+                upper, lower = tuple(sorted(downward[:cut])), tuple(sorted(downward[cut:]))
+                # The rings of an 8 may not touch either, but then a neighbour spans the gap.
+                gap = (self._box(upper)[1, 1] + self._box(lower)[0, 1]) / 2
+                apart = not ((self._low[:, 1] <= gap) & (gap <= self._high[:, 1])).any()
+                if apart and self._is_tall(upper, _FLAT / 2) and self._is_tall(lower, _FLAT / 2):
+                    yield upper, lower
+
+    def _box(self, strokes: Strokes) -> np.ndarray:
+        """(2, 2) the lowest and the highest x and y."""
+        return np.array([self._low[[*strokes]].min(axis=0), self._high[[*strokes]].max(axis=0)])
+
+    def _is_tall(self, strokes: Strokes, least: float = _FLAT) -> bool:
+        return bool(np.ptp(self._box(strokes)[:, 1]) > least * self._size)
+
+    def _stands_apart(self, stroke: int, rest: Strokes) -> bool:
+        """Whether it is a speck or is beside the `rest`, and lower than the bar of a 5."""
+        (left, top), (right, bottom) = self._box(rest)
+        low, high = self._low[stroke], self._high[stroke]
+        beside = high[0] < left or low[0] > right
+        if self._is_tall((stroke,)) or high[1] < top + _HEAD * (bottom - top):
+            return False
+        return bool(beside or (high - low).max() < _SPECK * self._size)
+
+    def _are_stacked(self, first: Strokes, second: Strokes) -> bool:
+        tops, bottoms = np.column_stack([self._box(first)[:, 1], self._box(second)[:, 1]])
+        return bool(bottoms.min() - tops.max() < _LEAST_OVERLAP * (bottoms - tops).min())
+
+    def _is_mark(self, stroke: int, symbols: Sequence[Strokes]) -> bool:
+        own = self._strokes[stroke]
+        gaps = [distances(own, [self._strokes[at] for at in each]).min() for each in symbols]
+        if not _TOUCHING * self._size < min(gaps) < _REACH * self._size:
+            return False
+        (left, top), (right, bottom) = self._box(symbols[int(np.argmin(gaps))])
+        x, y = (self._low[stroke] + self._high[stroke]) / 2
+        highest = bottom - _FOOT * self._size if left < x < right else top - _ABOVE * self._size
+        return bool(highest < y < bottom + _BELOW * self._size)
