@@ -32,7 +32,7 @@ def describe_recipe(model: Model) -> list[str]:
         weights += f", prototypes {classifier.weights.prototypes:.2g}"
     lines = {
         "recipe": recipe.preset,
-        "features": recipe.features + (f" at {recipe.rate} Hz" if model.reads.sampled else ""),
+        "features": recipe.features + (f" at {recipe.rate} Hz" if recipe.rate else ""),
         "emission": emission,
         "topology": topology,
         "states": f"{recipe.states}: {states}",
