@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from recognizer_features.quantiser import Quantiser
     from recognizer_features.samples import Audio, Ink
 
+__version__ = "0.3.0"
+
 _MODULES = {
     "recognizer.search.grammar": ("Grammar",),
     "recognizer.api.transcription": ("WordStream", "transcribe"),

@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from recognizer import __version__
 from recognizer.cli import (
     adapt,
     align,
@@ -68,6 +69,7 @@ app = _Commands(
         "show_default": True,
     },
 )
+click.version_option(__version__, message="hmm-recognizer %(version)s")(app)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from recognizer import Model, Recipe, train
+from recognizer import Model, Recipe, __version__, train
 from recognizer.cli.effort import is_slight
 from recognizer.demo import WORDS, synthetic_ink, synthetic_speech, write_ink, write_speech
+from recognizer.model.summary import describe_recipe
 
 
 @pytest.fixture
@@ -17,6 +18,17 @@ def files(tmp_path):
     write_speech(synthetic_speech(2, 1), tmp_path / "words")
     write_ink(synthetic_ink(2, 1), tmp_path / "shapes.jsonl")
     return tmp_path
+
+
+def test_the_version_is_the_newest_in_the_changelog(run):
+    assert run("--version").out == f"hmm-recognizer {__version__}\n"
+    changelog = (Path(__file__).parents[2] / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert changelog.split("\n## ")[1].split()[0] == __version__
+
+
+@pytest.mark.parametrize("starter", ["commands", "pen-digits", "hangul"])
+def test_a_recipe_is_described_without_the_options_that_it_has_no_use_for(starter):
+    assert "None" not in " ".join(describe_recipe(Model.load(starter)))
 
 
 def test_train_then_recognize(run):
