@@ -58,21 +58,24 @@ def _subtract_distances(
 
 @kernel
 def _add_powers(
-    columns: np.ndarray, origins: np.ndarray, weights: np.ndarray, least: float, sums: np.ndarray
+    frames: np.ndarray, origins: np.ndarray, weights: np.ndarray, least: float, sums: np.ndarray
 ) -> None:
     """Add `[x, x * x, 1]`, about each component's own origin, to its row of `sums`.
 
     `origins` is (densities, components, dims), and `weights` (components, densities, frames).
     """
     dims = origins.shape[2]
-    for component, density, frame in np.ndindex(weights.shape):
-        weight = weights[component, density, frame]
-        if abs(weight) > least:
-            for dim in range(dims):
-                value = columns[dim, frame] - origins[density, component, dim]
-                sums[density, component, dim] += weight * value
-                sums[density, component, dims + dim] += weight * value * value
-            sums[density, component, 2 * dims] += weight
+    for density, component in np.ndindex(origins.shape[:2]):
+        origin, first = origins[density, component], sums[density, component]
+        second = first[dims:]
+        for frame in range(len(frames)):
+            weight = weights[component, density, frame]
+            if abs(weight) > least:
+                for dim in each(0, dims):
+                    value = frames[frame, dim] - origin[dim]
+                    first[dim] += weight * value
+                    second[dim] += weight * value * value
+                second[dims] += weight
 
 
 @stored("gaussian-mixtures")
@@ -136,8 +139,8 @@ class GaussianMixtures(Family):
         if sequences.frames.shape[1] < len(self.centre):
             raise ValueError("the frames have fewer columns than the densities")
         if double := is_double(sequences.frames):
-            points = np.ascontiguousarray(sequences.frames[:, : len(self.centre)].T, np.float64)
-            components = self._weighted_densities(points, densities)
+            points = np.ascontiguousarray(sequences.frames[:, : len(self.centre)], np.float64)
+            components = self._weighted_densities(points.T.copy(), densities)
         else:
             points = _powers(sequences.frames, self.centre)
             components = mixture.weighted_densities(self._coefficients, densities, points)
@@ -157,8 +160,8 @@ class GaussianMixtures(Family):
         points, mixed = scores.detail
         if not is_double(points):
             return Counts(mixed.collect(points, occupancy))
-        origins = self.origins[scores.densities].astype(np.float64)
-        sums = np.zeros((*origins.shape[:2], 2 * len(points) + 1))
+        origins = np.ascontiguousarray(self.origins[scores.densities], np.float64)
+        sums = np.zeros((*origins.shape[:2], 2 * len(self.centre) + 1))
         _add_powers(points, origins, mixed.shares() * occupancy, mixture.LEAST_OCCUPANCY, sums)
         return Counts(sums)
 
