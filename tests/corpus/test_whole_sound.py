@@ -141,11 +141,17 @@ def test_a_wav_header_that_says_too_little_loses_nothing(tmp_path, read, codec):
 @pytest.mark.parametrize(
     ("container", "options"), [("aiff", {}), ("caf", {}), ("w64", {}), ("wav", {"rf64": "always"})]
 )
-def test_another_header_that_says_too_little_is_refused(tmp_path, container, options):
+def test_another_header_that_says_too_little_is_refused(tmp_path, read, container, options):
     codec = "pcm_s16be" if container == "aiff" else "pcm_s16le"
-    assert load_sample(encode(tmp_path / "a", NOISE, container, codec, **options)).seconds == 6
+    whole = encode(tmp_path / "a", NOISE, container, codec, **options).read_bytes()
+    assert len(read(whole)) == len(NOISE)
     with pytest.raises(InputError, match="damaged"):
-        load_sample(write(tmp_path / "b", understated(tmp_path, container, codec, **options)))
+        read(understated(tmp_path, container, codec, **options))
+
+
+def test_a_tag_after_the_samples_of_an_aiff_file_is_not_sound(tmp_path, read):
+    content = encode(tmp_path / "a", NOISE, "aiff", "pcm_s16be").read_bytes()
+    assert len(read(content + b"ANNO\0\1\0\0" + b"x" * 2**16)) == len(NOISE)
 
 
 @pytest.mark.parametrize("codec", ["pcm_s16le", "pcm_s24le"])

@@ -29,6 +29,7 @@ _HEAD_BYTES = 8
 _SHORT_FILE_BYTES = 1 << 18
 # Codecs whose blocks in a WAV file are all of one size and one duration.
 _BLOCK_CODECS = ("adpcm_ima_wav", "adpcm_ms", "gsm_ms")
+_UNDERSTATED = "the file is damaged: it holds more sound than its header says"
 
 
 class Track:
@@ -56,7 +57,7 @@ class Track:
             swapped.sample_rate, swapped.layout = self._codec.sample_rate, self._codec.layout
             self._codec = swapped
         self._latest: tuple[Any, list[AudioFrame]] = None, []  # a packet, and what it held
-        self.stopped_at = 0  # the byte after the last packet, once all have been read
+        self.stopped_at = 0  # the byte after the last packet of PCM, once all have been read
 
     def frames(self) -> Iterator["AudioFrame"]:
         """Decode from where the container stands."""
@@ -68,7 +69,8 @@ class Track:
             for frame in frames:
                 frame.time_base = time_base
                 yield frame
-        if (last := self._latest[0]) is not None:
+        uncompressed = self.lossless and self.container.format.name != "flac"
+        if uncompressed and (last := self._latest[0]) is not None:
             self.stopped_at = (last.pos or 0) + last.size
 
     def seek(
@@ -159,9 +161,8 @@ def file_track(file: BinaryIO, long_packets: bool = False) -> Iterator[Track]:
         if outgrown:
             track.stated_seconds = 0.0
         yield track
-        uncompressed = track.lossless and track.container.format.name != "flac"
-        if uncompressed and track.stopped_at and sound_follows(track.stopped_at):
-            raise InputError("the file is damaged: it holds more sound than its header says")
+        if track.stopped_at and sound_follows(track.stopped_at):
+            raise InputError(_UNDERSTATED)
 
 
 @contextmanager
@@ -170,6 +171,10 @@ def piped_track(pipe: Pipe) -> Iterator[Track]:
     try:
         with _track(pipe, pipe.peek(_HEAD_BYTES), options) as track:
             yield track
+            if track.stopped_at and pipe.samples is None:
+                rest = pipe.since(track.stopped_at, truncation.SLACK_BYTES + 1)
+                if rest[truncation.SLACK_BYTES :] and extent.is_sound(rest[: extent.TAIL_BYTES]):
+                    raise InputError(_UNDERSTATED)
     finally:
         if pipe.interrupted:
             raise KeyboardInterrupt

@@ -13,6 +13,8 @@ from recognizer.corpus import limits
 from recognizer.corpus.audio import extent
 from recognizer.errors import InputError
 
+_REMEMBERED_BYTES = 2**22  # more than FFmpeg reads ahead, or than any likely tag
+
 
 class Pipe:
     """A stream that hands on whatever has arrived, and whose start can be read a second time.
@@ -23,6 +25,7 @@ class Pipe:
     def __init__(self, stream: BinaryIO) -> None:
         self._read = getattr(stream, "read1", stream.read)
         self._ahead = bytearray()  # peeked at, and not yet read
+        self._behind, self._place = bytearray(), 0  # the latest that was read, and where it ends
         self.interrupted = False
         if not self.peek(1):
             raise InputError("no sound arrived")
@@ -40,10 +43,19 @@ class Pipe:
         if self.interrupted:
             return b""
         try:
-            return self._some(size)
+            data = self._some(size)
         except KeyboardInterrupt:
             self.interrupted = True
             return b""
+        self._behind += data
+        del self._behind[:-_REMEMBERED_BYTES]
+        self._place += len(data)
+        return data
+
+    def since(self, place: int, ahead: int) -> bytes:
+        """What is remembered from `place` on, and up to `ahead` bytes that are not yet read."""
+        first = max(len(self._behind) - (self._place - place), 0)
+        return bytes(self._behind[first:]) + self.peek(ahead)
 
     def skip_pcm_header(self) -> tuple[int, int] | None:
         """The rate and channels, if this is 16-bit WAV. Any other stream is left as it is."""
