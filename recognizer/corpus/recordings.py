@@ -6,7 +6,7 @@ from pathlib import Path
 
 from recognizer.corpus.annotations.label_files import pair, read_labels
 from recognizer.corpus.annotations.tiers import Interval
-from recognizer.corpus.audio.codec import recording_seconds
+from recognizer.corpus.audio.codec import read_header, recording_seconds
 from recognizer.corpus.folders import is_companion, walk
 from recognizer.corpus.formats import is_recording
 from recognizer.corpus.loading import gather, settle
@@ -83,6 +83,11 @@ def recordings_of(
     for entry in entries:
         if not isinstance(clip := entry.sample, Clip):
             raise InputError(f"{entry.source}: this is not a recording")
+        if clip.channel is not None and read_header(clip.path).channels > 1:
+            raise InputError(
+                f"{entry.source}: this labels channel {clip.channel} alone, and scoring by time "
+                "hears all of a recording; give each channel a file of its own"
+            )
         end = recording_seconds(clip.path) if clip.end is None else clip.end
         interval = Interval(str(entry.label), clip.start or 0.0, end, entry.speaker)
         stretches.setdefault(clip.path, []).append(interval)

@@ -5,7 +5,7 @@ import struct
 import numpy as np
 import pytest
 
-from recognizer.corpus import Clip, load_corpus, load_sample
+from recognizer.corpus import Clip, load_corpus, load_recordings, load_sample
 from recognizer.corpus.samples import fingerprint
 from recognizer.errors import InputError
 from tests.corpus.making import tone, write
@@ -103,3 +103,13 @@ def test_a_segment_is_cut_from_its_own_channel(tmp_path, data):
     write(data / "segments", "u1 r 0 1 0\nu2 r 0 1 B\n")
     with pytest.raises(InputError, match=r"u2: .*channel, counted from 0"):
         load_corpus(data)
+
+
+def test_one_channels_labels_are_not_held_against_the_mix(tmp_path, data):
+    write(data / "wav.scp", "r call.wav\n")
+    write(data / "segments", "u1 r 0 0.5 0\nu2 r 0.5 1 0\n")
+    write(tmp_path / "call.wav", tone(300, seconds=1))
+    assert len(load_recordings(data)[0].intervals) == 2
+    write(tmp_path / "call.wav", np.c_[tone(300, seconds=1), tone(700, seconds=1)])
+    with pytest.raises(InputError, match="labels channel 0 alone"):
+        load_recordings(data)

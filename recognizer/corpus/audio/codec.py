@@ -55,12 +55,14 @@ def stream_audio(
 class Header(NamedTuple):
     seconds: float  # 0 if it does not say
     lossless: bool  # so that any part can be read at once, and exactly
+    channels: int = 0  # 0 if it does not say
 
 
 def read_header(path: str | Path) -> Header:
     with naming(path), open_file(Path(path)) as file, file_track(file) as track:
         plausible = 0 < track.stated_seconds <= limits.STREAM_SECONDS
-        return Header(track.stated_seconds if plausible else 0.0, track.lossless)
+        channels = track.stream.layout.nb_channels
+        return Header(track.stated_seconds if plausible else 0.0, track.lossless, channels)
 
 
 def recording_seconds(path: str | Path, *, at_least: float = 0.0) -> float:
