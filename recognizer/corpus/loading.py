@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from recognizer.corpus.annotations.label_files import holds_labels
 from recognizer.corpus.edits import remembering, with_edits
 from recognizer.corpus.folders import folder_contents, read_folder, walk
 from recognizer.corpus.formats import Format, identify, read_file
@@ -70,7 +71,7 @@ def load_rejects(*paths: str | Path, reading: Reading | None = None) -> tuple[Sa
             items = list(chain.from_iterable(contents.values()))
         else:
             items = read_originals(path, own)
-        found += with_edits(path, items) or [InputError(f"{path}: it holds no samples")]
+        found += with_edits(path, items) or [_no_samples(path)]
     return tuple(entry.sample for entry in entries_of(found))
 
 
@@ -95,10 +96,17 @@ def gather(paths: Iterable[str | Path], reading: Reading) -> tuple[list[Entry], 
             reading = replace(reading, classes=own.classes)
         except InputError as error:
             items = [error]
-        found += items or [InputError(f"{path}: it holds no samples")]
+        found += items or [_no_samples(path)]
     if not found:
         raise UsageError("give at least one folder, manifest or file of ink")
     return sift(named(found, reading))
+
+
+def _no_samples(path: Path) -> InputError:
+    cause = f"{path}: it holds no samples"
+    if file := next(filter(holds_labels, walk(path) if path.is_dir() else ()), None):
+        cause += f"; in {file.name}, a row or an interval with no label is a gap"
+    return InputError(cause)
 
 
 def named(found: list[Found], reading: Reading) -> list[Found]:

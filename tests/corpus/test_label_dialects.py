@@ -167,3 +167,10 @@ def test_an_elan_copy_keeps_its_links_to_what_is_offline(tmp_path):
     assert sound.get("RELATIVE_MEDIA_URL") == "../in/talk.wav"
     assert linked.get("RELATIVE_LINK_URL") == "../in/a.csv"
     assert stretches(load_corpus(copy.parent, tier="hits")) == [(1, 2, "x")]
+
+
+def test_rows_that_all_lack_a_label_are_the_cause_of_no_samples(tmp_path):
+    write(tmp_path / "talk.wav", SOUND)
+    write(tmp_path / "talk.txt", "0.5\t1.25\t\n2\t3.5\t\n")
+    with pytest.raises(InputError, match=r"in talk\.txt, a row or an interval with no label"):
+        load_corpus(tmp_path)
