@@ -5,7 +5,6 @@ import socket
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from typing import Any, cast
 from urllib.parse import urlsplit
 
@@ -16,6 +15,7 @@ from wyoming.error import Error
 from wyoming.event import Event, Eventable, async_read_event, async_write_event
 from wyoming.ping import Ping, Pong
 
+from recognizer import __version__
 from recognizer.api.spotting import KeywordStream
 from recognizer.api.transcription import transcribe
 from recognizer.corpus.audio.mixing import Mixer
@@ -67,9 +67,9 @@ class Service:
 
 def _description(models: Models, languages: list[str]) -> info.Info:
     def about(name: str) -> dict[str, Any]:
-        credit, release = info.Attribution(_PROGRAM, ""), version(_PROGRAM)
+        credit = info.Attribution(_PROGRAM, "")
         named = {"name": name, "description": name}
-        return named | {"attribution": credit, "installed": True, "version": release}
+        return named | {"attribution": credit, "installed": True, "version": __version__}
 
     labels = dict.fromkeys(label for each in models if each.spots for label in each.model.labels)
     words = [info.WakeModel(**about(label), languages=languages, phrase=label) for label in labels]

@@ -29,7 +29,7 @@ from wyoming.client import AsyncClient
 from wyoming.event import Event, read_event, write_event
 from wyoming.ping import Ping
 
-from recognizer import Audio, spot
+from recognizer import Audio, __version__, spot
 from recognizer.cli import main
 from recognizer.corpus.audio.codec import wav_bytes
 from recognizer.results import Detection
@@ -403,6 +403,7 @@ def test_a_voice_in_opposite_phases_is_heard_over_wyoming(served):
 
 def test_home_assistant_is_told_of_the_wake_words_and_the_vocabulary(served):
     described = info.Info.from_event(*exchange(served.wyoming, info.Describe(), until="info"))
+    assert described.asr[0].version == __version__
     assert [(word.name, word.phrase) for word in described.wake[0].models] == [
         (word, word) for word in sorted(WORDS)
     ]
