@@ -142,6 +142,23 @@ def test_clear_levels_get_their_own_means_and_variances(training, seed):
         np.testing.assert_allclose(model.variances[state], frames.var(axis=(0, 1)), rtol=1e-11)
 
 
+@pytest.mark.parametrize("apart", [30, 1e3, 1e6, 1e12])
+@pytest.mark.parametrize(
+    "options", [{}, {"topology": "ergodic"}, {"training": "forward-only"}, {"order": 2}]
+)
+def test_far_levels_get_their_own_variances_by_default(apart, options):
+    sequences = two_levels(np.random.default_rng(0), apart=apart) * [1, 1e-3]
+    model = HMM(2, **options).fit(sequences)
+    for state, frames in zip(model.means[:, 0].argsort(), np.split(sequences, 2, 1), strict=True):
+        np.testing.assert_allclose(model.variances[state], frames.var(axis=(0, 1)), rtol=1e-3)
+
+
+@pytest.mark.parametrize("levels", [(0, 1), (0.1, 0.7), (-1e9 / 3, 1e-3)])
+def test_levels_without_noise_keep_the_floor(levels):
+    frames = np.repeat(levels, 30)[:, None] * 1.0
+    assert HMM(2).fit(frames).variances.min() >= 0.99e-4 * frames.var()
+
+
 @pytest.mark.parametrize("states", ["bic", "held-out", "penalized-ml", "mixture"])
 def test_the_number_of_states_is_found_at_any_offset(states):
     assert HMM(states).fit(two_levels(np.random.default_rng(0)) + 1.7e9).states == 2

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from recognizer.api.sequence_sets import cut, training_sequences
 from recognizer.core.sequences import Sequences
 from recognizer.emissions import FAMILIES
-from recognizer.emissions.given import given_emissions, recentring
+from recognizer.emissions.given import given_emissions
 from recognizer.errors import InputError, UsageError
 from recognizer.hmm.graph import OUTSIDE, Graph, GraphPack
 from recognizer.hmm.hmm_set import ClassGraphs, HmmSet
@@ -30,7 +30,7 @@ from recognizer.storage.model_file import read_model, write_model
 from recognizer.training.examples import Examples, encoded
 from recognizer.training.job import Job, Trained
 from recognizer.training.plan import whole_words
-from recognizer.training.reestimation.likelihood import iterate
+from recognizer.training.reestimation.narrowing import iterate_recentred, narrow
 from recognizer.training.stages import fit_likelihood
 from recognizer_features.base.stored import stored
 from recognizer_features.frontend import FrontEnd
@@ -261,6 +261,8 @@ class HMM:
         if self.end == "any":
             start = start._replace(hmms=_ending_anywhere(start.hmms))
         trained = fit_likelihood(job, examples, start)
+        if recipe.variance_floor == _PLAIN["variance_floor"]:  # Any other is the user's choice.
+            trained = narrow(job, trained, list(examples.shards()))
         return _Fitted(trained.hmms, recipe, frontend, history=trained.history)
 
     def _resumed(self, sequences: list[np.ndarray], workers: Workers) -> _Fitted:
@@ -270,10 +272,9 @@ class HMM:
         # Training would stretch such a sequence, or count it as nothing.
         for _, packed in shards:
             _check_paths(self._forward(packed), packed)
-        hmms = replace(model.hmms, emissions=recentring(model.hmms.emissions))
-        trained, _ = iterate(job, Trained(hmms, model.history), shards, model.recipe.training)
-        hmms = replace(trained.hmms, emissions=recentring(trained.hmms.emissions, on=False))
-        return replace(model, hmms=hmms, history=trained.history)
+        earlier = Trained(model.hmms, model.history)
+        trained = iterate_recentred(job, earlier, shards, model.recipe.training)
+        return replace(model, hmms=trained.hmms, history=trained.history)
 
     def _packed(self, sequences: list[np.ndarray]) -> Sequences:
         model = self._model
