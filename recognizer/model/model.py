@@ -19,6 +19,7 @@ from recognizer.decoding.normaliser import Normaliser
 from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError, UsageError
 from recognizer.hmm.graph import Graph
+from recognizer.model.credit import with_network
 from recognizer.model.extraction import in_tasks, sharing
 from recognizer.model.history import Stage
 from recognizer.model.parameters import Parameters
@@ -46,12 +47,17 @@ class Model:
     counts: np.ndarray  # (classes,) training samples
     fingerprints: np.ndarray  # sorted hashes of the training samples
     history: tuple[Stage, ...]
-    credit: str = ""  # the source and licence of the training data
+    credit: str = ""  # the sources and licences of the training data, and of the speech network
     given_labels: tuple[Any, ...] = ()  # the estimator's own labels, if they were not `labels`
     # By ink format, the way that y points where training overrode the format's own.
     y_axes: dict[str, str] = field(default_factory=dict)
     normaliser: Normaliser | None = None  # without one, a sample is classified just as it is
     metrics: SymbolMetrics | None = None  # for strings
+
+    def __post_init__(self) -> None:
+        # Here, so that neither a new `credit` nor a file from before there was one can lose it.
+        if self.recipe.features == "pretrained":
+            object.__setattr__(self, "credit", with_network(self.credit))
 
     def __repr__(self) -> str:
         return f"<Model of {len(self.labels)} classes of {self.kind}>"
