@@ -1,61 +1,57 @@
-"""Distil the pretrained speech front end from folders of speech and of noise.
+"""Distil the pretrained speech front end, on a processor or a graphics card.
 
     pip install ".[distil]"
-    python scripts/distil.py WORK --speech FOLDER... --noise FOLDER...
+    python scripts/distil.py DATA WORK [--minutes 60] [--start NETWORK.npz]
 
-Each stage keeps its results in WORK, so the same command resumes a run that was stopped. At the
-end WORK holds network.npz and background.npz, for features/recognizer_features/pretrained/.
+docs/design/pretrained.md says what DATA holds. Each stage keeps its results in WORK, so the same
+command resumes a run that was stopped, and a further run needs no teacher. At the end WORK holds
+the network and its background, for features/recognizer_features/pretrained/.
 """
 
 import argparse
 from pathlib import Path
 
-import numpy as np
-from distillation import export, recordings, scenes, student, targets, teacher
+from distillation import export, recordings, sources, student, surroundings
+from distillation.recordings import Pack
+from distillation.scenes import Scenes
+from distillation.targets import Targets
 
 from recognizer.corpus import find_recordings
-from recognizer_features.pretrained.bands import RATE
+from recognizer_features.pretrained import PretrainedFrontEnd
 
-_HEARD_FOR_THE_AXES = 150  # recordings
-_BACKGROUND_NOISES = 100
+_HEARD_FOR_THE_AXES = 300  # recordings
+_BACKGROUND_HOURS = 2.7
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--speech", type=Path, nargs="+", required=True)
-    parser.add_argument("--noise", type=Path, nargs="+", required=True)
-    parser.add_argument("--updates", type=int, default=4950, help="each of 100 s of sound")
-    parser.add_argument("--background-hours", type=float, default=2.8)
+    parser.add_argument("--minutes", type=float, default=60, help="of training, in all")
+    parser.add_argument("--start", type=Path, help="a network of the same shape to train on from")
+    parser.add_argument("--edition", type=int, default=PretrainedFrontEnd.load().edition + 1)
     arguments = parser.parse_args()
-    work, rng = arguments.work, np.random.default_rng(0)
+    data, work = arguments.data, arguments.work
+    work.mkdir(exist_ok=True)
 
-    spoken = find_recordings(*arguments.speech)
-    files = recordings.prepare(spoken, work / "speech", recordings.without_silent_ends)
-    noise_files = recordings.prepare(
-        find_recordings(*arguments.noise), work / "noise", np.trim_zeros
-    )
-    teacher.label(files, work / "teacher")
-    if not all((work / "targets" / file.name).exists() for file in files):
-        labelled = [work / "teacher" / file.name for file in files]
-        targets.make_targets(work / "speech", labelled, work / "targets")
+    spoken = recordings.read_speech(sources.speech(data), synthesise=True)
+    speech = Pack.kept(work / "speech.f16", spoken)
+    noises = [
+        Pack.kept(work / f"{name}.f16", recordings.read_noise(find_recordings(data / name)))
+        for name in sources.NOISES
+    ]
+    scenes = Scenes(speech, Targets.kept(work / "targets.npz", speech, work / "teacher"), noises)
+    start = student.untrained()
+    if arguments.start:
+        start = PretrainedFrontEnd.load(arguments.start).network
+    network = student.train(scenes, start, arguments.minutes, work / "student.pt")
 
-    speech, noises = [np.load(file) for file in files], [np.load(file) for file in noise_files]
-    wanted = [np.load(work / "targets" / file.name) for file in files]
-    print(f"{sum(map(len, speech)) / RATE / 3600:.1f} hours of speech, {len(noises)} noises")
-    source = scenes.Scenes(speech, wanted, noises, rng)
-    network = student.train(source, arguments.updates, work / "student.pt")
-
-    shuffled = [speech[index] for index in rng.permutation(len(speech))]
-    network = network.mapped(lambda weights: weights.detach().numpy())
-    frontend = export.compact(network, scenes.filter_bank(), shuffled[:_HEARD_FOR_THE_AXES])
+    heard = export.talk_and_noise(speech, noises, _BACKGROUND_HOURS)
+    frontend = PretrainedFrontEnd(network, surroundings.filter_bank(), arguments.edition)
+    frontend = export.compact(frontend, heard[:_HEARD_FOR_THE_AXES])
     frontend.save(work / "network.npz")
-    hours = np.cumsum([len(each) for each in shuffled]) / RATE / 3600
-    heard = shuffled[: np.searchsorted(hours, arguments.background_hours) + 1]
-    heard += noises[:: len(noises) // _BACKGROUND_NOISES + 1]
-    sounds = [heard[index] for index in rng.permutation(len(heard))]
-    export.quantised(frontend, sounds).save(work / "background.npz")
+    export.quantised(frontend, heard).save(work / f"background-{frontend.edition}.npz")
 
 
 if __name__ == "__main__":

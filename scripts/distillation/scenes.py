@@ -1,195 +1,198 @@
-"""Minibatches: clean speech in other voices, rooms, noises and channels, with its clean targets."""
+"""Minibatches: words and phrases in other voices, paces, rooms, noises and channels.
 
-from collections.abc import Sequence
+Their targets are those of the clean speech. They are made on the processor, whose gathers and
+transforms are several times faster in numpy and scipy than in torch.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-import soxr
-from scipy.signal import fftconvolve
+import torch
+from scipy.fft import irfft, rfft
+from torch import Tensor
+from torch.nn import functional
+from torch.utils.data import DataLoader, IterableDataset
 
-from distillation.targets import DIMS
-from distillation.teacher import HOP as FRAME
-from recognizer_features.audio.augment import colouring
-from recognizer_features.audio.spectra import mel_filters
+from distillation import surroundings
+from distillation.draws import between, chance, pick, unit_power, wander
+from distillation.recordings import FRAME, SYNTHETIC, Pack
+from distillation.targets import Targets
 from recognizer_features.pretrained import bands
-from recognizer_features.pretrained.bands import RATE
-from recognizer_features.pretrained.network import FRAMES_A_STEP, normalised
 
-SILENCE = np.eye(DIMS, dtype=np.float32)[0]
+_NOISES, _ROOMS, _CHANNELS, _VOICES = 2400, 1500, 1500, 96
+_SPECTRUM = bands.WINDOW - 1
+
+
+class Shape(NamedTuple):
+    """A kind of scene."""
+
+    scenes: int  # in a group
+    steps: int
+    samples: int  # enough for the fastest pace
+    filled: float  # the most of it that speech may be asked to fill
+    cut_out: float  # the share that have digital silence around them
+
+
 # Without lone syllables, the network takes a curt "up" for a bang.
-_EXCERPT_FRAMES = ((7, 16), (7, 16), (14, 30), (25, 60), (60, 140), (100, 220))
-_BINS = bands.FFT_SIZE // 2 + 1
-_SPECTRA_A_FRAME = bands.SPECTRA_A_STEP // FRAMES_A_STEP
+_SHAPES = Shape(12, 32, 28_672, 0.8, 0.4), Shape(4, 96, 81_920, 1.3, 0.2)
+STEPS_A_GROUP = sum(shape.scenes * shape.steps for shape in _SHAPES)
 
 
-def filter_bank() -> np.ndarray:
-    """(bins, BANDS). The top is left out, since resamplers and codecs differ there."""
-    filters = mel_filters(RATE, bands.FFT_SIZE, bands.BANDS + 1, lowest=50)
-    return np.ascontiguousarray(filters[:, :-1])
-
-
-def _rms(sound: np.ndarray) -> float:
-    return float(np.sqrt(sound @ sound / len(sound))) + 1e-9
+class Minibatch(NamedTuple):
+    inputs: Tensor  # (steps, inputs): scenes end to end
+    wanted: Tensor  # (frames, dims)
+    weights: Tensor  # (frames,)
 
 
 class Scenes:
-    """Draws scenes from `speech` (waveforms), its `targets` (frames, DIMS) and `noises`."""
+    def __init__(self, speech: Pack, targets: Targets, noises: Sequence[Pack]) -> None:
+        self._speech = torch.tensor(speech.samples)  # a copy, since the file is slow to page in
+        self._targets, self._cuts = map(torch.as_tensor, targets)
+        owners = np.searchsorted(speech.offsets, targets.cuts[:-1], "right") - 1
+        self._ends = torch.as_tensor(speech.offsets[owners + 1])
+        spoken = np.add.reduceat(1 - targets.frames[:, 0].astype(float), targets.cuts[:-1])
+        self._odds = torch.as_tensor((_worth(speech)[owners] * (spoken.clip(0, 25) + 0.5)).cumsum())
+        recorded = [torch.tensor(pack.samples) for pack in noises]
+        self._noises = surroundings.noises(_NOISES, self._speech, recorded).flatten()
+        self._hiss, self._voices = torch.randn(1 << 22), surroundings.voices(_VOICES)
+        rooms = surroundings.rooms(_ROOMS)
+        rooms[: _ROOMS // 2] = functional.one_hot(torch.tensor(0), rooms.shape[1])
+        self._rooms = {
+            shape: torch.as_tensor(rfft(rooms.numpy(), shape.samples)) for shape in _SHAPES
+        }
+        self._channels = {
+            shape: surroundings.channels(_CHANNELS, shape.samples) for shape in _SHAPES
+        }
+        self._window = torch.hamming_window(_SPECTRUM, periodic=False).numpy()
 
-    def __init__(
-        self,
-        speech: Sequence[np.ndarray],
-        targets: Sequence[np.ndarray],
-        noises: Sequence[np.ndarray],
-        rng: np.random.Generator,
-    ) -> None:
-        self._speech, self._targets, self._noises, self.rng = speech, targets, noises, rng
-        # Long recordings come from few people, so they count for less than their length.
-        self._odds = np.cumsum([len(each) ** 0.6 for each in targets])
-        self._filters = filter_bank()
-        self._steady = [self._coloured(4 * RATE) for _ in range(150)]
-        self._babble = [self._crowd(4 * RATE) for _ in range(60)]
+    def minibatches(self, groups: int, workers: int) -> Iterator[Minibatch]:
+        """Without end, from so many processes; or with none, from this one."""
+        return iter(DataLoader(_Endless(self, groups), None, num_workers=workers))
 
-    def minibatch(self, steps: int) -> tuple[np.ndarray, np.ndarray]:
-        """Scenes end to end: the network's inputs (steps, inputs) and targets (frames, DIMS)."""
-        powers = [np.zeros((bands.PAST_SPECTRA, bands.BANDS), np.float32)]
-        targets: list[np.ndarray] = []
-        while sum(map(len, targets)) < steps * FRAMES_A_STEP:
-            heard, wanted = self._scene()
-            powers.append(heard)
-            targets.append(wanted)
-        inputs = bands.network_inputs(np.concatenate(powers))
-        return inputs[:steps], np.concatenate(targets)[: steps * FRAMES_A_STEP]
+    def minibatch(self, groups: int) -> Minibatch:
+        scenes = [self._scenes(shape) for _ in range(groups) for shape in _SHAPES]
+        powers, wanted, weights = map(torch.cat, zip(*scenes, strict=True))
+        powers = functional.pad(powers, (0, 0, bands.PAST_SPECTRA, 0))
+        inputs = bands.network_inputs(powers.numpy())
+        return Minibatch(torch.as_tensor(inputs), wanted, weights)
 
-    def _chance(self, share: float) -> bool:
-        return self.rng.random() < share
+    def _scenes(self, shape: Shape) -> tuple[Tensor, Tensor, Tensor]:
+        """Mel powers (spectra, BANDS), targets (frames, dims) and their weights, end to end."""
+        count, spectra = shape.scenes, shape.steps * bands.SPECTRA_A_STEP
+        # The pace is changed by where the spectra are taken, so it may vary within a word.
+        pace = between(count, -0.4, 0.1) + between(count, -0.2, 0.25)
+        hops = bands.HOP * (pace + 0.13 * wander(count, shape.steps // 4, spectra)).exp()
+        places = (hops.cumsum(1) - hops[:, :1]).clamp(max=shape.samples - bands.WINDOW - 1)
+        room = places[:, -1:]
+        first, length = self._excerpts(room * between(count, 0.25, shape.filled))
+        before = ((room - length).clamp(min=0) * between(count, 0.25, 0.85)).long()
+        times = torch.arange(shape.samples, dtype=torch.float32) - before
+        mute = chance(count, 0.04)
+        rival = chance(count, 0.22) & ~mute
+        voice = self._voice(first - before, times, length) * ~mute
+        sound = self._heard(shape, voice, rival, mute)
+        # A clip that was cut out, tightly or not, has digital silence around it.
+        margins = torch.where(torch.rand(count, 2) < 0.5, 700, 6000) * torch.rand(count, 2) - 200
+        margins += shape.samples * ~chance(count, shape.cut_out)
+        sound *= (times > -margins[:, :1]) & (times < length + margins[:, 1:])
 
-    def _scene(self) -> tuple[np.ndarray, np.ndarray]:
-        rng = self.rng
-        voice, targets = self._excerpt()
-        # Resampling moves pitch and formants; the hop then sets the pace, as slow as lone words.
-        speed = np.exp(rng.uniform(-0.17, 0.17))
-        hop = round(bands.HOP * np.exp(rng.uniform(-0.38, 0.12)) / speed)
-        voice = soxr.resample(voice, RATE * speed, RATE, "LQ")
-        before, after = (rng.random(2) ** 2 * 0.33 * RATE).astype(int) + bands.WINDOW
-        sound = np.pad(voice / _rms(voice), (before, after))
-        if self._chance(0.3):
-            sound = self._reverberated(sound)
-        if self._chance(0.04):
-            sound, targets = self._recorded_noise(len(sound)), SILENCE[None]
-            if self._chance(0.4):
-                sound *= rng.choice([0, 0.01, 0.1])
-                self._add_event(sound, len(sound) // 4, len(sound))
-        elif self._chance(0.08):
-            self._add_event(sound, *((0, before) if self._chance(0.5) else (-after, len(sound))))
-        if self._chance(0.7):
-            noise = self._noise(len(sound))
-            if self._chance(0.3):  # a clip that was cut tightly, or went through a noise gate
-                noise[:before] = noise[-after:] = 0
-            sound += noise * 10 ** (-rng.triangular(-4, 14, 42) / 20)
-        powers = self._through_a_channel(sound, hop)
+        middles = places.unflatten(1, (-1, 2)).mean(2) + _SPECTRUM / 2 - before
+        wanted = self._wanted(first, middles, (middles >= 0) & (middles < length) & ~mute)
+        # Silence counts for little: a word that is taken for it is lost. Where only the rival
+        # speaks, there is no right answer.
+        weights = 1 - torch.where(rival, 1.0, 0.8) * wanted[..., 0]
+        return self._powers(sound, places).flatten(0, 1), wanted.flatten(0, 1), weights.flatten()
 
-        count = len(powers) // _SPECTRA_A_FRAME
-        middles = (np.arange(count) * _SPECTRA_A_FRAME + 0.5) * hop + bands.WINDOW / 2
-        places = ((middles - before) * speed / FRAME + 1).clip(0, len(targets) + 0.999)
-        padded = np.vstack([SILENCE, targets, SILENCE], dtype=np.float32)
-        below, share = places.astype(int), (places % 1).astype(np.float32)[:, None]
-        wanted = padded[below] * (1 - share) + padded[below + 1] * share
-        return powers[: count * _SPECTRA_A_FRAME], normalised(wanted)
+    def _excerpts(self, wished: Tensor) -> tuple[Tensor, Tensor]:
+        """The first sample and the length of whole words that last up to `wished` (count, 1)."""
+        lots = torch.rand(wished.shape, dtype=torch.float64) * self._odds[-1]
+        index = torch.searchsorted(self._odds, lots)
+        first = self._cuts[index]
+        last = torch.searchsorted(self._cuts, first + wished.long() // FRAME) - 1
+        stop = self._cuts[last.maximum(index + 1)].minimum(self._ends[index])
+        return first * FRAME, (stop - first) * FRAME
 
-    def _excerpt(self) -> tuple[np.ndarray, np.ndarray]:
-        """A syllable's, a word's or a phrase's length of one recording, cut where it is quiet."""
-        index = int(np.searchsorted(self._odds, self.rng.uniform(0, self._odds[-1])))
-        targets, waveform = self._targets[index], self._speech[index]
-        length = int(self.rng.integers(*self.rng.choice(_EXCERPT_FRAMES)))
-        reach = min(length // 3, 5)
-        # Starts run past both ends, so that real beginnings and endings are heard often.
-        first = int(self.rng.integers(-length // 3, max(len(targets) - 2 * length // 3, 1)))
+    def _voice(self, origins: Tensor, times: Tensor, length: Tensor) -> Tensor:
+        """(count, samples) of unit power from time 0 to `length`, and silent elsewhere."""
+        count, samples = times.shape
+        excerpts = self._speech.unfold(0, samples, 1)
+        voice = torch.stack(
+            [excerpts[at] for at in origins[:, 0].clamp(0, len(excerpts) - 1)]
+        ).float()
+        voice *= (times.minimum(length - times) / between(count, 30, 320)).clamp(0, 1)
+        swell = (wander(count, samples // 3000, samples // 64) * between(count, 0, 0.35)).exp()
+        voice.view(count, -1, 64).mul_(swell[..., None])
+        power = voice.square().sum(1, keepdim=True) / length.clamp(max=samples)
+        return voice / power.sqrt().clamp(min=3e-3)
 
-        def quietest(near: int) -> int:
-            if not reach < near < len(targets) - reach:
-                return 0 if near <= reach else len(targets)
-            around = waveform[(near - reach) * FRAME : (near + reach) * FRAME].astype(np.float32)
-            return near - reach + int(around.reshape(-1, FRAME).var(axis=1).argmin())
+    def _heard(self, shape: Shape, voice: Tensor, rival: Tensor, mute: Tensor) -> Tensor:
+        count = shape.scenes
 
-        start, stop = quietest(first), quietest(first + length)
-        return waveform[start * FRAME : stop * FRAME].astype(np.float32), targets[start:stop]
+        def some(track: Tensor) -> Tensor:
+            return pick(count, track.unfold(0, shape.samples, 1)).float()
 
-    def _reverberated(self, sound: np.ndarray) -> np.ndarray:
-        length = int(self.rng.uniform(0.12, 0.8) * RATE)  # until it is 60 dB down
-        response = self.rng.standard_normal(length) * np.logspace(0, -3, length)
-        response[: self.rng.integers(20, 200)] = 0
-        response *= 10 ** self.rng.uniform(-0.8, 0.25) / np.linalg.norm(response)
-        response[0] = 1
-        response = (response / np.linalg.norm(response)).astype(np.float32)
-        return fftconvolve(sound, response[: 2 * length // 3])[: len(sound)]
+        voice += unit_power(some(self._speech)) * (rival * 10 ** -between(count, 0.3, 1.1))
+        decibels = between(count, -7, 8) + 36 * torch.rand(count, 1) ** 1.5
+        level = (chance(count, 0.72) | mute) * 10 ** (-decibels / 20)
+        noise = some(self._noises) * level
+        noise += some(self._noises) * (level * chance(count, 0.4) * torch.rand(count, 1))
+        noise += some(self._hiss) * (chance(count, 0.7) * 10 ** -between(count, 1.7, 3.5))
+        spectrum = rfft(voice.numpy()) * pick(count, self._rooms[shape]).numpy()
+        spectrum += rfft(noise.numpy())
+        sounds = torch.as_tensor(irfft(spectrum * pick(count, self._channels[shape]).numpy()))
+        for row in chance(count, 0.06).nonzero()[:, 0]:  # overloaded
+            limit = float(sounds[row].abs().max() * between(1, 0.08, 0.7))
+            sounds[row].clamp_(-limit, limit)
+        return sounds
 
-    def _piece(self, sounds: Sequence[np.ndarray], length: int) -> np.ndarray:
-        sound = sounds[int(self.rng.integers(len(sounds)))]
-        rolled = np.roll(sound, -self.rng.integers(len(sound)))
-        piece = np.resize(rolled, length).astype(np.float32)
-        return piece / _rms(piece)
+    def _powers(self, sound: Tensor, places: Tensor) -> Tensor:
+        """(count, spectra, BANDS) at the samples `places`; some as a poor codec leaves them."""
+        count = len(sound)
+        frames = sound.diff().unfold(1, _SPECTRUM, 1).numpy()
+        frames = frames[np.arange(count)[:, None], places.long().numpy()]
+        spectra = np.abs(rfft(frames * self._window, bands.FFT_SIZE))
+        powers = torch.as_tensor((spectra * spectra) @ pick(count, self._voices).numpy())
+        coded = powers * (between(count, 0.2, 0.6)[..., None] * torch.randn_like(powers)).exp()
+        masked = coded.amax(2, keepdim=True) * 10 ** between(count, -4.5, -2.5)[..., None]
+        coded *= torch.where(coded < masked, 0.05, 1)
+        return torch.where(chance(count, 0.15)[..., None], coded, powers)
 
-    def _noise(self, length: int) -> np.ndarray:
-        kind = self.rng.random()
-        if kind < 0.45:
-            return self._piece(self._steady, length)
-        if kind < 0.57:
-            return 0.6 * self._piece(self._babble, length)
-        noise = self._recorded_noise(length)
-        return noise + 0.3 * self._piece(self._steady, length) if self._chance(0.4) else noise
+    def _wanted(self, first: Tensor, middles: Tensor, inside: Tensor) -> Tensor:
+        """(count, frames, dims) at `middles` samples after `first`; silence if not `inside`."""
+        below = (first // FRAME + (middles / FRAME).floor().long()).clamp(0, len(self._targets) - 2)
+        share = (middles / FRAME % 1)[..., None]
+        lower, upper = (
+            functional.embedding(at, self._targets).float() for at in (below, below + 1)
+        )
+        wanted = lower.lerp_(upper, share).mul_(inside[..., None].float())
+        wanted[..., 0] += ~inside
+        return functional.normalize(wanted, dim=2)
 
-    def _recorded_noise(self, length: int) -> np.ndarray:
-        """Played at another speed, so that a few kinds of noise stand for many."""
-        speed = np.exp(self.rng.uniform(-0.6, 0.5))
-        piece = self._piece(self._noises, int(length * speed) + 2)
-        return np.resize(soxr.resample(piece, RATE * speed, RATE, "QQ"), length)
 
-    def _coloured(self, length: int) -> np.ndarray:
-        bins = length // 2 + 1
-        slope = (np.arange(bins) / bins + 0.01) ** -self.rng.uniform(0, 2.5)
-        gains = np.sqrt(slope * colouring(bins, 6, self.rng))
-        if self._chance(0.15):  # a hum or a whine
-            pitch = round(np.exp(self.rng.uniform(np.log(50), np.log(2000))) * length / RATE)
-            gains[pitch::pitch] *= 150 * self.rng.random(len(gains[pitch::pitch])) ** 4 + 1
-        return np.fft.irfft(np.fft.rfft(self.rng.normal(size=length)) * gains).astype(np.float32)
+@dataclass
+class _Endless(IterableDataset):
+    scenes: Scenes
+    groups: int
 
-    def _crowd(self, length: int) -> np.ndarray:
-        voices = [self._piece(self._speech, length) for _ in range(self.rng.integers(6, 12))]
-        return np.sum(voices, axis=0)
+    def __iter__(self) -> Iterator[Minibatch]:
+        while True:
+            yield self.scenes.minibatch(self.groups)
 
-    def _add_event(self, sound: np.ndarray, start: int, stop: int) -> None:
-        """A beep, chord, click, clap or breath, somewhere in `sound[start:stop]`."""
-        rng, room = self.rng, sound[start:stop]
-        length = min(int(np.exp(rng.uniform(np.log(0.01), np.log(0.8))) * RATE), len(room))
-        progress = np.linspace(0, 1, length)
-        if self._chance(0.5):
-            glide = np.exp(progress * rng.normal(0, rng.choice([0, 0, 0.3])))
-            phase = 2 * np.pi * np.exp(rng.uniform(5, 8.3)) * np.cumsum(glide) / RATE
-            partials = rng.choice([1.25, 1.5, 2, 3, 4, 5], rng.choice([0, 0, 2, 5]))
-            event = np.sin(phase) + rng.random(len(partials)) @ np.sin(np.outer(partials, phase))
-        else:
-            event = self._piece(self._steady if self._chance(0.6) else self._noises, length)
-        envelopes = (1, np.exp(-6 * progress), np.sin(np.pi * progress))
-        at = rng.integers(len(room) - length + 1)
-        room[at : at + length] += event * envelopes[rng.integers(3)] * 10 ** rng.uniform(-1, 1)
 
-    def _through_a_channel(self, sound: np.ndarray, hop: int) -> np.ndarray:
-        """(spectra, BANDS) powers, after a microphone, a line and a codec."""
-        rng = self.rng
-        if self._chance(0.1):
-            limit = np.abs(sound).max() * rng.uniform(0.08, 0.7)
-            sound = sound.clip(-limit, limit)
-        if self._chance(0.3):
-            rate = rng.choice([8000, 8000, 8000, 11025, 12000])
-            sound = soxr.resample(soxr.resample(sound, RATE, rate), rate, RATE)
-        gains = colouring(_BINS, rng.uniform(1, 7), rng) * 10 ** rng.uniform(-1.2, 1.2)
-        hertz = np.linspace(1, RATE / 2, _BINS)
-        if self._chance(0.2):  # thin
-            gains /= 1 + (rng.uniform(100, 400) / hertz) ** 6
-        if self._chance(0.15):  # muffled
-            gains /= 1 + (hertz / rng.uniform(500, 3500)) ** rng.uniform(1, 4)
-        powers = bands.mel_powers(sound, self._filters * gains[:, None].astype(np.float32), hop)
-        if self._chance(0.15):  # a codec keeps each band's level only roughly, and drops weak ones
-            powers *= np.exp(rng.uniform(0.2, 0.6) * rng.standard_normal(powers.shape, np.float32))
-            weak = powers < powers.max(axis=1, keepdims=True) * 10 ** rng.uniform(-4.5, -2.5)
-            powers[weak] *= 0.05
-        return powers
+def _worth(speech: Pack) -> np.ndarray:
+    """(recordings,) People count for less than their hours, and English for less than the rest."""
+    frames = Counter[str]()
+    for each in speech.recordings:
+        frames[each.speaker] += each.frames
+    return np.array(
+        [
+            0.35
+            if each.speaker == SYNTHETIC
+            else min(3000 / frames[each.speaker], 1) ** 0.35
+            * (0.45 if each.language == "en" else 1)
+            for each in speech.recordings
+        ]
+    )

@@ -1,72 +1,110 @@
-"""What the student learns to give: the teacher's frames, without what is not the words."""
+"""What the student learns to give: silence, the teacher's slow directions, and the phone."""
 
-from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
+import torch
 from scipy.linalg import eigh
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
+from torch.nn import functional
 
-from distillation.arrays import save
-from distillation.teacher import HOP, positions
-from recognizer_features.pretrained.network import normalised
+from distillation import phones, teacher
+from distillation.device import DEVICE
+from distillation.recordings import Pack, decibels
+from recognizer.runtime.files import atomic_write
 
-DIMS = 192  # the first says "no speech", and the rest what speech it is
-_FITTED_ON = 600  # recordings
-_PRINCIPAL_AXES = 384
+_SLOW = 127
+DIMS = 1 + _SLOW + phones.DIMS
+_FITTED_ON = 2000  # recordings
 # Phones outlast the first lag and not the second. What lasts longer is the voice or the room.
 _LAGS = (1, 15)
 _NUISANCE_WEIGHT = 5.0
+_FRAMES_A_WORD = 12  # where the words are not known
 
 
-def _loud(waveform: np.ndarray) -> np.ndarray:
-    """(frames,) whether each stands out from the recording's floor, or is next to one that does."""
-    frames = waveform[: len(waveform) // HOP * HOP].astype(np.float32).reshape(-1, HOP)
-    decibels = 10 * np.log10(frames.var(axis=1) + np.diff(frames).var(axis=1) + 1e-12)
-    threshold = max(decibels.max() - 38, np.quantile(decibels, 0.03) + 7)
-    return maximum_filter1d(decibels > min(threshold, decibels.max() - 15), 3)
+class Targets(NamedTuple):
+    frames: np.ndarray  # (frames, DIMS) float16, of unit length
+    cuts: np.ndarray  # rising frame numbers at which words begin or end, and so do recordings
+
+    @classmethod
+    def kept(cls, path: Path, pack: Pack, teachers: Path) -> Self:
+        """Those at `path`, so that a run can go on without the teacher; or else new ones."""
+        if not path.exists():
+            frames, cuts = _made(pack, teacher.white_frames(pack.samples, teachers))
+            with atomic_write(path, durable=False) as file:
+                np.savez(file, frames=frames, cuts=cuts)
+        with np.load(path) as file:
+            return cls(**file)
 
 
-def _scatter_of_means(frames: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """(dims, dims) the part of the covariance of (frames, dims) that lies between `groups`."""
-    order = np.argsort(groups, kind="stable")
-    _, starts, counts = np.unique(groups[order], return_index=True, return_counts=True)
-    sums = np.add.reduceat(frames[order], starts)
-    return (sums.T / counts) @ sums / len(frames)
+def _made(pack: Pack, white: torch.Tensor) -> Targets:
+    torch.manual_seed(0)
+    levels = [decibels(sound) for sound in pack.sounds()]
+    quiet = np.concatenate([*map(_quiet, levels)])
+    centre, axes = _slow_directions(white, pack, quiet)
+    aligned = phones.align(white, pack, quiet)
+    head = phones.fit_head(white, pack, aligned).bfloat16()
+
+    def joined(frames: torch.Tensor) -> np.ndarray:
+        heard = head(frames.bfloat16()).float()
+        silence = functional.avg_pool1d(heard[None, :, 0].sigmoid(), 3, 1, 1).T
+        silence = ((silence - 0.3) / 0.5).clamp(0, 1)
+        halves = (frames.float() - centre) @ axes, heard[:, 1:]
+        content = torch.cat([*map(functional.normalize, halves)], 1) / 2**0.5
+        whole = functional.normalize(torch.cat([silence, (1 - silence) * content], 1))
+        return whole.half().cpu().numpy()
+
+    cuts = [pack.offsets]
+    for number, (first, level) in enumerate(zip(pack.offsets, levels, strict=False)):
+        cuts.append(first + (_word_edges(aligned[number]) if number in aligned else _dips(level)))
+    frames = np.concatenate([*map(joined, white.split(1 << 13))])
+    return Targets(frames, np.unique(np.concatenate(cuts)))
 
 
-def _content_axes(frames: np.ndarray, recordings: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """(teacher's dims, DIMS - 1) axes along which centred `frames` change as phones do."""
-    variances, axes = np.linalg.eigh((frames.T @ frames / len(frames)).astype(np.float64))
-    whitening = (axes[:, -_PRINCIPAL_AXES:] / np.sqrt(variances[-_PRINCIPAL_AXES:])).astype("f4")
-    white = frames @ whitening
-    near, far = (white[:-lag].T @ white[lag:] / len(white) for lag in _LAGS)
-    nuisance = _scatter_of_means(white, recordings) + _scatter_of_means(white, places)
-    merits, directions = eigh(
-        near + near.T - far - far.T, np.eye(_PRINCIPAL_AXES) + _NUISANCE_WEIGHT * nuisance
+def _quiet(levels: np.ndarray) -> np.ndarray:
+    """(frames,) whether each is near its recording's floor, or far below its peak."""
+    threshold = max(levels.max() - 36, np.quantile(levels, 0.03) + 8)
+    return levels <= min(threshold, levels.max() - 15)
+
+
+def _word_edges(triphones: np.ndarray) -> np.ndarray:
+    """The frames at which a word begins or ends, from each one's triphone state."""
+    spoken = triphones[:, phones.LETTER] > 0
+    first_phone = spoken & (triphones[:, 0] == 0) & (triphones[:, -1] == 0)
+    return 1 + np.flatnonzero((first_phone[1:] > first_phone[:-1]) | (spoken[1:] < spoken[:-1]))
+
+
+def _dips(levels: np.ndarray) -> np.ndarray:
+    """The quietest frame of each stretch stands for the edge of a word."""
+    stretches = levels[: len(levels) // _FRAMES_A_WORD * _FRAMES_A_WORD].reshape(-1, _FRAMES_A_WORD)
+    return stretches.argmin(axis=1) + _FRAMES_A_WORD * np.arange(len(stretches))
+
+
+def _slow_directions(
+    white: torch.Tensor, pack: Pack, quiet: np.ndarray
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """The centre of speech, and (dims, _SLOW) axes along which frames change as phones do."""
+    odds = np.array([(each.language != "en") + 0.3 for each in pack.recordings])
+    chosen = np.random.default_rng(0).choice(len(odds), _FITTED_ON, False, odds / odds.sum())
+    offsets = pack.offsets
+    spans = [np.arange(*offsets[number : number + 2]) for number in chosen]
+    numbers = np.concatenate(spans)
+    frames = white[numbers].float()
+    centre = frames[~quiet[numbers]].mean(0)
+    frames -= frames.mean(0)
+
+    def scatter_between(groups: np.ndarray) -> torch.Tensor:
+        owners = torch.tensor(groups, device=DEVICE)
+        sums = frames.new_zeros(groups.max() + 1, frames.shape[1]).index_add_(0, owners, frames)
+        return (sums.T / owners.bincount().clamp(min=1)) @ sums / len(frames)
+
+    # The teacher's frames give away the recording, and their place in its window.
+    nuisance = scatter_between(np.arange(len(spans)).repeat([*map(len, spans)]))
+    nuisance += scatter_between(numbers % teacher.WINDOW // 4)
+    near, far = (frames[:-lag].T @ frames[lag:] / len(frames) for lag in _LAGS)
+    merits, axes = eigh(
+        (near + near.T - far - far.T).double().cpu(),
+        np.eye(len(near)) + _NUISANCE_WEIGHT * nuisance.cpu().numpy(),
     )
-    return whitening @ (directions * np.sqrt(merits.clip(0)))[:, :-DIMS:-1].astype(np.float32)
-
-
-def make_targets(speech: Path, labelled: Sequence[Path], folder: Path) -> None:
-    """Save (frames, DIMS) unit targets for each of the teacher's files `labelled`."""
-    chosen = np.random.default_rng(0).permutation(len(labelled))[:_FITTED_ON]
-    parts = [np.load(labelled[index]) for index in chosen]
-    loud = np.concatenate([_loud(np.load(speech / labelled[index].name)) for index in chosen])
-    recordings = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-    places = np.concatenate([positions(len(part)) for part in parts])
-    frames = np.concatenate(parts, dtype=np.float32)
-    centre = frames[loud].mean(axis=0)
-    frames -= centre
-    axes = _content_axes(frames - frames.mean(axis=0), recordings, places)
-    # Loudness alone takes a breath for speech and an "f" for none. Through the teacher it does not.
-    gram = (frames.T @ frames).astype(np.float64) + np.eye(len(centre))
-    detector = np.linalg.solve(gram, frames.T @ (~loud).astype(np.float32)).astype(np.float32)
-
-    folder.mkdir(exist_ok=True)
-    for path in labelled:
-        frames = np.load(path).astype(np.float32) - centre
-        quiet = uniform_filter1d(frames @ detector, 3)
-        silence = np.clip((quiet - 0.35) / 0.4, 0, 1)[:, None]
-        targets = np.hstack([silence, (1 - silence) * normalised(frames @ axes)])
-        save(folder / path.name, normalised(targets))
+    best = (axes * np.sqrt(merits.clip(0)))[:, : -_SLOW - 1 : -1]
+    return centre, torch.tensor(best.copy(), dtype=torch.float32, device=DEVICE)

@@ -1,60 +1,85 @@
-"""Whisper's encoder, and what it makes of each recording."""
+"""Whisper's encoder, and what it makes of the speech."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch.nn import functional
 from transformers import WhisperFeatureExtractor, WhisperModel
 
-from distillation.arrays import save
+from distillation.device import DEVICE
+from distillation.recordings import FRAME
+from recognizer.runtime.files import atomic_write
 
-TEACHER = "openai/whisper-tiny"
-REVISION = "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"
-HOP = 320  # samples from one of its frames to the next, at 16 kHz
-_LAYERS = 2  # the last ones, which are the most phonetic
-_PIECE = 300  # frames heard at once; attention costs grow with the square
-
-
-def positions(count: int) -> np.ndarray:
-    """(count,) each frame's place in its piece, which the teacher's frames give away."""
-    pieces = np.array_split(np.arange(count), -(-count // _PIECE))
-    return np.concatenate([piece - piece[0] for piece in pieces])
+TEACHER = "openai/whisper-small"
+REVISION = "973afd24965f72e36ca33b3055d56a652f456b4d"
+# Attention costs grow with the square, so it hears ten seconds at a time, of which the ends
+# are only context.
+WINDOW, _MARGIN = 480, 10  # frames
+_LAYERS = (8, 9, 10)  # two thirds of the way up and beyond, where frames are most phonetic
+_DIMS = 640
+_WINDOWS_FOR_THE_AXES, _WINDOWS_A_FILE = 160, 100
 
 
 class Teacher:
     def __init__(self) -> None:
-        self._encoder = WhisperModel.from_pretrained(TEACHER, revision=REVISION).encoder.eval()
+        whisper = WhisperModel.from_pretrained(
+            TEACHER, revision=REVISION, dtype=torch.bfloat16, attn_implementation="eager"
+        )
+        self._encoder = whisper.encoder.eval().to(DEVICE)
         extractor = WhisperFeatureExtractor.from_pretrained(TEACHER, revision=REVISION)
-        self._filters = torch.from_numpy(extractor.mel_filters).float()
+        self._filters = torch.tensor(extractor.mel_filters.T, dtype=torch.float32, device=DEVICE)
 
     @torch.inference_mode()
-    def __call__(self, waveform: np.ndarray) -> np.ndarray:
-        """(len(waveform) // HOP, dims) float16: the last layers, each normalised, side by side."""
-        count = len(waveform) // HOP
-        samples = torch.from_numpy(waveform / (2 * np.abs(waveform).max() + 1e-9)).float()
-        spectra = torch.stft(samples, 400, 160, window=torch.hann_window(400), return_complex=True)
-        mels = (self._filters.T @ spectra.abs()[:, : 2 * count] ** 2).clamp(min=1e-10).log10()
-        mels = (mels.maximum(mels.max() - 8) + 4) / 4
-        gelu = torch.nn.functional.gelu
-        frames = gelu(self._encoder.conv2(gelu(self._encoder.conv1(mels)))).T
-        pieces = frames.tensor_split(np.flatnonzero(positions(count) == 0)[1:].tolist())
-        return torch.cat([self._encode(piece) for piece in pieces]).half().numpy()
-
-    def _encode(self, frames: torch.Tensor) -> torch.Tensor:
-        # The encoder's own `forward` insists on 30 seconds, most of which would be padding.
-        hidden = (frames + self._encoder.embed_positions.weight[: len(frames)])[None]
-        outputs = []
-        for layer in self._encoder.layers:
+    def __call__(self, samples: np.ndarray, window: int) -> torch.Tensor:
+        """(WINDOW, layers * width) the chosen layers, each normalised, side by side."""
+        first, size = (window * WINDOW - _MARGIN) * FRAME, (WINDOW + 2 * _MARGIN) * FRAME
+        heard = samples.take(np.arange(first, first + size), mode="clip")
+        sound = torch.from_numpy(heard).to(DEVICE).float() / 2
+        hann = torch.hann_window(400, device=DEVICE)
+        powers = torch.stft(sound, 400, 160, window=hann, return_complex=True)[:, :-1].abs() ** 2
+        mels = (self._filters @ powers).clamp(min=1e-10).log10()
+        mels = ((mels.maximum(mels.max() - 8) + 4) / 4).bfloat16()
+        # The encoder's own `forward` insists on 30 seconds.
+        encoder, outputs = self._encoder, []
+        hidden = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(mels)))).T
+        hidden = (hidden + encoder.embed_positions.weight[: len(hidden)]).contiguous()[None]
+        for number, layer in enumerate(encoder.layers[: max(_LAYERS)], 1):
             hidden = layer(hidden, None)
-            outputs.append(torch.nn.functional.layer_norm(hidden[0], hidden.shape[2:]))
-        return torch.cat(outputs[-_LAYERS:], dim=1)
+            if number in _LAYERS:
+                outputs.append(functional.layer_norm(hidden[0], hidden.shape[2:]))
+        return torch.cat(outputs, dim=1)[_MARGIN:-_MARGIN].float()
 
 
-def label(recordings: Sequence[Path], folder: Path) -> None:
-    """Save the teacher's frames for each prepared recording that does not have them yet."""
+def white_frames(samples: np.ndarray, folder: Path) -> torch.Tensor:
+    """(frames, dims) float16: the teacher's frames on their principal axes, at unit variance."""
+    parts = range(-(-len(samples) // (FRAME * WINDOW * _WINDOWS_A_FILE)))
+    label(samples, folder, parts)
+    frames = np.concatenate([np.load(folder / f"{part}.npy") for part in parts])
+    return torch.from_numpy(frames[: len(samples) // FRAME]).to(DEVICE)
+
+
+def label(samples: np.ndarray, folder: Path, parts: Iterable[int]) -> None:
+    """Keep each of the `parts` in `folder`, unless it is there."""
     folder.mkdir(exist_ok=True)
     teacher = Teacher()
-    for path in recordings:
-        if not (folder / path.name).exists():
-            save(folder / path.name, teacher(np.load(path).astype(np.float32)))
+    if not (folder / "axes.pt").exists():
+        spread = np.linspace(0, len(samples) // (FRAME * WINDOW) - 1, _WINDOWS_FOR_THE_AXES)
+        frames = torch.cat([teacher(samples, int(window)) for window in spread])
+        torch.save(_whitening(frames), folder / "axes.pt")
+    mean, axes = torch.load(folder / "axes.pt", map_location=DEVICE)
+    for part in parts:
+        if not (path := folder / f"{part}.npy").exists():
+            windows = range(part * _WINDOWS_A_FILE, (part + 1) * _WINDOWS_A_FILE)
+            white = [(teacher(samples, at) - mean).bfloat16() @ axes for at in windows]
+            with atomic_write(path, durable=False) as file:
+                np.save(file, torch.cat(white).half().cpu().numpy())
+
+
+def _whitening(frames: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The mean (dims,) and the axes (dims, _DIMS)."""
+    mean, spread = frames.mean(0), frames.std(0) + 1e-4
+    standard = (frames - mean) / spread
+    variances, axes = torch.linalg.eigh((standard.T @ standard / len(frames)).double())
+    return mean, (axes[:, -_DIMS:] / variances[-_DIMS:].sqrt() / spread[:, None]).bfloat16()

@@ -1,0 +1,5 @@
+"""Where the tensors are."""
+
+import torch
+
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
