@@ -18,6 +18,7 @@ from recognizer.corpus.samples import with_y_axes
 from recognizer.errors import InputError, UsageError
 from recognizer.modalities.combinations import check_combination, warn_of_idle_options
 from recognizer.modalities.planning import boundary_shares, plan_adaptation, plan_training
+from recognizer.modalities.speech.tonal_pairs import warn_of_homophones
 from recognizer.modalities.survey import Survey
 from recognizer.model import Model
 from recognizer.model.extraction import Source
@@ -151,6 +152,7 @@ def adapt(
         names = [spelling[name] for name in names]
         plan = plan_adaptation(model)
         adapted = adapt_model(plan, model, found, names, unwanted, strength, workers, seed)
+    warn_of_homophones(adapted, len(model.labels))
     return replace(adapted, y_axes=y_axes_of(samples, model.y_axes))
 
 

@@ -13,7 +13,7 @@ from scipy.ndimage import correlate1d
 from recognizer.demo.speech import RATE, synthetic_speech
 from recognizer.errors import InputError
 from recognizer_features.frontend import StreamingFrontEnd
-from recognizer_features.pretrained import PretrainedFrontEnd, background, frontend
+from recognizer_features.pretrained import PretrainedFrontEnd, frontend
 from recognizer_features.pretrained.background import Background
 from recognizer_features.pretrained.frontend import SILENCE
 from recognizer_features.pretrained.network import Block
@@ -28,7 +28,8 @@ def frames_of(samples, rate=RATE):
 
 
 def test_what_ships_is_at_most_8_mb():
-    assert frontend.SHIPPED.stat().st_size + background.SHIPPED.stat().st_size <= 8e6
+    background = frontend.SHIPPED.with_name(f"background-{FRONTEND.edition}.npz")
+    assert frontend.SHIPPED.stat().st_size + background.stat().st_size <= 8e6
 
 
 def test_frames_are_unit_vectors_at_the_frame_rate():

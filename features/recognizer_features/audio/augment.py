@@ -53,6 +53,19 @@ def reverberated(powers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return tail
 
 
+def in_a_room(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndarray:
+    """`samples` over a little hiss, and more often than not from across a random room."""
+    samples = (samples - samples.mean(dtype=np.float64)) / (np.ptp(samples) + 1e-20)
+    if rng.random() < 0.6:
+        length = int(rate * rng.uniform(0.3, 0.8)) + 1  # until it is 60 dB down
+        echo = rng.normal(size=length) * np.logspace(0, -3, length)
+        echo *= rng.uniform(1, 3) / np.linalg.norm(echo)
+        size = 1 << (len(samples) + length).bit_length()
+        echoed = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(echo, size))
+        samples += echoed[: len(samples)]
+    return samples + rng.normal(0, samples.std() * 10 ** -rng.uniform(1, 2), len(samples))
+
+
 @cache
 def _white_spectra(length: int, hop: int, size: int) -> np.ndarray:
     noise = np.random.default_rng(0).standard_normal(_NOISE_FRAMES * hop + length, np.float32)

@@ -7,12 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from recognizer_features.audio.augment import TELEPHONE_RATE
+from recognizer_features.audio.augment import TELEPHONE_RATE, in_a_room
 from recognizer_features.base.errors import InputError, UsageError
 from recognizer_features.base.stored import stored
 from recognizer_features.pretrained import bands
-from recognizer_features.pretrained.network import FRAMES_A_STEP, Block, SpeechNetwork
+from recognizer_features.pretrained.network import FRAMES_A_STEP, Block, SpeechNetwork, normalised
 from recognizer_features.pretrained.streaming import NetworkStream, resting_state
+from recognizer_features.pretrained.tones import COLUMNS, ToneStream
 from recognizer_features.samples import Audio
 
 SHIPPED = Path(__file__).with_name("network.npz")
@@ -22,6 +23,7 @@ _QUIET = 0.6
 _LONGEST_CLOSURE = 8  # frames of silence inside a word, before a stop is released
 _LEAST_PART = 0.3  # a stretch of speech that much of the longest is no stray sound
 _FEWEST_FRAMES = 6
+_SAME_SOUND = 0.6  # a cosine
 
 
 @stored("pretrained")
@@ -35,6 +37,8 @@ class PretrainedFrontEnd:
 
     network: SpeechNetwork
     filters: np.ndarray  # (FFT bins, bands)
+    edition: int = 1  # which of the networks that have been released it is
+    tones: bool = False  # whether more columns say how the pitch moves
 
     frame_rate = FRAMES_A_STEP * bands.RATE / bands.STEP
     alphabet = 0
@@ -50,30 +54,41 @@ class PretrainedFrontEnd:
                 Block(taps, int(ahead), *rest) for taps, ahead, *rest in zip(*parts, strict=True)
             ]
             ends = {name: file[name] for name in ("stem", "stem_bias", "head", "head_bias")}
-            return cls(SpeechNetwork(blocks=tuple(blocks), **ends), file["filters"])
+            return cls(
+                SpeechNetwork(blocks=tuple(blocks), **ends), file["filters"], int(file["edition"])
+            )
 
     def save(self, path: Path) -> None:
-        arrays: dict[str, Any] = dict(vars(self.network), filters=self.filters)
+        arrays: dict[str, Any] = dict(
+            vars(self.network), filters=self.filters, edition=self.edition
+        )
         blocks = [vars(block) for block in arrays.pop("blocks")]
         arrays |= {name: np.stack([block[name] for block in blocks]) for name in blocks[0]}
         np.savez(path, **arrays)
 
-    def __reduce__(self) -> tuple[type, tuple[SpeechNetwork, np.ndarray]]:
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         # The single-precision weights are cheaper to make again than to send to a worker.
-        return type(self), (self.network, self.filters)
+        return type(self), (self.network, self.filters, self.edition, self.tones)
 
     @property
     def streams(self) -> tuple[int, ...]:
-        return (self.network.dims,)
+        return (self.network.dims + COLUMNS * self.tones,)
 
     def extract(self, sample: Audio) -> np.ndarray:
         """(frames, dims) float32. The level, a DC offset and silence around it change nothing."""
         return self.stream(sample.rate).finish(sample.samples)[: self._count(sample)]
 
     def variant(self, sample: Audio, rng: np.random.Generator) -> np.ndarray:
-        """Like `extract`, played a little faster or slower, which makes it another voice."""
+        """Like `extract`, in a room, and played faster or slower, which makes it another voice."""
         rate = max(round(sample.rate * np.exp(rng.uniform(-0.15, 0.15))), 1)
-        return NetworkStream(*self._ready, rate).finish(sample.samples)
+        near, far = (
+            self._stream(rate).finish(samples)
+            for samples in (sample.samples, in_a_room(sample.samples, sample.rate, rng))
+        )
+        # The room may blur a sound, but not replace it, nor move the word's ends.
+        speech = np.linalg.norm(near[:, 1:], axis=1, keepdims=True)
+        far = np.hstack([near[:, :1], speech * normalised(far[:, 1:])])
+        return np.where(np.vecdot(near, far)[:, None] > _SAME_SOUND, far, near)
 
     def span(self, frames: np.ndarray) -> tuple[int, int]:
         """From the first to the last stretch of speech that is more than a stray sound."""
@@ -100,7 +115,10 @@ class PretrainedFrontEnd:
                 f"the recording is sampled at {rate} Hz and this model needs at least"
                 f" {TELEPHONE_RATE} Hz: record at a higher rate, or train with --features mfcc"
             )
-        return NetworkStream(*self._ready, rate)
+        return self._stream(rate)
+
+    def _stream(self, rate: int) -> NetworkStream:
+        return (ToneStream if self.tones else NetworkStream)(*self._ready, rate)
 
     def _count(self, sample: Audio) -> int:
         return max(int(sample.seconds * self.frame_rate), 1)

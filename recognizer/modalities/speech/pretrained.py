@@ -2,10 +2,12 @@
 
 import logging
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 from recognizer.corpus.kinds import load_as
 from recognizer.emissions import FAMILIES
+from recognizer.modalities.speech.tonal_pairs import closest_pair
 from recognizer.modalities.survey import Survey
 from recognizer.recipe import Recipe
 from recognizer_features.audio.augment import TELEPHONE_RATE
@@ -71,4 +73,13 @@ def choose(recipe: Recipe, survey: Survey) -> tuple[Recipe, PretrainedFrontEnd]:
         # Its rejection needs no held-out samples, so a small corpus is spared the trial.
         if not plenty and recipe.refine in (None, "none") and recipe.duration != "rescore":
             recipe = recipe.filled(held_out=0.0)
-    return recipe, PretrainedFrontEnd.load()
+    frontend = PretrainedFrontEnd.load()
+    return recipe, replace(frontend, tones=True) if needs_tones(survey) else frontend
+
+
+def needs_tones(survey: Survey) -> bool:
+    pair = closest_pair(survey.samples, survey.labels)
+    if pair is None or not pair.tonal:
+        return False
+    logger.info("%r and %r differ by tone, so the model follows the pitch too", *pair.labels)
+    return True
