@@ -17,6 +17,7 @@ from recognizer import (
     transcribe,
 )
 from recognizer.errors import UsageError
+from recognizer.search import calibrator
 from recognizer.search.keywords import MOST_STATES, Keywords
 from recognizer_features.pretrained import PretrainedFrontEnd
 
@@ -111,6 +112,52 @@ def test_each_thing_to_reject_is_rejected_however_like_a_word_it_is(how, model, 
     assert (answers(warned, takes[0]) == takes[1]).all()
 
 
+def test_a_marked_false_alarm_stays_away_wherever_it_falls_on_the_steps(model, takes):
+    marked = takes[0][0]  # nothing could be nearer to a word than one of its own takes
+    warned = adapt(model, [], [], rejects=[marked], jobs=1)
+    for delay in range(0, 640, 37):
+        replayed = joined(np.full(delay, marked.samples[0]), marked)
+        assert [each.label for each in spot(model, replayed)] == [takes[1][0]]
+        assert not list(spot(warned, replayed)) and answers(warned, [replayed]) == [None]
+
+
+@pytest.mark.parametrize("how", ["train", "adapt"])
+def test_a_take_that_is_unlike_the_others_becomes_another_pronunciation(how, takes, said):
+    samples = [*takes[0], *(said("cancel", each) for each in STRANGERS)]
+    labels, odd = [*takes[1], *["cancel"] * len(STRANGERS)], said("digit", 7)
+    if how == "train":
+        model = train([*samples, odd], [*labels, "cancel"], jobs=1)
+    else:
+        model = adapt(train(samples, labels, jobs=1), [odd], ["cancel"], strength=1e3, jobs=1)
+    assert answers(model, [odd, said("digit", 7, 2), *samples]).tolist() == ["cancel"] * 2 + labels
+    assert [each.label for each in spot(model, odd)] == ["cancel"]
+
+
+def test_a_take_that_is_plainly_another_class_is_named(takes, said, caplog):
+    samples = [*takes[0], *(said("cancel", each) for each in STRANGERS), takes[0][0]]
+    names = [*map(str, range(len(samples) - 1)), "misfiled.wav"]
+    model = train(samples, [*takes[1], *["cancel"] * 6], sources=names, jobs=1)
+    assert "misfiled.wav" in caplog.text
+    assert answers(model, takes[0]).tolist() == takes[1].tolist()
+
+
+def test_a_word_gets_the_same_answer_as_a_clip_and_in_a_stream(model, strangers, said):
+    clips = [*strangers[0], *(said(word, each) for word in OTHERS for each in STRANGERS)]
+    for clip, answer in zip(clips, model.recognize(clips, jobs=1), strict=True):
+        if not 0.1 < answer.confidence < 0.9:
+            assert [each.label for each in spot(model, clip)] == [answer.label] * bool(answer.label)
+
+
+def test_a_decision_depends_on_the_model_alone(model, strangers, tmp_path, monkeypatch):
+    before = [list(spot(model, clip)) for clip in strangers[0][:5]]
+    model.save(tmp_path / "words.hmm")
+    monkeypatch.setattr(calibrator, "defaults_path", None)
+    calibrator.defaults.cache_clear()
+    assert [
+        list(spot(Model.load(tmp_path / "words.hmm"), clip)) for clip in strangers[0][:5]
+    ] == before
+
+
 def test_another_take_hardly_loosens_rejection(model, takes, said):
     others = [said(word, speaker) for word in OTHERS for speaker in (2, 12)]
     more = train([*takes[0], said("cancel", 7)], [*takes[1], "cancel"], jobs=1)
@@ -181,9 +228,9 @@ def test_richer_models_give_keywords_whose_sounds_are_in_order(options, model, t
 def test_long_takes_are_never_matched_step_against_step(takes, monkeypatch):
     lengths, match = [], Keywords.match
 
-    def measured(keywords, word, *steps, **options):
-        lengths.append(keywords.lengths[word])
-        return match(keywords, word, *steps, **options)
+    def measured(keywords, *steps):
+        lengths.append(keywords.lengths.max())
+        return match(keywords, *steps)
 
     monkeypatch.setattr(Keywords, "match", measured)
     frontend = PretrainedFrontEnd.load()

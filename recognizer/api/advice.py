@@ -31,7 +31,7 @@ def spotting_advice(model: Model, false_alarms: float = FALSE_ALARMS) -> list[Ad
 
 def _hard(verification: Verification, labels: tuple[str, ...], false_alarms: float) -> list[Advice]:
     """Classes that other talk comes so near that their threshold is above a stranger's score."""
-    thresholds, found = verification.thresholds(false_alarms), []
+    thresholds, found = verification.levels - verification.spreads * np.log(false_alarms), []
     paths = (np.flatnonzero(verification.targets == target) for target in range(len(labels)))
     easiest = [words[thresholds[words].argmin()] for words in paths]
     for word in sorted(easiest, key=lambda word: -thresholds[word]):

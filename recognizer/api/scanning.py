@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from threading import Lock
@@ -12,7 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.api.spotting import FALSE_ALARMS, check_false_alarms, detection_of, verification_of
+from recognizer.api.spotting import (
+    FALSE_ALARMS,
+    check_false_alarms,
+    delay_of,
+    detection_of,
+    verification_of,
+)
 from recognizer.corpus import Clip, find_recordings, stream_audio
 from recognizer.corpus.audio.codec import Header, read_header
 from recognizer.errors import InputError
@@ -21,7 +28,9 @@ from recognizer.model.online_scorer import streaming_frontend
 from recognizer.progress import counting, track
 from recognizer.results import Detection
 from recognizer.runtime.workers import working
+from recognizer.search.context import Decision
 from recognizer.search.spotting import Spotter
+from recognizer_features.base.compiled import interpreted
 from recognizer_features.samples import Audio
 
 # In whole seconds, so that a piece's frames are those of its recording.
@@ -40,6 +49,7 @@ class Scan:
     words: tuple[Detection, ...] = ()
     candidates: tuple[Detection, ...] = ()  # found at a looser setting, if one was asked for
     error: str | None = None
+    delays: tuple[float, ...] = ()  # seconds from each word's end until a live stream gives it
 
 
 class _Piece(NamedTuple):
@@ -159,30 +169,35 @@ def _search_piece(piece: _Piece, model: Model, settings: Sequence[float], meter:
             reached = first + samples / block.rate
             meter.reach(piece, reached - piece.start)
 
-    def placed(word: Detection) -> Detection:
+    def placed(decision: Decision) -> Detection:
+        word = detection_of(model, decision)
         # The last step is filled up with silence, which the recording does not hold.
         end = min(round(first + word.end, _DECIMALS), reached)
         return replace(word, start=round(first + word.start, _DECIMALS), end=end)
 
-    words, *candidates = (
-        tuple(word for word in map(placed, found) if piece.start < word.end <= piece.stop)
-        for found in _spot_at_each(model, blocks(), settings)
+    with interpreted() if piece.seconds < _TASK else nullcontext():
+        spotted = _spot_at_each(model, blocks(), settings)
+    own, *looser = (
+        [d for d in each if piece.start < placed(d).end <= piece.stop] for each in spotted
     )
-    return Scan(piece.path, reached, words, tuple(chain(*candidates)))
+    words, candidates = (tuple(map(placed, each)) for each in (own, chain(*looser)))
+    return Scan(
+        piece.path, reached, words, candidates, delays=tuple(delay_of(model, d) for d in own)
+    )
 
 
 def _spot_at_each(
     model: Model, blocks: Iterator[Audio], settings: Sequence[float]
-) -> list[list[Detection]]:
+) -> list[list[Decision]]:
     """The words at each of the `settings` for false alarms, from one pass of the network."""
-    verification = verification_of(model)
-    found: dict[Spotter, list[Detection]] = {
-        Spotter(verification, verification.thresholds(setting)): [] for setting in settings
+    spotter_at = partial(Spotter, verification_of(model), model.classifier)
+    # Candidates wait for all that follows them, so that each has its whole confidence.
+    found: dict[Spotter, list[Decision]] = {
+        spotter_at(setting, eager=not place): [] for place, setting in enumerate(settings)
     }
     for frames in chain(_frames(model, blocks), [None]):
         for spotter, words in found.items():
-            spotted = spotter.finish() if frames is None else spotter.push(frames)
-            words += [detection_of(model, each) for each in spotted]
+            words += spotter.finish() if frames is None else spotter.push(frames)
     return list(found.values())
 
 
@@ -198,4 +213,5 @@ def _joined(path: Path, scans: Sequence[Scan]) -> Scan:
         return Scan(path, error=f"{path}: {causes[0]}")
     words = tuple(word for scan in scans for word in scan.words)
     candidates = tuple(word for scan in scans for word in scan.candidates)
-    return Scan(path, scans[-1].seconds, words, candidates)
+    delays = tuple(delay for scan in scans for delay in scan.delays)
+    return Scan(path, scans[-1].seconds, words, candidates, delays=delays)

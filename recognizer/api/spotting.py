@@ -10,15 +10,17 @@ from recognizer.model import Model
 from recognizer.model.online_decoder import read_chunks
 from recognizer.model.online_scorer import streaming_frontend
 from recognizer.results import Detection
-from recognizer.search.spotting import WAIT, Spotted, Spotter
+from recognizer.search.calibrator import EVEN_FALSE_ALARMS
+from recognizer.search.context import Decision
+from recognizer.search.spotting import Spotter
 from recognizer.search.verification import Verification
+from recognizer_features.base.compiled import interpreted
 from recognizer_features.pretrained import PretrainedFrontEnd
 from recognizer_features.pretrained.network import FRAMES_A_STEP
 from recognizer_features.samples import Audio
 
-FALSE_ALARMS = 0.5
+FALSE_ALARMS = EVEN_FALSE_ALARMS
 _RATES = (0.001, 1000.0)
-_SAID_AN_HOUR = 5.0  # the prior behind a detection's confidence
 
 
 def verification_of(model: Model) -> Verification:
@@ -41,24 +43,28 @@ class KeywordStream:
         verification, self._model, self._rate = verification_of(model), model, rate
         check_false_alarms(false_alarms)
         self._stream = streaming_frontend(model.pipeline).stream(rate)
-        self._spotter = Spotter(verification, verification.thresholds(false_alarms))
+        self._spotter: Any = Spotter(verification, model.classifier, false_alarms)
         self._finished = False
 
     def feed(self, chunk: np.ndarray | Audio) -> list[Detection]:
         """Take the next samples, (n,) or (n, 1) floats or integers. Gives the words found."""
         if self._finished:
             raise UsageError("the stream is finished; make a new one for more input")
-        return self._timed(self._spotter.push(self._stream.push(chunk_samples(chunk, self._rate))))
+        frames = self._stream.push(chunk_samples(chunk, self._rate))
+        with interpreted():  # so that listening never loads the compiler
+            return list(map(self._detection, self._spotter.push(frames)))
 
     def finish(self) -> list[Detection]:
         """End the input, and give the words that `feed` has not."""
         if self._finished:
             return []
         self._finished = True
-        return self._timed([*self._spotter.push(self._stream.finish()), *self._spotter.finish()])
+        with interpreted():
+            found = [*self._spotter.push(self._stream.finish()), *self._spotter.finish()]
+        return list(map(self._detection, found))
 
-    def _timed(self, spotted: list[Spotted]) -> list[Detection]:
-        return [detection_of(self._model, each) for each in spotted]
+    def _detection(self, found: Any) -> Detection:
+        return detection_of(self._model, found)
 
 
 def check_false_alarms(false_alarms: float) -> None:
@@ -67,14 +73,11 @@ def check_false_alarms(false_alarms: float) -> None:
         raise UsageError(f"false alarms must be {limits} an hour, not {false_alarms}")
 
 
-def detection_of(model: Model, spotted: Spotted, said_an_hour: float = _SAID_AN_HOUR) -> Detection:
-    verification, frontend = verification_of(model), streaming_frontend(model.pipeline)
-    # Rounded, since the last bits depend on how the input was cut.
-    score = round(spotted.score, 3)
-    confidence = said_an_hour / (said_an_hour + verification.false_alarms(spotted.word, score))
-    label = model.labels[verification.targets[spotted.word]]
-    times = frontend.boundary(spotted.start), frontend.boundary(spotted.stop)
-    return Detection(label, *times, confidence, score)
+def detection_of(model: Model, decision: Decision) -> Detection:
+    found, frontend = decision.hypothesis, streaming_frontend(model.pipeline)
+    label = model.labels[verification_of(model).targets[found.word]]
+    times = frontend.boundary(found.start), frontend.boundary(found.stop)
+    return Detection(label, *times, decision.confidence, round(found.score, 3))
 
 
 def chunk_samples(chunk: np.ndarray | Audio, rate: int) -> np.ndarray:
@@ -102,14 +105,14 @@ def spot(model: Model, recording: Any, false_alarms: float = FALSE_ALARMS) -> It
     yield from stream.finish()
 
 
-def lowest_setting(model: Model, word: Detection) -> float:
+def lowest_setting(word: Detection) -> float:
     """The fewest false alarms an hour that one must allow for `word` to be found."""
-    paths = np.count_nonzero(verification_of(model).targets == model.labels.index(word.label))
-    return float(paths * _SAID_AN_HOUR * (1 / word.confidence - 1))
+    return EVEN_FALSE_ALARMS * (1 / word.confidence - 1)
 
 
-def latency(model: Model) -> float:
-    """Seconds of sound that a stream needs after a detection's end, before it gives it out."""
+def delay_of(model: Model, decision: Decision) -> float:
+    """Seconds of sound that a stream needs after the word's end, before it gives the word."""
     frontend = model.pipeline.frontend
     assert isinstance(frontend, PretrainedFrontEnd)
-    return frontend.boundary((WAIT + frontend.network.ahead) * FRAMES_A_STEP)
+    waited = decision.frame - decision.hypothesis.stop
+    return frontend.boundary(waited + frontend.network.ahead * FRAMES_A_STEP)

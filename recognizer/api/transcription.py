@@ -16,13 +16,12 @@ from recognizer.modalities.planning import LINE_READERS
 from recognizer.model import Model
 from recognizer.model.extraction import for_each
 from recognizer.model.online_decoder import OnlineDecoder, read_chunks
+from recognizer.model.segments import Judged, SegmentJudge
 from recognizer.results import Transcript, Word
 from recognizer.runtime.workers import working
 from recognizer.search.beam import Segment
-from recognizer.search.context import StringVerifier, Verified
 from recognizer.search.grammar import Grammar
 from recognizer.search.sentences import SentenceFinder
-from recognizer.search.verification import Verification
 from recognizer_features.samples import Audio
 
 # A word that is cut out of a string fits less well than the lone words that set the model's own.
@@ -55,11 +54,8 @@ class WordStream:
         )
         self._frontend = self._decoder.scorer.frontend
         self._sentences = SentenceFinder[Word](self._grammar, self._frontend.frame_rate)
-        self._verifier: StringVerifier | None = None
-        if isinstance(model.rejection, Verification):
-            self._verifier = StringVerifier(model.rejection, self._decoder.scorer.frames)
+        self._judge = SegmentJudge(self._decoder, model.rejection)
         self._clear: list[int] = []  # the labels of all words that reached the threshold
-        self._stop = 0  # the frame at which the last of them ended
         self._words: list[Word] = []  # those that were given out
         self._transcript: Transcript | None = None
 
@@ -78,8 +74,7 @@ class WordStream:
         if self._transcript is not None:
             return []
         words = self._take(self._decoder.finish())
-        if self._verifier:
-            words += self._keep(self._verifier.advance(self._decoder.search.frames, last=True))
+        words += self._keep(self._judge.finish())
         words += self._release(np.inf)
         self._transcript = self._summed_up()
         return words
@@ -93,26 +88,13 @@ class WordStream:
     def _take(self, settled: Iterator[tuple[Segment | None, int]]) -> list[Word]:
         words = []
         for segment, next_start in settled:
-            if segment:
-                words += self._keep(self._verify(segment, next_start))
-            now: float = next_start
-            if self._verifier:
-                words += self._keep(self._verifier.advance(next_start))
-                now = min(now, self._verifier.held_from)
-            words += self._release(now)
+            words += self._keep(self._judge.take(segment, next_start))
+            words += self._release(min(next_start, self._judge.held_from))
         return words
 
-    def _verify(self, segment: Segment, next_start: int) -> list[Verified]:
-        """The words whose confidence is known now that `segment` is settled."""
-        if self._verifier:
-            evidence = self._decoder.weigh(segment, self._verifier.stop, next_start)
-            return self._verifier.add(segment, evidence)
-        evidence = self._decoder.weigh(segment, self._stop, next_start)
-        return [Verified(segment, evidence, self._model.rejection.confidences(evidence)[0])]
-
-    def _keep(self, verified: list[Verified]) -> list[Word]:
+    def _keep(self, judged: list[Judged]) -> list[Word]:
         words = []
-        for each in verified:
+        for each in judged:
             words += self._release(each.segment.start)
             self._classify(*each)
         return words
@@ -130,15 +112,13 @@ class WordStream:
                 continue
             shares = softmax(evidence.logits[0] + weights) * confidences[weights > -np.inf].sum()
             confidence = float(shares.max())
-            if self._verifier:  # the last bits of its frames depend on how the input was cut
-                confidence = round(confidence, 3)
+            confidence = round(confidence, 5)  # the last bits depend on how the input was cut
             if confidence >= self._threshold:
                 label = int(classes[(evidence.logits[0] + weights).argmax()])
                 start, end = map(self._frontend.boundary, (segment.start, segment.stop))
                 word = Word(self._model.labels[label], start, end, confidence)
                 self._sentences.add(word, label, segment.start, segment.stop)
                 self._clear.append(label)
-                self._stop = segment.stop
                 return
 
     def _summed_up(self) -> Transcript:

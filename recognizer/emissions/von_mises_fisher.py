@@ -1,7 +1,7 @@
 """Mixtures of von Mises-Fisher densities, for frames whose direction is all that counts."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -71,6 +71,16 @@ class VonMisesFisherMixtures(ExponentialMixtures):
     def resultants(self) -> np.ndarray:
         """(densities, dims) the mean of the frames that each density has learned from."""
         return np.einsum("dc,dcx->dx", self.weights, self.moments[..., :-1])
+
+    def extended(self, means: np.ndarray) -> Self:
+        """With a density of one component more for each of `means` (n, dims)."""
+        weights = np.eye(1, self.weights.shape[1]).repeat(len(means), axis=0)
+        moments = weights[..., None] * self._statistics(means)[:, None]
+        return replace(
+            self,
+            weights=np.vstack([self.weights, weights]),
+            moments=np.vstack([self.moments, moments]),
+        )
 
     @property
     def score_range(self) -> ScoreRange:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recognizer.api.scanning import Scan, spot_files
-from recognizer.api.spotting import FALSE_ALARMS, latency, lowest_setting
+from recognizer.api.spotting import FALSE_ALARMS, lowest_setting
 from recognizer.corpus import Clip, Interval, Recording, find_recordings, fingerprint, load_sample
 from recognizer.corpus.annotations.tiers import Timed
 from recognizer.errors import InputError, UsageError
@@ -237,15 +237,16 @@ def evaluate_spotting(
     for group in own, others:
         if group and all(scan.error for scan in group):
             raise InputError(f"{group[0].error}; none of these recordings could be searched")
-    occurrences, labelled = _score(model, labels, own, list(intervals.values()))
+    occurrences, labelled = _score(labels, own, list(intervals.values()))
     lengths = {scan.path: scan.seconds for scan in scans if not scan.error}
+    waits = {(s.path, w): delay for s in own for w, delay in zip(s.words, s.delays, strict=True)}
     evaluation = SpottingEvaluation(
         labels,
         false_alarms,
         occurrences,
         labelled,
-        _score(model, labels, others, [[]] * len(others))[1] if others else None,
-        _delays(model, occurrences, lengths),
+        _score(labels, others, [[]] * len(others))[1] if others else None,
+        _delays(model, occurrences, lengths, waits),
         _count_seen(model, occurrences, lengths),
         lengths,
         [scan for scan in scans if scan.error],
@@ -280,7 +281,7 @@ def pair_by_time(labelled: Sequence[Timed], found: Sequence[Timed]) -> dict[int,
 
 
 def _score(
-    model: Model, labels: Sequence[str], scans: Sequence[Scan], intervals: Sequence[list[Interval]]
+    labels: Sequence[str], scans: Sequence[Scan], intervals: Sequence[list[Interval]]
 ) -> tuple[list[Occurrence], Searched]:
     occurrences, false_alarms, candidates = [], [], []
     for scan, stretches in zip(scans, intervals, strict=True):
@@ -289,13 +290,13 @@ def _score(
         loose_hits, loose_wrong = _sort_out(said, scan.candidates, labels)
         for index, interval in enumerate(said):
             word = hits.get(index, loose_hits.get(index))
-            setting = lowest_setting(model, word) if word else np.inf
+            setting = lowest_setting(word) if word else np.inf
             occurrences.append(Occurrence(scan.path, interval, hits.get(index), setting))
         false_alarms += [
-            FalseAlarm(scan.path, word, lowest_setting(model, word), _label_at(word, stretches))
+            FalseAlarm(scan.path, word, lowest_setting(word), _label_at(word, stretches))
             for word in wrong
         ]
-        candidates += [FalseAlarm(scan.path, w, lowest_setting(model, w)) for w in loose_wrong]
+        candidates += [FalseAlarm(scan.path, w, lowest_setting(w)) for w in loose_wrong]
     count, seconds = sum(not scan.error for scan in scans), sum(scan.seconds for scan in scans)
     return occurrences, Searched(count, seconds, false_alarms, candidates)
 
@@ -320,19 +321,22 @@ def _is_whole(interval: Interval, seconds: float) -> bool:
 
 
 def _delays(
-    model: Model, occurrences: Sequence[Occurrence], lengths: dict[Path, float]
+    model: Model,
+    occurrences: Sequence[Occurrence],
+    lengths: dict[Path, float],
+    waits: dict[tuple[Path, Detection], float],
 ) -> np.ndarray:
     """A word ends with its label, or in an uncut sample where the front end hears it end."""
     frontend, lags, takes = streaming_frontend(model.pipeline), [], []
     for path, interval, hit, _ in occurrences:
         if hit and not _is_whole(interval, lengths[path]):
-            lags.append(hit.end - interval.end)
+            lags.append(hit.end + waits[path, hit] - interval.end)
         elif hit and lengths[path] <= _LONGEST_TAKE:
             takes.append((path, hit))
     for path, hit in takes[:: len(takes) // _MOST_ENDPOINTS + 1]:
         _, stop = frontend.span(frontend.extract(load_sample(Clip(path))))
-        lags.append(hit.end - frontend.boundary(stop))
-    return np.array(lags) + latency(model)
+        lags.append(hit.end + waits[path, hit] - frontend.boundary(stop))
+    return np.array(lags)
 
 
 def _count_seen(model: Model, occurrences: Sequence[Occurrence], lengths: dict[Path, float]) -> int:

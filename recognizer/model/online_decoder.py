@@ -1,7 +1,7 @@
 """Finding the words of endless input: a search places them, and the classifier weighs each."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -15,7 +15,7 @@ from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier, Evidence
 from recognizer.hmm.graph import OUTSIDE, Graph
 from recognizer.model.online_scorer import OnlineScorer
-from recognizer.search.beam import BeamSearch, Segment, build_network
+from recognizer.search.beam import BeamSearch, Replay, Segment, build_network
 from recognizer.search.grammar import Grammar
 from recognizer_features.pipeline import FeaturePipeline
 
@@ -33,6 +33,8 @@ _RANGED_WORD_COST = 0.75  # so that a word of a frame or two gains nothing eithe
 _LARGEST_PAID_LOOP = 10  # labels; each word of a larger loop would cost so much that short ones go
 _BEAM = 100.0
 _MOST_ACTIVE = 64  # words and nodes, and two more for each label
+# A forced word may fit badly, and paths that hurry on through other talk may lead for long.
+_FORCED_BEAM, _FORCED_ACTIVE = 1e6, 4096
 # In seconds.
 _PATIENCE, _LULL = 10.0, 0.5
 _MARGIN = 0.1  # of pause on each side of a word, for a classifier that has silence states
@@ -42,7 +44,8 @@ class OnlineDecoder:
     """Follows `grammar` through input of `rate` hertz.
 
     Unless it is `forced`, a word that fits far better than the grammar's own is found in their
-    place. The caller can then tell that no sentence was said.
+    place. The caller can then tell that no sentence was said. A `forced` one is used to `place`
+    the words, and another to `replay` them.
     """
 
     def __init__(
@@ -56,15 +59,17 @@ class OnlineDecoder:
         forced: bool = False,
     ) -> None:
         hmms, self._pipeline, self._classifier = classifier.hmms, pipeline, classifier
-        self.scorer = OnlineScorer(pipeline, hmms, rate)
+        self.scorer = OnlineScorer(pipeline, hmms, rate, forced=forced)
         frame_rate = self.scorer.frontend.frame_rate
         self._margin = 0 if hmms.graphs.silence is None else round(_MARGIN * frame_rate)
+        self._lull = round(_LULL * frame_rate)
         if not (forced or grammar.is_loop):
             grammar = grammar.with_backoff(_BACKOFF_COST)
         graphs = [hmms.graphs.words[label] for label in range(len(grammar.labels))]
         if known := hmms.emissions.score_range:
             self._scale = _PERFECT_SECOND / frame_rate / (known.perfect - known.chance)
-            bonus = _WORD_BONUS / frame_rate / _TRANSITION_SCALE
+            # Forced paths all end with the same words, so it would only favour those that hurry.
+            bonus = 0.0 if forced else _WORD_BONUS / frame_rate / _TRANSITION_SCALE
             graphs = [_with_final_weight(graph, bonus * graph.shortest) for graph in graphs]
             word_cost, scale = _RANGED_WORD_COST, _TRANSITION_SCALE
             if grammar.is_loop:
@@ -73,14 +78,30 @@ class OnlineDecoder:
             self._scale = _ACOUSTIC_SCALE / frame_rate
             word_cost, scale = _WORD_COST, self._scale
         network = build_network(grammar, graphs, hmms.transitions, word_cost=word_cost, scale=scale)
-        self.search = BeamSearch(
+        self.search: BeamSearch | Replay = BeamSearch(
             network,
             top,
-            beam=_BEAM,
-            most_active=_MOST_ACTIVE + 2 * len(graphs),
+            beam=_FORCED_BEAM if forced else _BEAM,
+            most_active=_FORCED_ACTIVE if forced else _MOST_ACTIVE + 2 * len(graphs),
             patience=_PATIENCE * frame_rate,
-            lull=math.inf if forced else _LULL * frame_rate,
+            lull=self._lull,
+            settles=not forced,
         )
+
+    def place(self, chunks: Iterable[np.ndarray]) -> list[Segment]:
+        """The best whole sentence in all the input. A word's best place may always be to come."""
+        for scores, filler in self.scorer.all(chunks):
+            self.search.advance(self._scale * scores, self._scale * filler)
+        return [word for path in self.search.sentences()[:1] for word in path.segments]
+
+    def replay(
+        self, segments: Sequence[Segment], chunks: Iterable[np.ndarray]
+    ) -> Iterator[tuple[Segment | None, int]]:
+        """Like `push` and `finish` on all the input, for words that were placed in it before."""
+        self.search = Replay(segments, self._lull)
+        for chunk in chunks:
+            yield from self.push(chunk)
+        yield from self.finish()
 
     def push(self, chunk: np.ndarray) -> Iterator[tuple[Segment | None, int]]:
         """Each word that is settled, with the frame at which the next seems to begin.

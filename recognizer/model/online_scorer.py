@@ -1,6 +1,6 @@
 """From endless input to the scores of its frames, in blocks that do not depend on the chunks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -15,6 +15,8 @@ _BLOCK_SECONDS = 0.1
 # cost, which shrinks near the noise floor. That serves models with no silence states, and sounds
 # that theirs never heard.
 _FILLER_DECIBELS, _FILLER_COSTS = (3.0, 12.0), (1.0, 18.0)
+# Forced words cannot be lost to a cheap filler, and would stretch over other talk if it is dear.
+_FORCED_FILLER_COSTS = (1.0, 6.0)
 
 
 def streaming_frontend(pipeline: FeaturePipeline) -> StreamingFrontEnd:
@@ -26,7 +28,10 @@ def streaming_frontend(pipeline: FeaturePipeline) -> StreamingFrontEnd:
 class OnlineScorer:
     """Scores input of `rate` hertz as it comes, and remembers its last `MEMORY_SECONDS`."""
 
-    def __init__(self, pipeline: FeaturePipeline, hmms: HmmSet, rate: int | None) -> None:
+    def __init__(
+        self, pipeline: FeaturePipeline, hmms: HmmSet, rate: int | None, *, forced: bool = False
+    ) -> None:
+        self._costs = _FORCED_FILLER_COSTS if forced else _FILLER_COSTS
         self.frontend = streaming_frontend(pipeline)
         self._stream, self._pipeline = self.frontend.stream(rate), pipeline
         self._emissions, self._densities = hmms.emissions, np.arange(len(hmms.emissions))
@@ -42,6 +47,11 @@ class OnlineScorer:
 
     def finish(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         return self._blocks(self._stream.finish(), ahead=1)
+
+    def all(self, chunks: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for chunk in chunks:
+            yield from self.push(chunk)
+        yield from self.finish()
 
     @property
     def oldest(self) -> int:
@@ -75,5 +85,5 @@ class OnlineScorer:
         silence = scores[self._silent].max(axis=0, initial=-np.inf)
         if known := self._emissions.score_range:
             return np.maximum(known.chance, silence)
-        cost = np.interp(np.inf if levels is None else levels, _FILLER_DECIBELS, _FILLER_COSTS)
+        cost = np.interp(np.inf if levels is None else levels, _FILLER_DECIBELS, self._costs)
         return np.maximum(scores.max(axis=0) - cost, silence)

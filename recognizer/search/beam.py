@@ -1,5 +1,6 @@
 """Viterbi beam search through a grammar whose words are HMMs, a few frames at a time."""
 
+from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -69,7 +70,7 @@ class BeamSearch:
     States that fall `beam` below the best are dropped, and the beam narrows while over
     `most_active` words and nodes are within it. So are states that differ from the best about
     words that ended `patience` frames ago, or `lull` frames ago while the best is a whole sentence.
-    With none of the four, the search is exact.
+    With none of the four, the search is exact. Unless it `settles`, it gives no word as it goes.
     """
 
     def __init__(
@@ -81,8 +82,10 @@ class BeamSearch:
         most_active: int | None = None,
         patience: float = np.inf,
         lull: float = np.inf,
+        settles: bool = True,
     ) -> None:
         self._network, self._patience, self._lull = network, patience, lull
+        self._settles = settles
         cells = np.arange(len(network.first_slot) - 1)
         self._pruning = float(beam), most_active or len(cells)
         # The kernel clears a cell when it first needs it, so a large network costs little memory.
@@ -104,7 +107,7 @@ class BeamSearch:
         while (done := self._pass(scores, filler)) < len(scores):
             scores, filler = scores[done:], filler[done:]
             self._collect_records()
-        return self._settle()
+        return self._settle() if self._settles else []
 
     def next_start(self) -> int:
         """Where the best path begins its first word that is not settled, or else the present."""
@@ -210,3 +213,24 @@ class BeamSearch:
         segments = self._words_of(tips[0], self._settled)
         self._settled += len(segments)
         return segments
+
+
+class Replay:
+    """Stands in for a `BeamSearch` whose `segments` are known. Each comes `wait` frames late."""
+
+    def __init__(self, segments: Sequence[Segment], wait: int) -> None:
+        self._coming, self._wait = deque(segments), wait
+        self.frames = 0
+
+    def advance(self, scores: np.ndarray, filler: np.ndarray) -> list[Segment]:
+        self.frames += len(scores)
+        passed = []
+        while self._coming and self._coming[0].stop + self._wait <= self.frames:
+            passed.append(self._coming.popleft())
+        return passed
+
+    def next_start(self) -> int:
+        return min(self._coming[0].start, self.frames) if self._coming else self.frames
+
+    def sentences(self, *, unsettled: bool = False) -> list[Path]:
+        return [Path(0.0, [*self._coming])]

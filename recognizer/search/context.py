@@ -1,129 +1,140 @@
-"""Verifying the words of a string together, since each is evidence for its neighbours.
+"""Deciding on the hypotheses of a stream, once what lies around each is known.
 
-Other talk often resembles one taught word, but seldom a whole stretch of them from pause to pause.
-So the words of a stretch pool their odds, and speech that none of them explains counts against
-all. A word that its stretch does not bear out has to be good enough to be spotted in any talk.
+Other talk often resembles a word, but seldom between two pauses. A neighbour that is a taught word
+too is as good as a pause, as far as it can be trusted itself.
 """
 
-from collections import deque
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.decoding.classifier import Evidence
-from recognizer.search.beam import Segment
-from recognizer.search.verification import Verification
-from recognizer_features.pretrained.background import steps_of
+from recognizer.search.calibrator import probability
+from recognizer.search.verification import AFTER, BEFORE, Hypothesis, Verification, pause
 from recognizer_features.pretrained.frontend import SILENCE
 
-# Times are in frames of 20 ms.
-_PAUSE = 15
-_LONGEST_GAP = 50  # of other speech, after which a stretch is over even without a pause
-_FRINGE = 3  # of speech beside a word, which the search may have left out of it
-_SILENT = 0.5
-_NEIGHBOURS = 4  # on each side, which bounds the delay in speech that never pauses
-# In log odds.
-_FLUENCY = 3.0  # what a word loses by being run together with another
-_UNEXPLAINED = 1.0  # for a frame
-_MOST_LENT = 1.0  # so that one sure word does not vouch for the talk beside it
-_MOST_BORROWED = 8.0
-_SAID_AN_HOUR = 2.0  # the prior for a word amid other talk
+_FRINGE = 4  # frames of speech between two words, which the search may have left out of both
+_PAUSED = 0.85  # no neighbour could add much
+_NEIGHBOURS = 4  # that are waited for, which bounds the delay in speech that never pauses
+_CLEAR = 3.0  # log odds
 
 
-class Verified(NamedTuple):
-    segment: Segment
-    evidence: Evidence
-    confidences: np.ndarray  # (candidates,)
+class Decision(NamedTuple):
+    hypothesis: Hypothesis
+    log_odds: float
+    pauses: float
+    frame: int = 0  # of the stream, at which it was made
+
+    @property
+    def confidence(self) -> float:
+        # Rounded down, since the last bits depend on how the input was cut.
+        return probability(math.floor(10 * self.log_odds) / 10)
+
+
+class Side(NamedTuple):
+    """What lies on one side of a hypothesis. Both are from 0 to 1."""
+
+    pause: float
+    word: float = 0.0
 
 
 @dataclass
-class _Word:
-    segment: Segment
-    evidence: Evidence
-    # Log odds: if it were said alone; if it is amid other talk; the most that it may have.
-    alone: float
-    amid_talk: float
-    limit: float
-    # Frames of unexplained speech, as far as the next word or pause.
-    before: int
-    after: int = 0
+class _Held:
+    hypothesis: Hypothesis
+    before: Side
+    link: float  # from 0 to 1, how closely it follows the one before
 
 
-class StringVerifier:
-    """Holds each word until its stretch ends. `frames(start, stop)` gives those of the stream."""
+class Decider:
+    """Holds each hypothesis until its log odds are known, and gives those that reach `least`.
+
+    `frames(start, stop)` gives the stream's. `prior(word, start)` gives the policy's log odds,
+    which hold only for a word that stands clear of other talk. If `eager`, a word that is likely
+    whatever follows is given at once, with the odds that it has if talk follows. `fluency` scales
+    the calibrator's.
+    """
 
     def __init__(
-        self, verification: Verification, frames: Callable[[int, int], np.ndarray]
+        self,
+        verification: Verification,
+        frames: Callable[[int, int], np.ndarray],
+        prior: Callable[[int, int], float],
+        least: float = -math.inf,
+        *,
+        eager: bool = False,
+        fluency: float = 1.0,
     ) -> None:
-        self._verification, self._frames = verification, frames
-        self._words = deque[_Word]()  # the end of the present stretch
-        self._given = 0  # how many of them
-        self.stop = 0  # of the last word
+        self._verification, self._frames, self._prior = verification, frames, prior
+        self._least, self._eager = least, eager
+        self._fluency = fluency * verification.calibrator.fluency
+        self._last: _Held | None = None
+        self.held: list[_Held] = []
 
     @property
     def held_from(self) -> float:
-        """Where the first word that is still held begins."""
-        return self._words[self._given].segment.start if self._words else np.inf
+        """Where the first hypothesis that is still held begins."""
+        return self.held[0].hypothesis.start if self.held else math.inf
 
-    def add(self, segment: Segment, evidence: Evidence) -> list[Verified]:
-        """Take the next word, with the classifier's view of it. Gives those that are decided."""
-        decided = self.advance(segment.start)
-        lead_in = self._silent(max(self.stop, segment.start - _LONGEST_GAP), segment.start)
-        before, _ = _speech_until_pause(lead_in[::-1])
-        self._words.append(_Word(segment, evidence, *self._log_odds(evidence), before))
-        self.stop = segment.stop
-        # The newest word is no neighbour until what follows it is known.
-        return decided + self._give(len(self._words) - _NEIGHBOURS - 1)
+    def before(self, start: int) -> tuple[Side, float]:
+        """What lies before a hypothesis at `start`, and its link with the last one."""
+        first = max(start + BEFORE.start, 0)
+        quiet = pause(self._frames(first, start), start - first, BEFORE)
+        if not (last := self._last) or last.hypothesis.stop <= first:
+            return Side(quiet), 0.0
+        speech = float((1 - self._frames(last.hypothesis.stop, start)[:, SILENCE]).sum())
+        link = math.exp(min(1 - speech / _FRINGE, 0))
+        return Side(quiet, link * self._trust(last.hypothesis, last.before)), link
 
-    def advance(self, now: int, *, last: bool = False) -> list[Verified]:
-        """The words that are decided, knowing that no other begins before `now`."""
-        if not self._words:
-            return []
-        gap = self._silent(self.stop, min(now, self.stop + _LONGEST_GAP))
-        self._words[-1].after, paused = _speech_until_pause(gap)
-        if not (paused or last or now >= self.stop + _LONGEST_GAP):
-            return []
-        decided = self._give(len(self._words))
-        self._words.clear()
-        self._given = 0
-        return decided
+    def add(self, hypothesis: Hypothesis) -> None:
+        self._last = _Held(hypothesis, *self.before(hypothesis.start))
+        self.held.append(self._last)
 
-    def _silent(self, start: int, stop: int) -> np.ndarray:
-        return self._frames(start, stop)[:, SILENCE] > _SILENT
+    def is_clear(self, hypothesis: Hypothesis) -> bool:
+        """Whether it would be given as soon as it was added."""
+        before, _ = self.before(hypothesis.start)
+        return self._decision(hypothesis, before, Side(0.0)).log_odds >= max(self._least, _CLEAR)
 
-    def _log_odds(self, evidence: Evidence) -> tuple[float, float, float]:
-        verification = self._verification
-        (features,), (limit,) = verification.measure(evidence)
-        target = evidence.best[0]
-        word, match = verification.best_match(target, steps_of(evidence.batch.sequences.frames))
-        amid_talk = np.log(_SAID_AN_HOUR / verification.false_alarms(word, match.score))
-        return min(features @ verification.slopes + verification.bias, limit), amid_talk, limit
+    def advance(self, now: int, next_start: float, *, ended: bool = False) -> Iterator[Decision]:
+        """Frames are known up to `now`, and no other hypothesis begins before `next_start`."""
+        afters, ready, final = list[Side](), 0, ended
+        for place in reversed(range(len(self.held))):
+            stop = self.held[place].hypothesis.stop
+            after = Side(pause(self._frames(stop, min(stop + AFTER.stop, now)), 0, AFTER, ended))
+            if afters:
+                following = self.held[place + 1]
+                trust = self._trust(following.hypothesis, afters[-1])
+                after = after._replace(word=following.link * trust)
+            else:
+                final |= next_start >= stop + AFTER.stop
+            afters.append(after)
+            heard = ended or now >= stop + AFTER.stop
+            final = heard and (final or after.pause >= _PAUSED)
+            if final or len(afters) > _NEIGHBOURS or self._is_plain(self.held[place], after, heard):
+                ready = max(ready, place + 1)
+        decided, self.held = self.held[:ready], self.held[ready:]
+        for each, after in zip(decided, reversed(afters), strict=False):
+            decision = self._decision(each.hypothesis, each.before, after)
+            if decision.confidence >= probability(self._least):
+                yield decision._replace(frame=now)
 
-    def _give(self, count: int) -> list[Verified]:
-        decided = [self._verified(index) for index in range(self._given, count)]
-        self._given += len(decided)
-        while self._given > _NEIGHBOURS:
-            self._words.popleft()
-            self._given -= 1
-        return decided
+    def _is_plain(self, held: _Held, after: Side, heard: bool) -> bool:
+        """Whether what is still to come cannot change the answer."""
+        if held is self.held[0]:
+            best = self._decision(held.hypothesis, held.before, Side(1.0, 1.0))
+            if best.log_odds < self._least:
+                return True
+        so_far = self._decision(held.hypothesis, held.before, after).log_odds
+        return self._eager and so_far >= max(self._least, 0 if heard else _CLEAR)
 
-    def _verified(self, index: int) -> Verified:
-        word = self._words[index]
-        near = list(islice(self._words, max(index - _NEIGHBOURS, 0), index + _NEIGHBOURS + 1))
-        lent = sum(min(other.alone, _MOST_LENT) + _FLUENCY for other in near if other is not word)
-        gaps = [near[0].before, *(other.after for other in near)]
-        unexplained = sum(max(gap - _FRINGE, 0) for gap in gaps)
-        pooled = (word.alone + lent - _UNEXPLAINED * unexplained) / len(near)
-        log_odds = min(max(min(pooled, word.alone + _MOST_BORROWED), word.amid_talk), word.limit)
-        confidences = word.evidence.posteriors[0] * np.exp(-np.logaddexp(0, -log_odds))
-        return Verified(word.segment, word.evidence, confidences)
+    def _trust(self, neighbour: Hypothesis, far_side: Side) -> float:
+        """The probability that a `neighbour` is a word, given that the one beside it is."""
+        return probability(self._decision(neighbour, far_side, Side(0.0, 1.0)).log_odds)
 
-
-def _speech_until_pause(silent: np.ndarray) -> tuple[int, bool]:
-    """How many of (frames,) are speech before the first pause, and whether there is one."""
-    speech = np.r_[0, np.cumsum(~silent)]
-    pauses = np.flatnonzero(speech[_PAUSE:] == speech[:-_PAUSE])
-    return int(speech[pauses[0] if len(pauses) else -1]), bool(len(pauses))
+    def _decision(self, hypothesis: Hypothesis, before: Side, after: Side) -> Decision:
+        verification, pauses = self._verification, max(before) * max(after)
+        fluency = self._fluency * (before.word + after.word)
+        fluent = hypothesis._replace(detected=hypothesis.detected + fluency)
+        prior = pauses**3 * self._prior(hypothesis.word, hypothesis.start)
+        return Decision(fluent, verification.log_odds(fluent, pauses, prior), pauses)

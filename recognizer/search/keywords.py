@@ -5,40 +5,45 @@ once, however long it is stayed in, so a word cannot hurry past the part that wa
 scores of long and short words compare. It is numpy alone, so listening never loads the compiler.
 """
 
+from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from recognizer_features.base.stored import stored
-from recognizer_features.pretrained.frontend import SILENCE
 from recognizer_features.pretrained.network import normalised
 
 # Half a minute. A match takes memory for states times steps, and a take may last ten minutes.
 MOST_STATES = 750
-
-_FLATTENING = 0.35  # so that a perfect half counts for less than a fair whole
-_SKIP_COST = 0.2  # for two states in one step
-_FIT_TO_STAY = 0.5  # a longer stay is free above this gain, and costs the shortfall below it
-_STAY_WEIGHT = 0.7
-_LEAST_STAY_COST = 0.01
-# A word that is meant often follows a pause, and a chance likeness inside other words seldom does.
-_PAUSE_BONUS, _PAUSE_MEMORY = 0.05, 6  # in score; in steps
 _IMPOSSIBLE = -1e9
 
 
-def _gains(cosines: np.ndarray) -> np.ndarray:
-    """What entering a state earns."""
-    return cosines - _FLATTENING * cosines * np.abs(cosines)
+@stored(None)
+@dataclass(frozen=True)
+class Costs:
+    """How a path is scored. The defaults are those of models that do not store them."""
 
+    flattening: float = 0.35  # so that a perfect half counts for less than a fair whole
+    skip: float = 0.2  # for two states in one step
+    fit_to_stay: float = 0.5  # a longer stay costs a share of its gain's shortfall from this
+    stay_share: float = 0.7
+    least_stay: float = 0.01
+    # The share of its false alarms that a word's states are turned away from, for each state.
+    contrast: float = 0.0
 
-def _stay_costs(gains: np.ndarray) -> np.ndarray:
-    return (_STAY_WEIGHT * (_FIT_TO_STAY - gains)).clip(_LEAST_STAY_COST)
+    def gains(self, cosines: np.ndarray) -> np.ndarray:
+        """What entering a state earns."""
+        return cosines - self.flattening * cosines * np.abs(cosines)
+
+    def stays(self, gains: np.ndarray) -> np.ndarray:
+        return np.maximum(self.stay_share * (self.fit_to_stay - gains), self.least_stay)
 
 
 class Match(NamedTuple):
+    word: int
     score: float  # the mean gain of the states, less the costs
     steps: np.ndarray  # (states,) at which each was entered
 
@@ -50,11 +55,15 @@ class Keywords:
 
     means: np.ndarray  # (states, dims) of the frames of each
     offsets: np.ndarray  # (words + 1,)
+    costs: Costs = field(default_factory=Costs)
+    # (states, dims) what the search compares steps with, if not the means' own directions.
+    sought: np.ndarray | None = None
 
     @classmethod
-    def of(cls, words: Sequence[np.ndarray]) -> Self:
+    def of(cls, words: Sequence[np.ndarray], costs: Costs | None = None) -> Self:
         """From the means (states, dims) of each word."""
-        return cls(np.concatenate(words, dtype=np.float32), np.cumsum([0, *map(len, words)]))
+        offsets = np.cumsum([0, *map(len, words)])
+        return cls(np.concatenate(words, dtype=np.float32), offsets, costs or Costs())
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -62,6 +71,12 @@ class Keywords:
     def __getitem__(self, word: int) -> np.ndarray:
         """(states, dims) its directions."""
         return self._directions[self.offsets[word] : self.offsets[word + 1]]
+
+    def only(self, words: list[int] | np.ndarray) -> Self:
+        states = np.concatenate([np.arange(*self.offsets[word : word + 2]) for word in words])
+        sought = None if self.sought is None else self.sought[states]
+        offsets = np.cumsum([0, *self.lengths[words]])
+        return type(self)(self.means[states], offsets, self.costs, sought)
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -74,63 +89,74 @@ class Keywords:
     @cached_property
     def network(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Directions (dims, nodes); the node for other talk before each word; each last node."""
-        directions = np.insert(self._directions, self.offsets[:-1], 0, axis=0)
+        sought = self._directions if self.sought is None else self.sought
+        directions = np.insert(sought, self.offsets[:-1], 0, axis=0)
         bounds = self.offsets + np.arange(len(self.offsets))
         return np.ascontiguousarray(directions.T), bounds[:-1], bounds[1:] - 1
 
-    def match(self, word: int, steps: np.ndarray, *, to_end: bool = False) -> Match:
-        """The best path of one word in `steps` (steps, dims); or the best that ends with them."""
-        search = KeywordSearch(type(self).of([self[word]]))
-        # Whatever is too short for the word is followed by silence.
-        padding = np.zeros((0 if to_end else max(len(self[word]) // 2 + 1 - len(steps), 0), 1))
-        padded = np.vstack([steps, padding.repeat(steps.shape[1], axis=1)], dtype=np.float32)
-        tokens: list[np.ndarray] = []
-        scores = search.advance(padded, tokens)[:, 0]
-        step = len(scores) - 1 if to_end else int(scores.argmax())
-        score, node, entries = float(scores[step]), len(self[word]), list[int]()
-        while node > 0 and step >= 0:
-            moved, entered, held = tokens[step][:, node]
-            if entered >= held or not entries:
-                count = 1 if moved >= entered else 2
-                entries += [min(step, len(steps) - 1)] * count
-                node -= count
-            step -= 1
-        return Match(score, np.array([*entries, *[0] * node][::-1]))
+    def match(self, steps: np.ndarray, handicaps: np.ndarray | float = 0.0) -> Match:
+        """The best path of the word that matches best anywhere in `steps` (steps, dims)."""
+        # Whatever is too short for a word is followed by nothing.
+        missing = max(int(self.lengths.max()) // 2 + 1 - len(steps), 0)
+        search = KeywordSearch(self, memory=len(steps) + missing)
+        scores = search.advance(np.vstack([steps, np.zeros((missing, steps.shape[1]), "f4")]))
+        step, word = divmod(int((scores - handicaps).argmax()), len(self))
+        path = search.path(word, step)
+        return Match(word, float(scores[step, word]), np.minimum(path, len(steps) - 1))
 
 
 class KeywordSearch:
-    """Viterbi over endless steps, in one stream or in `lanes` of them side by side."""
+    """Viterbi over endless steps, in one stream or in `lanes` of them side by side.
 
-    def __init__(self, keywords: Keywords, lanes: tuple[int, ...] = ()) -> None:
+    A path can be traced through the last `memory` steps.
+    """
+
+    def __init__(self, keywords: Keywords, lanes: tuple[int, ...] = (), memory: int = 0) -> None:
         self._directions, self._talk, self._ends = keywords.network
-        self._lengths = keywords.lengths.astype(np.float32)
-        self._held = np.full((*lanes, self._directions.shape[1]), _IMPOSSIBLE, np.float32)
-        self._bonuses = _PAUSE_BONUS * self._lengths
-        self._held[..., self._talk] = self._bonuses
+        self._costs, self._lengths = keywords.costs, keywords.lengths.astype(np.float32)
+        is_talk = np.zeros((*lanes, self._directions.shape[1]), bool)
+        is_talk[..., self._talk] = True
+        # One word does not lead into the next, nor one lane, so they can all lie end to end.
+        self._barriers = np.where(is_talk, _IMPOSSIBLE, 0).astype(np.float32).ravel()
+        self._in_word = (~is_talk).astype(np.float32).ravel()
+        self._held, self._lanes = _IMPOSSIBLE * self._in_word, lanes
+        # For each step, each node's score by a move, by any entry and by any way.
+        self._tokens = deque[tuple[np.ndarray, np.ndarray, np.ndarray]](maxlen=memory)
+        self.steps = 0
 
-    def advance(self, steps: np.ndarray, tokens: list[np.ndarray] | None = None) -> np.ndarray:
-        """Scores (steps, *lanes, words) of ending at each of `steps` (steps, *lanes, dims).
-
-        For tracing back, `tokens` gets each node's score by a move, by any entry and by any way.
-        """
+    def advance(self, steps: np.ndarray) -> np.ndarray:
+        """Scores (steps, *lanes, words) of ending at each of `steps` (steps, *lanes, dims)."""
         cosines = steps.reshape(-1, len(self._directions)) @ self._directions
-        gains = _gains(cosines).reshape(len(steps), *self._held.shape)
-        stays = _stay_costs(gains)
-        gains[..., self._talk] = _IMPOSSIBLE  # one word does not lead into the next
-        stays[..., self._talk] = self._bonuses / _PAUSE_MEMORY
-        floors = np.full_like(gains, _IMPOSSIBLE)
-        floors[..., self._talk] = self._bonuses * steps[..., SILENCE, None].clip(0)
-        skips, held = gains - np.float32(_SKIP_COST), self._held.reshape(-1)
-        moved, entered = np.full_like(held, _IMPOSSIBLE), np.full_like(gains, _IMPOSSIBLE)
-        # Nor does one lane lead into the next, so they can lie end to end.
-        rows = (each.reshape(-1, len(held)) for each in (gains, skips, stays, floors, entered))
-        for gain, skip, stay, floor, entry in zip(*rows, strict=True):
-            np.add(held[:-1], gain[1:], out=moved[1:])
-            np.add(moved[:-1], skip[1:], out=entry[1:])
-            np.maximum(entry, moved, out=entry)
-            held -= stay
-            np.maximum(held, floor, out=held)
-            np.maximum(held, entry, out=held)
-            if tokens is not None:
-                tokens.append(np.array([moved, entry, held]))
-        return entered[..., self._ends] / self._lengths
+        gains = self._costs.gains(cosines).reshape(len(steps), -1)
+        stays = self._costs.stays(gains) * self._in_word
+        gains += self._barriers
+        skips, before = gains[:, 1:] - np.float32(self._costs.skip), self._held
+        moves, entries, holds = tokens = np.empty((3, *gains.shape), np.float32)
+        tokens[:2, :, 0] = _IMPOSSIBLE
+        rows = zip(gains[:, 1:], skips, stays, moves, entries, holds, strict=True)
+        for gain, skip, stay, moved, entered, held in rows:
+            np.add(before[:-1], gain, out=moved[1:])
+            np.add(moved[:-1], skip, out=entered[1:])
+            np.maximum(entered, moved, out=entered)
+            before = np.maximum(np.subtract(before, stay, out=held), entered, out=held)
+            self._tokens.append((moved, entered, held))
+        self._held, self.steps = before, self.steps + len(steps)
+        return entries.reshape(len(steps), *self._lanes, -1)[..., self._ends] / self._lengths
+
+    def totals(self, step: int) -> np.ndarray:
+        """(nodes,) the sum along the best path that is in each at `step`."""
+        return self._tokens[step - self.steps][2]
+
+    def path(self, word: int, end: int, lane: int = 0) -> np.ndarray:
+        """(states,) the step at which each was entered, on the best path to step `end`."""
+        first, oldest = lane * self._directions.shape[1], self.steps - len(self._tokens)
+        talk, node = first + int(self._talk[word]), first + int(self._ends[word])
+        step, entries = end, list[int]()
+        while node > talk and step >= oldest:
+            moved, entered, held = self._tokens[step - self.steps]
+            if entered[node] >= held[node] or not entries:
+                count = 1 if moved[node] >= entered[node] else 2
+                entries += [step] * count
+                node -= count
+            step -= 1
+        return np.array([*entries, *[oldest] * (node - talk)][::-1])

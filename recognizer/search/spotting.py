@@ -1,99 +1,228 @@
-"""Deciding, as frames arrive, which of the keyword search's scores are words that were said."""
+"""Finding words in endless frames: each peak of the keyword search is a hypothesis."""
 
+import math
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.search.keywords import KeywordSearch
-from recognizer.search.verification import CHANCE, Verification
+from recognizer.core.sequences import Sequences
+from recognizer.decoding.batch import Batch
+from recognizer.decoding.classifier import Classifier
+from recognizer.search.calibrator import EVEN_FALSE_ALARMS
+from recognizer.search.context import Decider, Decision
+from recognizer.search.keywords import KeywordSearch, Match
+from recognizer.search.verification import Hypothesis, Verification
 from recognizer_features.pretrained.background import steps_of
+from recognizer_features.pretrained.frontend import SILENCE
 from recognizer_features.pretrained.network import FRAMES_A_STEP
 
-# Times are in steps of 40 ms.
-WAIT = 4  # for a better match; with the network's look-ahead, a word is out within half a second
-_SLOWEST = 4  # times its usual length
+# In steps of 40 ms.
+_WAIT = 4  # for a better match
+_SLOWEST = 3  # times a word's usual length
+_CONTEXT = 16  # that a decision looks at, on either side
 _BLOCK = 256
-
-
-class Spotted(NamedTuple):
-    word: int  # among the keywords
-    start: int  # frames
-    stop: int
-    score: float
-    matched: np.ndarray  # (states, dims) the step at which each state was entered
+# No score counts below the first, nor below one that talk reaches e to the second times an hour.
+_CHANCE, _COMMONEST = 0.18, 8.0
+_HOPELESS = -4.0  # log odds at which a hypothesis is of no use even to its neighbours
+_PROMISE = 0.6  # of a word's score, that each of its remaining states may be hoped to gain
+_ALIVE = 0.5  # of a word's weight, that a longer word must have to be waited for
+_CLOSE, _MOST_RIVALS = 0.18, 5  # in score; how many classes go before the classifier
 
 
 class _Peak(NamedTuple):
-    evidence: float
+    weight: float  # the score's square times the states: a longer match is stronger evidence
     word: int
     step: int
     score: float
 
 
+def no_prior(word: int, start: int) -> float:
+    return 0.0
+
+
 class Spotter:
-    """Gives each word once, when its score has passed `thresholds` (keywords,) and peaked."""
+    """Gives each word once, if other talk would give as much only `false_alarms` times an hour.
 
-    def __init__(self, verification: Verification, thresholds: np.ndarray) -> None:
-        self._verification, self._keywords = verification, verification.keywords
-        self._search, self._thresholds = KeywordSearch(self._keywords), thresholds
-        self._memory = _SLOWEST * int(self._keywords.lengths.max()) + WAIT + 1
-        self._odd = self._steps = np.zeros((0, self._keywords.means.shape[1]), np.float32)
-        self._count = 0  # of all the steps so far, of which `_steps` are the last
-        self._peak: _Peak | None = None
-        self._last: _Peak | None = None  # the last that was given out or refused
+    `prior` and `eager` are the `Decider`'s. However the frames are cut, the words are the same.
+    """
 
-    def push(self, frames: np.ndarray) -> list[Spotted]:
-        frames = np.concatenate([self._odd, frames])
-        whole = len(frames) - len(frames) % FRAMES_A_STEP
-        self._odd, size = frames[whole:], _BLOCK * FRAMES_A_STEP
-        blocks = (frames[at : min(at + size, whole)] for at in range(0, whole, size))
-        return [found for block in blocks for found in self._advance(steps_of(block))]
+    def __init__(
+        self,
+        verification: Verification,
+        classifier: Classifier,
+        false_alarms: float,
+        prior: Callable[[int, int], float] = no_prior,
+        *,
+        eager: bool = True,
+    ) -> None:
+        self._verification, self._classifier, self._prior = verification, classifier, prior
+        self._eager, self._least = eager, math.log(EVEN_FALSE_ALARMS / false_alarms)
+        keywords = self._keywords = verification.keywords
+        self._longest = int(keywords.lengths.max())
+        self._memory = (_SLOWEST + 2) * self._longest + 2 * _CONTEXT
+        self._search = KeywordSearch(keywords, memory=self._memory + _BLOCK)
+        fluency = verification.calibrator.spotting_fluency
+        self._decider = Decider(
+            verification, self._between, prior, self._least, eager=eager, fluency=fluency
+        )
+        self._gates = np.maximum(verification.levels - _COMMONEST * verification.spreads, _CHANCE)
+        # For each node of the search, how many states of its word lie up to it, and beyond it.
+        self._passed = np.concatenate([np.arange(length + 1) for length in keywords.lengths])
+        self._left = keywords.lengths.repeat(keywords.lengths + 1) - self._passed
+        # The latest frames from step number `_first` on, and the scores of their whole steps.
+        self._frames: np.ndarray | None = None
+        self._first, self._scores = 0, np.zeros((1, len(keywords)), np.float32)
+        self._peak: _Peak | None = None  # the best since the last hypothesis
+        self._last: _Peak | None = None  # that of the last hypothesis
 
-    def finish(self) -> list[Spotted]:
-        return self._decide()
+    @property
+    def held_from(self) -> float:
+        """The frame at which the first word that is found, but not decided on, may begin."""
+        return self._decider.held_from
 
-    def _advance(self, steps: np.ndarray) -> list[Spotted]:
-        first, found = self._count, []
-        self._steps = np.concatenate([self._steps[-self._memory :], steps])
-        self._count += len(steps)
-        scores = self._search.advance(steps)
-        # A word that is short of its own threshold can still show that it, not another, was said.
-        for row in np.flatnonzero(scores.max(axis=1) >= self._thresholds.min()):
-            step = first + int(row)
-            if self._peak and step > self._peak.step + WAIT:
-                found += self._decide()
-            # A longer match is stronger evidence.
-            evidence = (scores[row] - CHANCE) * self._keywords.lengths
-            word = int(evidence.argmax())
-            peak = _Peak(float(evidence[word]), word, step, float(scores[row, word]))
-            if self._peak is None or peak.evidence > self._peak.evidence:
-                self._peak = peak
-        if self._peak and self._count > self._peak.step + WAIT:
-            found += self._decide()
+    def push(self, frames: np.ndarray) -> list[Decision]:
+        size, found = _BLOCK * FRAMES_A_STEP, list[Decision]()
+        for at in range(0, len(frames), size):
+            found += self._advance(frames[at : at + size])
         return found
 
-    def _decide(self) -> list[Spotted]:
-        peak, last, self._peak = self._peak, self._last, None
-        if peak is None:
-            return []
-        first = max(peak.step + 1 - _SLOWEST * int(self._keywords.lengths[peak.word]), 0)
-        oldest = self._count - len(self._steps)
-        steps = self._steps[first - oldest : peak.step + 1 - oldest]
-        path = self._keywords.match(peak.word, steps, to_end=True).steps
-        matched, middle = steps[path], first + int(path[len(path) // 2])
-        if self._verification.wholeness(peak.word, matched) < 0:
-            return []
-        # The same speech again. Only a longer phrase that began with the last word is news.
-        if last and middle <= last.step and not self._outgrows(peak, last):
-            return []
-        self._last = peak
-        lead = self._verification.lead_over_counterexamples(peak.word, matched)
-        if peak.score < self._thresholds[peak.word] or lead < 0:
-            return []
-        start, stop = (first + int(path[0])) * FRAMES_A_STEP, (peak.step + 1) * FRAMES_A_STEP
-        return [Spotted(peak.word, start, stop, peak.score, matched)]
+    def finish(self) -> list[Decision]:
+        self._settle(self._search.steps - 1)
+        return [*self._decide(self._search.steps - 1, ended=True)]
 
-    def _outgrows(self, peak: _Peak, last: _Peak) -> bool:
+    def _between(self, start: int, stop: int) -> np.ndarray:
+        assert self._frames is not None
+        first = self._first * FRAMES_A_STEP
+        return self._frames[max(start - first, 0) : max(stop - first, 0)]
+
+    def _advance(self, frames: np.ndarray) -> Iterator[Decision]:
+        done = self._search.steps
+        if self._frames is not None:
+            first = max(done - self._memory, 0)
+            frames = np.concatenate([self._frames[(first - self._first) * FRAMES_A_STEP :], frames])
+            self._first = first
+        self._frames, whole = frames, len(frames) - len(frames) % FRAMES_A_STEP
+        if not len(fresh := frames[(done - self._first) * FRAMES_A_STEP : whole]):
+            return
+        scores = self._search.advance(steps_of(fresh))
+        self._scores = np.concatenate([self._scores[-self._memory :], scores])
+        rising = scores > np.maximum(self._scores[-len(scores) - 1 : -1], self._gates)
+        for step, any_rises in enumerate(rising.any(axis=1).tolist(), done):
+            if any_rises:
+                self._consider(step, scores[step - done] * rising[step - done])
+            if self._peak and (self._is_over(self._peak, step) or self._is_clear(self._peak, step)):
+                self._settle(step)
+            if self._decider.held:
+                yield from self._decide(step)
+
+    def _consider(self, step: int, scores: np.ndarray) -> None:
+        """Keep the weightiest of the words that end at `step` with `scores` (keywords,)."""
+        weights = np.maximum(scores - self._verification.handicaps, 0) ** 2
+        weights, last = weights * self._keywords.lengths, self._last
+        while weights[word := int(weights.argmax())] > (self._peak.weight if self._peak else 0):
+            peak = _Peak(float(weights[word]), word, step, float(scores[word]))
+            if not (last and self._overlaps(peak, last)) or self._outgrows(peak, last):
+                if (
+                    self._peak
+                    and step > self._peak.step + _WAIT
+                    and not self._overlaps(peak, self._peak)
+                ):
+                    self._settle(step)
+                self._peak = peak
+                return
+            weights[word] = 0  # it is the same speech again
+
+    def _overlaps(self, later: _Peak, earlier: _Peak) -> bool:
+        length = self._keywords.lengths[later.word]
+        if later.step - earlier.step > _SLOWEST * length:
+            return False
+        return bool(self._search.path(later.word, later.step)[length // 3] <= earlier.step)
+
+    def _outgrows(self, later: _Peak, earlier: _Peak) -> bool:
         targets = self._verification.targets
-        fresh = targets[peak.word] != targets[last.word] or last.score < self._thresholds[last.word]
-        return bool(fresh) and peak.evidence > last.evidence
+        return later.weight > earlier.weight and targets[later.word] != targets[earlier.word]
+
+    def _is_over(self, peak: _Peak, step: int) -> bool:
+        waited = step - peak.step
+        return waited >= _WAIT and (waited > 2 * self._longest or not self._goes_on(peak, step))
+
+    def _goes_on(self, peak: _Peak, step: int) -> bool:
+        """Whether a longer word is under way that holds this one, as a phrase may."""
+        length = self._keywords.lengths[peak.word]
+        if length + 2 > self._longest:
+            return False
+        longer = (self._passed >= 0.7 * length) & (self._passed + self._left >= length + 2)
+        longer &= self._left > 0
+        totals = self._search.totals(step)[longer].clip(0)
+        return bool((totals * totals >= _ALIVE * peak.weight * self._passed[longer]).any())
+
+    def _is_clear(self, peak: _Peak, step: int) -> bool:
+        """Whether it can be given without the wait."""
+        if not self._eager or peak.score < self._verification.levels[peak.word]:
+            return False
+        first, length = self._keywords.network[1][peak.word], self._keywords.lengths[peak.word]
+        own = slice(first, first + length)
+        hoped = self._search.totals(step)[own] + _PROMISE * peak.score * self._left[own]
+        if hoped.max() > peak.score * length or self._goes_on(peak, step):
+            return False
+        path = self._search.path(peak.word, peak.step)
+        return self._decider.is_clear(self._hypothesis(peak, path))
+
+    def _settle(self, step: int) -> None:
+        peak, self._peak = self._peak, None
+        if peak is None:
+            return
+        path = self._search.path(peak.word, peak.step)
+        start = int(path[0]) * FRAMES_A_STEP
+        before, _ = self._decider.before(start)
+        at_best = self._verification.against_talk(peak.word, peak.score, max(before))
+        if at_best + self._prior(peak.word, start) < min(self._least, _HOPELESS):
+            return
+        hypothesis = self._hypothesis(peak, path)
+        # A thing to reject is speech that is spoken for, too.
+        odds = self._verification.log_odds(hypothesis._replace(limit=math.inf), max(before), 0.0)
+        self._last = peak if odds > _HOPELESS else self._last
+        if (
+            odds + self._prior(peak.word, start) > self._least - 1
+            and len(rivals := self._rivals(peak, step)) > 1
+        ):
+            hypothesis = self._weighed(hypothesis, rivals)
+        self._decider.add(hypothesis)
+
+    def _hypothesis(self, peak: _Peak, path: np.ndarray) -> Hypothesis:
+        first = max(int(path[0]), self._first)
+        start, stop = first * FRAMES_A_STEP, (peak.step + 1) * FRAMES_A_STEP
+        match = Match(peak.word, peak.score, (path - first).clip(0))
+        found = self._verification.hypothesis(match, steps_of(self._between(start, stop)))
+        return found._replace(start=start, stop=stop)
+
+    def _rivals(self, peak: _Peak, step: int) -> np.ndarray:
+        """The classes that match the same speech nearly as well, with the peak's own."""
+        length = int(self._keywords.lengths[peak.word])
+        earliest = max(peak.step - min(_WAIT, length // 3), 0)
+        rows = np.arange(earliest, min(peak.step + _WAIT, step) + 1)
+        scores = self._scores[rows - self._search.steps].max(axis=0)
+        ratios = self._keywords.lengths / length
+        close = np.flatnonzero((scores > peak.score - _CLOSE) & (ratios > 0.5) & (ratios < 2))
+        close = np.append(peak.word, close[np.argsort(-scores[close], kind="stable")])
+        return np.array([*dict.fromkeys(self._verification.targets[close].tolist())][:_MOST_RIVALS])
+
+    def _weighed(self, hypothesis: Hypothesis, classes: np.ndarray) -> Hypothesis:
+        """Its speech as the classifier names it among `classes`, as it would a clip."""
+        start, stop = hypothesis.start, hypothesis.stop
+        spoken = self._between(start, stop)
+        silence = np.eye(spoken.shape[1], dtype=np.float32)[[SILENCE] * FRAMES_A_STEP]
+        spans = np.array([[len(silence), len(silence) + len(spoken)]])
+        batch = Batch(Sequences.pack([np.vstack([silence, spoken, silence])]), spans, [None])
+        evidence = self._classifier.weigh(batch, np.sort(classes)[None])
+        ((named, _),) = self._verification.hypotheses(evidence)
+        *others, best = np.sort(evidence.logits[0])
+        limit = min(named.limit, best - np.logaddexp.reduce(others))
+        return named._replace(start=start, stop=stop, limit=float(limit))
+
+    def _decide(self, step: int, *, ended: bool = False) -> Iterator[Decision]:
+        # A word that is still under way, or is waiting for a better match, began after this.
+        next_start = (self._peak.step if self._peak else step) - self._longest - _WAIT
+        now = (step + 1) * FRAMES_A_STEP
+        return self._decider.advance(now, next_start * FRAMES_A_STEP, ended=ended)

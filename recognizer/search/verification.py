@@ -1,32 +1,40 @@
-"""Utterance verification: whether a match with a taught word is that word, or other speech."""
+"""What a model knows of its words beside other sound, and how it weighs a match with one."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from recognizer.decoding.classifier import Evidence
+from recognizer.search.calibrator import Calibrator, defaults, probability
 from recognizer.search.keywords import Keywords, Match
 from recognizer_features.base.stored import stored
 from recognizer_features.pretrained.background import steps_of
 from recognizer_features.pretrained.frontend import SILENCE
 from recognizer_features.pretrained.network import FRAMES_A_STEP, normalised
 
-FEATURES = (
-    "score",  # of the keyword search
-    "left over",  # speech outside the match, which gave more chances of one
-    "lead",  # over the second class
-    "agreement",  # of the takes; the less they agree, the nearer their mean is to all speech
-    "level",  # that other talk reaches
-    "clarity",  # how surely the matched steps are speech; noise lowers it along with the score
-)
-_SAFE_LEAD = 2.5  # nats a frame over the second class
-CHANCE = 0.2  # what any speech may score on any word
-_LEAST_CLARITY = 0.85
-_WEAKEST_PART = 0.33  # of the best part of a phrase, or else it was not said
-# In steps. Less than a syllable may be just another pronunciation.
-_SHORTEST_PART, _LONGEST_PART = 6, 10
+# In frames: where a pause is looked for. The network hears a word's last sound a little longer.
+BEFORE, AFTER = range(-22, -2), range(2, 14)
+SAFE_LEAD = 3.0  # nats a frame
+_SOUND, _LONGEST_PART = 3, 8  # steps
+_USUAL_RANGE, _ANOTHER_VOICE = 0.4, 0.7  # cosines
 _STEEPNESS = 100.0  # log odds for a cosine
+
+
+class Hypothesis(NamedTuple):
+    """That a keyword was said from frame `start` to `stop`."""
+
+    word: int
+    start: int
+    stop: int
+    score: float
+    matched: np.ndarray  # (states, dims) the step at which each state was entered
+    features: np.ndarray  # (FEATURES,)
+    detected: np.ndarray  # (DETECTORS,) log odds, whatever is around it
+    limit: float  # the most log odds that the things to reject allow it
+    evidence: Evidence | None  # the classifier's, unless no other class came near
 
 
 def content(steps: np.ndarray) -> np.ndarray:
@@ -36,13 +44,24 @@ def content(steps: np.ndarray) -> np.ndarray:
     return steps
 
 
+def pause(frames: np.ndarray, edge: int, where: range, ended: bool = True) -> float:
+    """From 0 to 1, how silent `frames` are `where` they lie beside the frame `edge`.
+
+    Silence comes before them, and after them if they have `ended`. If not, talk may.
+    """
+    first, stop = edge + where.start, edge + where.stop
+    heard = frames[max(first, 0) : max(stop, 0), SILENCE].tolist()
+    unheard = max(min(stop, 0) - first, 0) + ended * max(stop - max(first, len(frames)), 0)
+    return (max(sum(heard), 0) + unheard) / len(where)
+
+
 @stored("verification")
 @dataclass(frozen=True, eq=False)
 class Verification:
-    """What a model knows of its words beside other talk. It rejects samples, and it spots words.
+    """All that a decision on speech depends on.
 
-    A class has one of `keywords` for each of its paths. In an hour of other people's talk, a
-    keyword's score passes its entry of `levels` once, and each `spreads` more make that e times
+    A class has one of `keywords` for each of its pronunciations. In an hour of other people's talk,
+    a keyword's score passes its entry of `levels` once, and each `spreads` more make that e times
     rarer. `counterexamples` are stretches (states, dims) of the user's things to reject, each
     aligned with the keyword in `resembled`.
     """
@@ -51,57 +70,88 @@ class Verification:
     targets: np.ndarray  # (keywords,) the class of each
     levels: np.ndarray  # (keywords,)
     spreads: np.ndarray  # (keywords,)
-    slopes: np.ndarray  # (FEATURES,) of the log odds that a sample is its best class
-    bias: float
     threshold: float
+    calibrator: Calibrator = field(default_factory=lambda: defaults(edition=1).calibrator)
     counterexamples: tuple[np.ndarray, ...] = ()
     resembled: tuple[int, ...] = ()
-    sharpness: float = 1.0  # multiplies the log odds of a sample by itself
+    # What a large corpus shows of itself. All log odds but those against talk, whose rate is
+    # promised, get `slack` more and are then multiplied by `sharpness`.
+    slack: float = 0.0
+    sharpness: float = 1.0
 
     def confidences(self, evidence: Evidence) -> np.ndarray:
-        features, limits = self.measure(evidence)
-        log_odds = np.minimum(self.sharpness * (features @ self.slopes + self.bias), limits)
-        return evidence.posteriors * np.exp(-np.logaddexp(0, -log_odds))[:, None]
+        """Of samples that are each meant to be one word."""
+        known = [
+            probability(self.log_odds(*each, self.calibrator.clip_prior))
+            for each in self.hypotheses(evidence)
+        ]
+        return evidence.posteriors * np.array(known)[:, None]
 
-    def measure(self, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
-        """Of each best class: (samples, FEATURES), and the most log odds that are allowed it."""
-        best = evidence.logits.argmax(axis=1)
-        features, limits = np.empty((len(best), len(FEATURES))), np.empty(len(best))
-        for row, (frames, span) in enumerate(
-            zip(evidence.batch.sequences, evidence.batch.spans, strict=True)
-        ):
+    def log_odds(self, hypothesis: Hypothesis, pauses: float, prior: float) -> float:
+        pauses *= float(self.levels[hypothesis.word])
+        return min(self.calibrator.log_odds(hypothesis.detected, pauses, prior), hypothesis.limit)
+
+    def hypotheses(self, evidence: Evidence) -> list[tuple[Hypothesis, float]]:
+        """For each sample, the best match of its best class, and the pauses around that."""
+        found = []
+        rows = zip(evidence.batch.sequences, evidence.best.tolist(), _leads(evidence), strict=True)
+        for frames, target, lead in rows:
             steps = steps_of(frames)
-            word, match = self.best_match(evidence.candidates[row, best[row]], steps)
-            matched, fits = steps[match.steps], evidence.scores.likelihood[row]
-            speech = 1 - steps[span[0] // FRAMES_A_STEP : -(-span[1] // FRAMES_A_STEP), SILENCE]
-            within = (1 - steps[match.steps[0] : match.steps[-1] + 1, SILENCE]).sum()
-            rival = np.delete(fits, best[row]).max(initial=-np.inf)
-            features[row] = (
-                match.score,
-                np.log1p(max(speech.sum() - within, 0) / len(matched)),
-                np.clip(fits[best[row]] - rival, 0, _SAFE_LEAD),
-                self._agreements[word],
-                self.levels[word],
-                max(np.linalg.norm(content(matched), axis=1).mean(), _LEAST_CLARITY),
+            each = self.hypothesis(self.match(target, steps), steps, lead, evidence)
+            found.append(
+                (each, pause(frames, each.start, BEFORE) * pause(frames, each.stop, AFTER))
             )
-            leads = self.wholeness(word, matched), self.lead_over_counterexamples(word, matched)
-            limits[row] = _STEEPNESS * min(*leads, match.score - CHANCE)
-        return features, limits
+        return found
 
-    def best_match(self, target: int, steps: np.ndarray) -> tuple[int, Match]:
-        """The keyword of a class that matches best anywhere in (steps, dims), and how."""
-        words = np.flatnonzero(self.targets == target).tolist()
-        matches = [(word, self.keywords.match(word, steps)) for word in words]
-        return max(matches, key=lambda each: each[1].score)
+    def match(self, target: int, steps: np.ndarray) -> Match:
+        """The best of a class's keywords anywhere in `steps` (steps, dims)."""
+        if target not in self._by_class:
+            words = np.flatnonzero(self.targets == target)
+            self._by_class[target] = words, self.keywords.only(words)
+        words, keywords = self._by_class[target]
+        match = keywords.match(steps, self.handicaps[words])
+        return match._replace(word=int(words[match.word]))
 
-    def wholeness(self, word: int, matched: np.ndarray) -> float:
-        """Below 0 if a part of `word` is missing from its `matched` steps (states, dims)."""
-        cosines = np.vecdot(matched, self.keywords[word])
-        size = min(len(cosines) // 2, _LONGEST_PART)
-        if size < _SHORTEST_PART:
-            return np.inf
-        parts = np.convolve(cosines, np.ones(size) / size, "valid")
-        return float(parts.min() - _WEAKEST_PART * parts.max())
+    def hypothesis(
+        self,
+        match: Match,
+        steps: np.ndarray,
+        lead: float = SAFE_LEAD,
+        evidence: Evidence | None = None,
+    ) -> Hypothesis:
+        word, score, path = match
+        start, stop, states = int(path[0]), int(path[-1]) + 1, self.keywords[word]
+        matched, span = steps[path], steps[start:stop]
+        cosines = np.vecdot(matched, states)
+        held = np.vecdot(span, states[path.searchsorted(np.arange(start, stop), "right") - 1])
+        parts = _running_means(cosines, min(len(path) // 3, _LONGEST_PART))
+        weakest, best = _running_means(held, _SOUND).min(), parts.max()
+        features = np.array(
+            [
+                *self._first_features(word, score),
+                math.log(self.targets[-1] + 1),
+                min(lead, SAFE_LEAD),
+                weakest,
+                parts.min(),
+                best,
+                max(best - weakest - _USUAL_RANGE, 0),
+                max(best - _ANOTHER_VOICE, 0),
+                min(cosines[:2].sum(), cosines[-2:].sum()) / 2,
+                math.log(len(span) / len(path)),
+                span[:, SILENCE].sum() / len(span),
+            ]
+        )
+        detected = features @ self.calibrator.slopes + self.calibrator.biases
+        detected[1:] = self.sharpness * (detected[1:] + self.slack)
+        limit = _STEEPNESS * self.lead_over_counterexamples(word, matched)
+        edges = start * FRAMES_A_STEP, stop * FRAMES_A_STEP
+        return Hypothesis(word, *edges, score, matched, features, detected, limit, evidence)
+
+    def against_talk(self, word: int, score: float, pauses: float) -> float:
+        """The log odds of the first detector, which needs no path."""
+        features, calibrator = self._first_features(word, score), self.calibrator
+        detected = features @ calibrator.slopes[: len(features), 0] + calibrator.biases[0]
+        return float(detected + pauses * self.levels[word] * calibrator.pauses[0])
 
     def lead_over_counterexamples(self, word: int, matched: np.ndarray) -> float:
         """How much more like `word` than like any thing to reject its `matched` steps are."""
@@ -110,20 +160,21 @@ class Verification:
         likeness = np.vecdot(self._counterexamples[word], matched).mean(axis=1).max()
         return float(np.vecdot(self.keywords[word], matched).mean() - likeness)
 
-    def thresholds(self, false_alarms: float) -> np.ndarray:
-        """(keywords,) the scores that other people's talk reaches so many times an hour."""
-        paths = np.bincount(self.targets)[self.targets]
-        return self.levels + self.spreads * np.log(paths / false_alarms)
-
-    def false_alarms(self, word: int, score: float) -> float:
-        """How often in an hour other people's talk would give `word` this `score`."""
-        return float(np.exp(min((self.levels[word] - score) / self.spreads[word], 50)))
+    def _first_features(self, word: int, score: float) -> tuple[float, ...]:
+        level = float(self.levels[word])
+        rarity = (score - level) / float(self.spreads[word])
+        return score, rarity, math.asinh(rarity / 3), level, math.log(self.keywords.lengths[word])
 
     @cached_property
-    def _agreements(self) -> np.ndarray:
-        """(keywords,) how alike the takes of each were: about 1 for a single take."""
-        lengths = np.linalg.norm(self.keywords.means, axis=1)
-        return np.add.reduceat(lengths, self.keywords.offsets[:-1]) / self.keywords.lengths
+    def handicaps(self) -> np.ndarray:
+        """(keywords,) how much more each must score to be as rare as its class's easiest."""
+        lowest = np.full(self.targets.max() + 1, np.inf)
+        np.minimum.at(lowest, self.targets, self.levels)
+        return self.levels - lowest[self.targets]
+
+    @cached_property
+    def _by_class(self) -> dict[int, tuple[np.ndarray, Keywords]]:
+        return {}
 
     @cached_property
     def _counterexamples(self) -> dict[int, np.ndarray]:
@@ -132,3 +183,15 @@ class Verification:
         for word, steps in zip(self.resembled, self.counterexamples, strict=True):
             found.setdefault(word, []).append(normalised(content(steps.astype(np.float32))))
         return {word: np.stack(each) for word, each in found.items()}
+
+
+def _leads(evidence: Evidence) -> list[float]:
+    """For each sample, how much better than any other its best class fits."""
+    fits, best = evidence.scores.likelihood.copy(), evidence.logits.argmax(axis=1)
+    own, fits[np.arange(len(best)), best] = fits[np.arange(len(best)), best], -np.inf
+    return (own - fits.max(axis=1)).clip(0).tolist()
+
+
+def _running_means(values: np.ndarray, size: int) -> np.ndarray:
+    size = max(min(size, len(values)), 1)
+    return np.correlate(values, np.full(size, 1 / size, values.dtype))

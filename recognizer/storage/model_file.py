@@ -11,10 +11,11 @@ import numpy as np
 from recognizer.errors import InputError
 from recognizer.runtime.files import atomic_write
 from recognizer.storage.codec import decode, encode
+from recognizer.storage.migrations import upgrade
 from recognizer_features.base.stored import STORED_TYPES
 
 FORMAT = "hmm-recognizer model"
-VERSION = 2
+VERSION = 3
 MOST_BYTES = 2 << 30
 MOST_DOCUMENT_BYTES = 64 << 20
 
@@ -107,6 +108,7 @@ def _unpack(archive: zipfile.ZipFile, cls: type[T]) -> T:
     tag = document["model"]["type"]
     if tag in _OPENED_BY and STORED_TYPES.get(tag) is not cls:
         raise InputError(_OPENED_BY[tag])
+    upgrade(document)
     model = decode(document["model"], lambda number: read(f"arrays/{number}"))
     if not isinstance(model, cls):
         raise TypeError(type(model))

@@ -80,6 +80,8 @@ def adapt_model(
     rejection = model.rejection
     if plan.update_rejection:
         rejection = plan.update_rejection(job, classifier, examples, rejection, rejects)
+    if plan.learn_misses:
+        classifier, rejection = plan.learn_misses(job, classifier, rejection, examples, rejects)
 
     counts = np.bincount(targets, minlength=len(classes))
     counts[: len(model.labels)] += model.counts

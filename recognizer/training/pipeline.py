@@ -67,13 +67,18 @@ def fit_model(plan: Plan, data: TrainingSet, workers: Workers, seed: int) -> Mod
     elif plan.find_words:
         examples = plan.find_words(job, examples)
     fitted, rejection = _fit(plan, job, examples, aside, data.rejects)
+    classifier = fitted.classifier
+    if plan.learn_misses and not data.connected:
+        classifier, rejection = plan.learn_misses(
+            job, classifier, rejection, examples, data.rejects
+        )
     return Model(
         labels=classes,
         kind=data.kind,
         # A lexicon's spellings are in the model; where it was on this machine is nobody's business.
         recipe=replace(recipe, units=Path(recipe.units).name),
         pipeline=pipeline,
-        classifier=fitted.classifier,
+        classifier=classifier,
         rejection=rejection,
         counts=np.bincount(np.concatenate(said), minlength=len(classes)),
         fingerprints=np.unique(np.array([source.fingerprint for source in sources], np.uint64)),

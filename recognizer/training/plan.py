@@ -26,6 +26,10 @@ FitRejection = Callable[[Job, Classifier, Examples, Evidence | None, Sequence[So
 UpdateRejection = Callable[
     [Job, Classifier, Examples | None, Rejection, Sequence[Source]], Rejection
 ]
+# Given a finished classifier, its rejection, its examples and the things to reject.
+LearnMisses = Callable[
+    [Job, Classifier, Rejection, Examples, Sequence[Source]], tuple[Classifier, Rejection]
+]
 # It returns what to call to wait for them, so that they are learned beside the HMMs.
 StartPrototypes = Callable[[Job, Examples], Callable[[], PrototypeClassifier]]
 AdaptPrototypes = Callable[[Job, PrototypeClassifier, Examples], PrototypeClassifier]
@@ -51,6 +55,7 @@ class Plan:
     fit_rejection: FitRejection
     # For a classifier that has learned more since: the one after a trial, or an adapted one.
     update_rejection: UpdateRejection | None = None
+    learn_misses: LearnMisses | None = None  # examples that are not yet recognised
     # Finds the words in the examples better than the front end could in each one by itself.
     find_words: Callable[[Job, Examples], Examples] | None = None
     trim: Trim = untrimmed  # for each as it is extracted, so that the rest never fills the memory

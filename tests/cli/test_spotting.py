@@ -13,7 +13,7 @@ import soxr
 
 from recognizer import Audio, Clip, KeywordStream, Model, load_corpus, progress, spot, spot_files
 from recognizer.api import scanning
-from recognizer.api.spotting import latency, lowest_setting
+from recognizer.api.spotting import lowest_setting
 from recognizer.api.training import train_on
 from recognizer.corpus import Interval, fingerprint, load_recordings, load_sample
 from recognizer.corpus.annotations import write_annotations
@@ -307,11 +307,10 @@ def test_latency_and_lowest_setting_are_those_of_a_real_stream(model, files):
     count, word = next(
         (count, words[0]) for count, chunk in chunks if (words := stream.feed(chunk))
     )
-    assert count * 0.02 == pytest.approx(word.end + latency(model), abs=0.001)
+    (scan,) = spot_files(model, [files / "talk/other.wav"])
+    assert count * 0.02 == pytest.approx(word.end + scan.delays[0], abs=0.001)
 
-    spreads = np.full_like(model.rejection.spreads, 1.0)  # so that the setting is within the limits
-    vague = replace(model, rejection=replace(model.rejection, spreads=spreads))
-    word = max(spot(vague, Audio(samples, RATE), 1), key=lambda word: word.score)
-    setting = lowest_setting(vague, word)
-    assert word in spot(vague, Audio(samples, RATE), setting * 1.01)
-    assert word not in spot(vague, Audio(samples, RATE), setting * 0.99)
+    vague = replace(model, rejection=replace(model.rejection, sharpness=0.1))
+    word = max(spot(vague, Audio(samples, RATE), 5), key=lambda word: word.score)
+    assert word in spot(vague, Audio(samples, RATE), lowest_setting(word) * 1.01)
+    assert word not in spot(vague, Audio(samples, RATE), lowest_setting(word) * 0.99)

@@ -32,6 +32,16 @@ def scene(*parts):
     )
 
 
+def tight(word):
+    """Its samples without the quiet around them."""
+    loud = np.flatnonzero(np.abs(samples := scene(word)) > 0.01)
+    return samples[loud[0] : loud[-1]]
+
+
+def just_ended(word):
+    return np.concatenate([scene(0.5), tight(word), scene(0.04)])
+
+
 def pcm(samples):
     return np.rint(samples * 2**15).clip(-(2**15), 2**15 - 1).astype("<i2").tobytes()
 

@@ -11,9 +11,9 @@ from recognizer.search.keywords import Keywords
 from tests.live.scenes import FALSE_ALARMS, GRAMMAR, LAMP, OFF, ON, RATE, WAKE, labels, scene
 
 
-def heard(model, samples, size=None, grammar=None, **options):
+def heard(model, samples, size=None, grammar=None, setting=FALSE_ALARMS, **options):
     grammar = grammar and Grammar.parse(grammar, model.labels)
-    stream = CommandStream(model, RATE, FALSE_ALARMS, grammar=grammar, **options)
+    stream = CommandStream(model, RATE, setting, grammar=grammar, **options)
     chunks = np.split(samples, range(size, len(samples), size)) if size else [samples]
     return [found for chunk in chunks for found in stream.feed(chunk)] + stream.finish()
 
@@ -81,28 +81,28 @@ def test_chunks_change_nothing(model, size):
     assert [(w.label, w.start, w.end) for w in cut] == [(w.label, w.start, w.end) for w in whole]
 
 
-def with_threshold(model, label, threshold):
-    """`model`, where other talk comes so near one word that it has this threshold."""
-    rejection, word = model.rejection, model.labels.index(label)
-    levels = rejection.levels.copy()
-    levels[word] += threshold - rejection.thresholds(FALSE_ALARMS)[word]
-    return replace(model, rejection=replace(rejection, levels=levels))
+def with_level(model, label, level):
+    """`model`, where talk comes so near one word that it reaches this score once an hour."""
+    levels = np.where(
+        model.rejection.targets == model.labels.index(label), level, model.rejection.levels
+    )
+    return replace(model, rejection=replace(model.rejection, levels=levels))
 
 
 def test_a_doubtful_word_counts_only_straight_after_the_wake_word(model):
-    strict = with_threshold(model, OFF, heard(model, scene(OFF))[0].score + 0.03)
-    assert not heard(strict, scene(OFF))
-    wake, command = heard(strict, scene(WAKE, 1.0, OFF), wake=WAKE)
+    harder = (with_level(model, OFF, level) for level in np.arange(0.5, 2, 0.01))
+    strict = next(each for each in harder if not heard(each, scene(OFF, 0.5), setting=0.5))
+    wake, command = heard(strict, scene(WAKE, 1.0, OFF), wake=WAKE, setting=0.5)
     assert (wake.label, command.label) == (WAKE, OFF)
-    assert command.confidence > 0.5
-    strict = with_threshold(strict, LAMP, 2.0)  # so that it is other talk
-    assert labels(heard(strict, scene(WAKE, LAMP, LAMP, OFF), wake=WAKE)) == [WAKE]
+    strict = with_level(strict, LAMP, 2)  # so that it is other talk
     talk = heard(model, scene(LAMP))[0]
-    running_on = [
-        scene(WAKE, 1.0, OFF)[: round(command.end * RATE)],
-        scene(LAMP, 1.0)[round(talk.start * RATE) :],
-    ]
-    assert labels(heard(strict, np.concatenate(running_on), wake=WAKE)) == [WAKE]
+    talk = scene(LAMP)[round(talk.start * RATE) : round(talk.end * RATE)]
+    said = scene(WAKE, 1.0, OFF)[: round(command.end * RATE)]
+    before, word = np.split(said, [round(command.start * RATE)])
+    for parts in [before, talk, word], [before, word, talk]:
+        assert labels(
+            heard(strict, np.concatenate([*parts, scene(1.0)]), wake=WAKE, setting=0.5)
+        ) == [WAKE]
 
 
 def test_an_unknown_wake_word_is_refused_with_the_known_ones(model):

@@ -1,41 +1,43 @@
-from types import SimpleNamespace
+"""What lies around a hypothesis, with a calibrator that is worked out by hand."""
 
 import numpy as np
 import pytest
+from scipy.special import logsumexp
 
-from recognizer.search.beam import Segment
-from recognizer.search.context import StringVerifier
+from recognizer.search.context import Decider
+from recognizer.search.verification import Hypothesis, Verification
 from recognizer_features.pretrained.frontend import SILENCE
+from tests.search.made_up import calibrator
 
-# Log odds alone, amid talk and at most: sure, good, weak, poor, and like a thing to reject.
+# Log odds against talk and against another word, and the most: sure, good, weak, poor, and like a
+# thing to reject.
 WORDS = {
-    "S": (9, 3, np.inf),
-    "g": (2, -3, np.inf),
-    "w": (-1, -6, np.inf),
-    "p": (-9, -9, np.inf),
-    "r": (-5, 3, -5),
+    "S": (6, 9, np.inf),
+    "g": (-3, 3, np.inf),
+    "w": (-5.5, -0.5, np.inf),
+    "p": (-15, -9, np.inf),
+    "r": (6, 9, -5),
 }
-FRAMES = 20  # of each word, each pause (".") and each piece of other talk ("~")
+FRAMES = 24  # of each word, each pause (".") and each piece of other talk ("~")
+KNOWN = Verification(None, None, dict.fromkeys(WORDS, 5 / 8), None, 0.5, calibrator(fluency=3.0))
 
 
-class Given(StringVerifier):
-    def _log_odds(self, evidence):
-        return WORDS[evidence.word]
-
-
-def decisions(scene, every=FRAMES):
-    """Each word's confidence, and the frame at which it was given."""
+def decisions(scene, every=FRAMES, **options):
+    """Each word with its log odds, and the frame at which it was given."""
     frames = np.zeros((len(scene) * FRAMES, SILENCE + 1))
     frames[:, SILENCE] = np.repeat([part == "." for part in scene], FRAMES)
-    verifier, found = Given(None, lambda start, stop: frames[start:stop]), []
-    for start in range(0, len(frames), FRAMES):
-        stop, part = start + FRAMES, scene[start // FRAMES]
-        if part in WORDS:
-            evidence = SimpleNamespace(word=part, posteriors=np.ones((1, 1)))
-            found += [(each, stop) for each in verifier.add(Segment(0, start, stop), evidence)]
-        for now in range(start + every, stop + 1, every):
-            found += [(each, now) for each in verifier.advance(now, last=now == len(frames))]
-    return [each.confidences[0] for each, _ in found], [now for _, now in found]
+    decider = Decider(KNOWN, lambda start, stop: frames[start:stop], lambda *_: 0.0, **options)
+    found = []
+    for now in range(every, len(frames) + 1, every):
+        start = (now - 1) // FRAMES * FRAMES
+        next_start = start if (part := scene[start // FRAMES]) in WORDS else now
+        if part in WORDS and now == start + FRAMES:
+            *odds, limit = WORDS[part]
+            detected, next_start = np.array([*odds, 40, 40]), now
+            decider.add(Hypothesis(part, start, now, 0, None, None, detected, limit, None))
+        decided = decider.advance(now, next_start, ended=now == len(frames))
+        found += [(each.word, log_odds, frame) for each, log_odds, _, frame in decided]
+    return found
 
 
 @pytest.mark.parametrize(
@@ -49,23 +51,29 @@ def decisions(scene, every=FRAMES):
         (".~g~.", ""),
         (".g~~~~", ""),
         ("~~~S~~~g~~~S~", "SS"),
-        (".gggpggg.", "gggggg"),
+        (".SgS.", "SgS"),
+        (".SSpSS.", "SSSS"),
         (".SrS.", "SS"),
         (".g.w.g.", "gg"),
     ],
 )
 def test_a_word_needs_less_among_taught_words_and_more_amid_other_talk(scene, kept):
-    confidences, _ = decisions(scene)
-    said = [part for part in scene if part in WORDS]
-    assert "".join(w for w, each in zip(said, confidences, strict=True) if each >= 0.5) == kept
-    assert decisions(scene, every=1)[0] == confidences
+    for options in {}, {"every": 1}, {"every": 1, "eager": True}:
+        assert "".join(word for word, _, _ in decisions(scene, least=0, **options)) == kept
 
 
-def test_a_word_between_pauses_has_the_confidence_of_a_lone_one():
-    assert decisions(".g.")[0] == pytest.approx([1 / (1 + np.exp(-2))])
+def test_the_odds_against_a_word_are_the_sum_of_its_detectors():
+    ((_, log_odds, _),) = decisions(".g.")
+    assert log_odds == pytest.approx(-logsumexp([-(-3 + 5), -3]))
+
+
+def test_eagerness_gives_a_sure_word_at_once_and_a_doubtful_one_after_its_pause():
+    (_, _, sure), (_, _, good) = decisions(".S.g.", every=1, least=0, eager=True)
+    assert sure == 2 * FRAMES
+    assert 4 * FRAMES < good <= 4 * FRAMES + 14
 
 
 def test_speech_that_never_pauses_is_given_out_as_it_goes():
-    confidences, times = decisions("g" * 30)
-    assert len(confidences) == 30
-    assert (np.array(times) / FRAMES - np.arange(1, 31)).max() <= 5
+    times = np.array([now for _, _, now in decisions("g" * 30)])
+    assert len(times) == 30
+    assert (times / FRAMES - np.arange(1, 31)).max() <= 5

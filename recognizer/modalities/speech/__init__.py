@@ -10,6 +10,7 @@ from recognizer.modalities.speech import display
 from recognizer.modalities.speech.common_part import isolate_words, trimmed
 from recognizer.modalities.speech.defaults import choose
 from recognizer.modalities.speech.impostors import SpeechImpostors
+from recognizer.modalities.speech.pronunciations import learn_misses
 from recognizer.modalities.speech.verification import fit_verification, update_verification
 from recognizer.recipe import Recipe
 from recognizer.training.calibration.rejection import fit_detectors
@@ -29,7 +30,12 @@ def plan(recipe: Recipe, frontend: FrontEnd) -> Plan:
     words = replace(detectors, trim=trimmed, find_words=isolate_words)
     if recipe.topology == "ergodic":  # states in no order make no keyword
         return words
-    return replace(words, fit_rejection=fit_verification, update_rejection=update_verification)
+    return replace(
+        words,
+        fit_rejection=fit_verification,
+        update_rejection=update_verification,
+        learn_misses=learn_misses,
+    )
 
 
 def extent(sample: Audio) -> float:

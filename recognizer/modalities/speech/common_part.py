@@ -65,7 +65,7 @@ def _common_parts(takes: list[np.ndarray], originals: np.ndarray) -> np.ndarray:
     word = Keywords.of([_shared(reference, witnesses)])
     for part, take in zip(parts, takes, strict=True):
         if len(take) > _TOO_LONG * FRAMES_A_STEP * word.lengths[0]:
-            path = word.match(0, steps_of(take)).steps
+            path = word.match(steps_of(take)).steps
             start, stop = path[0] * FRAMES_A_STEP, (path[-1] + 1) * FRAMES_A_STEP
             part[:] = np.where(
                 _is_extra(start, len(take) - stop, FRAMES_A_STEP), (start, stop), part
@@ -76,7 +76,7 @@ def _common_parts(takes: list[np.ndarray], originals: np.ndarray) -> np.ndarray:
 def _shared(reference: np.ndarray, witnesses: list[np.ndarray]) -> np.ndarray:
     """The run of `reference` (steps, dims) that the `witnesses` hold too."""
     whole = Keywords.of([content(reference)])
-    found = [np.vecdot(steps[whole.match(0, steps).steps], whole[0]) for steps in witnesses]
+    found = [np.vecdot(steps[whole.match(steps).steps], whole[0]) for steps in witnesses]
     support = (np.median(found, axis=0) - _SHARED) * (1 - reference[:, SILENCE])
     totals = np.append(0, support.cumsum())
     stop = int((totals - np.minimum.accumulate(totals)).argmax())

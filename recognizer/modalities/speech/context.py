@@ -45,8 +45,8 @@ def surrounded(job: Job, sources: Sequence[Source], copies: int = 0) -> Iterator
         with suppress(InputError):
             start, end = clip.start or 0.0, clip.end or length(clip.path)
             first = max(math.floor((start - _BEFORE) * _CUTS_A_SECOND), 0) / _CUTS_A_SECOND
-            wide = Clip(
-                clip.path, first, end + _AFTER if end + _AFTER < length(clip.path) else None
+            wide = replace(
+                clip, start=first, end=end + _AFTER if end + _AFTER < length(clip.path) else None
             )
             wider.append(Source(wide, name, fingerprint(wide)))
             stretches.append((place, start - first, end - first))

@@ -5,24 +5,26 @@ from dataclasses import replace
 
 import numpy as np
 
+from recognizer.corpus.kinds import load_as
 from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier
 from recognizer.errors import InputError
 from recognizer.modalities.speech.context import surrounded
 from recognizer.model.extraction import Source, extract_all
-from recognizer.search.spotting import Spotted, Spotter
-from recognizer.search.verification import Verification
+from recognizer.search.spotting import Spotter
+from recognizer.search.verification import Hypothesis, Verification
 from recognizer.training.job import Job
 from recognizer_features.pretrained import PretrainedFrontEnd
-from recognizer_features.pretrained.background import steps_of
+from recognizer_features.samples import Audio
 
 # A thing to reject is remembered where it comes this close to being taken for a word.
-_NEAR_FALSE_ALARMS, _NEAR_CONFIDENCE = 50.0, 1e-3
-# A stretch may have been a hit at any setting, and each settles on peaks of its own. Faint matches
-# would cost right hits, so one is kept only if its edges show that the user called it wrong.
-_SETTINGS, _SAME_EDGE = (0.5, _NEAR_FALSE_ALARMS, 1000.0), 0.05
-
-_Counterexample = tuple[int, np.ndarray]  # a keyword, and (states, dims) that it matched
+_NEAR_FALSE_ALARMS, _NEAR_LOG_ODDS = 50.0, -4.6
+# Fainter matches would cost right hits, so one is kept only if its edges show that the user called
+# it wrong.
+_LOOSEST, _SAME_EDGE = 1000.0, 0.05
+# Heard again, a sound falls elsewhere on the 40 ms steps. That matters if it is all but the word.
+_DELAYS, _ALL_BUT_THE_WORD = np.arange(0.005, 0.04, 0.005), 0.55
+_SAFE_LEAD = -0.08  # over the counterexamples that are already kept
 
 
 def with_counterexamples(
@@ -30,45 +32,66 @@ def with_counterexamples(
 ) -> Verification:
     """Remember each part of `rejects` that recognition or spotting might take for a word."""
     bare = replace(verification, resembled=(), counterexamples=())
-    found = [
+    found = [*_alone(job, classifier, bare, rejects), *_in_context(job, classifier, bare, rejects)]
+    return _knowing(verification, found)
+
+
+def _knowing(verification: Verification, wrong: Sequence[Hypothesis]) -> Verification:
+    pairs = [
         *zip(verification.resembled, verification.counterexamples, strict=True),
-        *_alone(job, classifier, bare, rejects),
-        *_in_context(job, bare, rejects),
+        *((each.word, each.matched) for each in wrong),
     ]
     # One match found in several ways is kept once.
-    kept = {(word, (half := steps.astype(np.float16)).tobytes()): half for word, steps in found}
+    kept = {(word, (half := steps.astype(np.float16)).tobytes()): half for word, steps in pairs}
     resembled = tuple(word for word, _ in kept)
     return replace(verification, resembled=resembled, counterexamples=tuple(kept.values()))
 
 
 def _alone(
     job: Job, classifier: Classifier, bare: Verification, rejects: Sequence[Source]
-) -> Iterator[_Counterexample]:
-    for result in extract_all(rejects, "audio", job.pipeline.frontend, job.workers):
+) -> Iterator[Hypothesis]:
+    frontend = job.pipeline.frontend
+
+    def near(frames: np.ndarray) -> list[Hypothesis]:
+        ((clip, pauses),) = bare.hypotheses(
+            classifier.weigh(Batch.of([frames], [None], job.pipeline))
+        )
+        close = bare.log_odds(clip, pauses, bare.calibrator.clip_prior) > _NEAR_LOG_ODDS
+        return [*_spotted(classifier, bare, frames, _NEAR_FALSE_ALARMS), *[clip] * close]
+
+    results = extract_all(rejects, "audio", frontend, job.workers)
+    for source, result in zip(rejects, results, strict=True):
         if isinstance(result, InputError):  # what the front end refuses is rejected already
             continue
-        for each in _spotted(bare, result[0], _NEAR_FALSE_ALARMS):
-            yield each.word, each.matched
-        evidence = classifier.weigh(Batch.of(result, [None], job.pipeline))
-        if bare.confidences(evidence).max() > _NEAR_CONFIDENCE:
-            steps = steps_of(result[0])
-            word, match = bare.best_match(evidence.best[0], steps)
-            yield word, steps[match.steps]
+        found = near(result[0])
+        if any(each.score > _ALL_BUT_THE_WORD for each in found):
+            audio = load_as("audio", source.sample)
+            for delay in _DELAYS:
+                later = np.pad(audio.samples, (round(delay * audio.rate), 0), "edge")
+                known = _knowing(bare, found)
+                found += [
+                    each
+                    for each in near(frontend.extract(Audio(later, audio.rate)))
+                    if known.lead_over_counterexamples(each.word, each.matched) > _SAFE_LEAD
+                ]
+        yield from found
 
 
 def _in_context(
-    job: Job, bare: Verification, rejects: Sequence[Source]
-) -> Iterator[_Counterexample]:
+    job: Job, classifier: Classifier, bare: Verification, rejects: Sequence[Source]
+) -> Iterator[Hypothesis]:
     for _, start, end, (frames,) in surrounded(job, rejects):
-        for setting in _SETTINGS:
-            for each in _spotted(bare, frames, setting):
+        for setting in (_NEAR_FALSE_ALARMS, _LOOSEST):
+            for each in _spotted(classifier, bare, frames, setting):
                 edges = np.array([each.start, each.stop]) / PretrainedFrontEnd.frame_rate
                 within = start <= edges.mean() <= end  # what lies beside it may well be the word
                 same = np.abs(edges - (start, end)).max() < _SAME_EDGE
                 if same or (within and setting <= _NEAR_FALSE_ALARMS):
-                    yield each.word, each.matched
+                    yield each
 
 
-def _spotted(bare: Verification, frames: np.ndarray, false_alarms: float) -> list[Spotted]:
-    spotter = Spotter(bare, bare.thresholds(false_alarms))
-    return [*spotter.push(frames), *spotter.finish()]
+def _spotted(
+    classifier: Classifier, bare: Verification, frames: np.ndarray, false_alarms: float
+) -> list[Hypothesis]:
+    spotter = Spotter(bare, classifier, false_alarms)
+    return [each.hypothesis for each in (*spotter.push(frames), *spotter.finish())]

@@ -1,0 +1,1 @@
+"""Fitting the decision on speech to validation speakers and held-out talk."""
