@@ -65,6 +65,11 @@ def align(
     (output,) = annotation_paths([file], annotations or Path(), format)
     names = tier or (_TIERS if format in _TIERED_FORMATS else _TIERS[:1])
     model = Model.load(model_name)
+    if "units" in (tier or ()) and not model.classifier.hmms.graphs.words.unit_names(0):
+        raise UsageError(
+            "this model has no units, since it learned whole words: use --tier states,"
+            " or train it with --units"
+        )
     if annotations is not None:
         if not model.reads.sampled:
             raise UsageError("label files are for recordings; use --json for other samples")

@@ -1,22 +1,29 @@
 """Forced alignment: where the words, units and states of a known label fall in a sample."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from recognizer.corpus.kinds import load_as
+from recognizer.corpus.kinds import KINDS, load_as
 from recognizer.decoding.batch import Batch
-from recognizer.decoding.classifier import Classifier, Evidence
+from recognizer.decoding.classifier import Classifier
 from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError
 from recognizer.model.online_decoder import OnlineDecoder, read_chunks
+from recognizer.model.online_scorer import OnlineScorer
+from recognizer.model.segments import Judged, SegmentJudge
 from recognizer.results import Aligned
+from recognizer.search.beam import Segment
 from recognizer.search.grammar import Grammar
 from recognizer_features.frontend import StreamingFrontEnd
 from recognizer_features.pipeline import FeaturePipeline
+
+
+class _UnplacedError(InputError):
+    """The search cannot place the words, though the sample is sound."""
 
 
 @dataclass(frozen=True)
@@ -37,40 +44,54 @@ class Aligner:
         if isinstance(targets, slice):
             ranked = evidence.candidates[0, np.argsort(-evidence.logits[0], kind="stable")]
             targets = ranked[targets].tolist()
-        return [self._path(target, batch, evidence, positions) for target in targets]
+        confidences = self.rejection.confidences(evidence)
+        return [
+            replace(
+                self._path(target, batch, positions),
+                confidence=float(confidences[evidence.candidates == target].sum()),
+            )
+            for target in targets
+        ]
+
+    def word(self, sample: Any, target: int) -> list[Aligned]:
+        """One word, wherever it lies. What is too short or too long for the search is all of it."""
+        if not KINDS[self.kind].sampled:  # such frames are more often the word, with no pause
+            (path,) = self.whole(sample, [target])
+            if path.confidence >= self.rejection.threshold:
+                return [path]
+        with suppress(_UnplacedError):
+            return self.string(sample, [target])
+        return self.whole(sample, [target])
 
     def string(self, sample: Any, said: Sequence[int]) -> list[Aligned]:
-        """Each of the words `said`. The search places them, in bounded memory at any length."""
+        """Each of the words `said`. The sample is read twice, so that no frames need be kept."""
         rate, chunks = read_chunks(self.kind, sample)
-        grammar = Grammar.chain(self.labels, said)
-        decoder = OnlineDecoder(self.pipeline, self.classifier, grammar, rate, forced=True)
-        paths = list(self._words(decoder, chunks))
-        if len(paths) < len(said):
-            raise InputError(f"it is too short for these {len(said)} words, or far from them")
-        return paths
+        parts = self.pipeline, self.classifier, Grammar.chain(self.labels, said), rate
+        if not (segments := OnlineDecoder(*parts, forced=True).place(chunks)):
+            raise _UnplacedError(f"it is too short for these {len(said)} words, or far from them")
+        decoder, paths, confidences = OnlineDecoder(*parts, forced=True), [], list[float]()
+        judge = SegmentJudge(decoder, self.rejection)
+        for segment, next_start in decoder.replay(segments, read_chunks(self.kind, sample)[1]):
+            if segment:
+                paths.append(self._placed(segment, decoder.scorer))
+            confidences += map(_confidence, judge.take(segment, next_start))
+        confidences += map(_confidence, judge.finish())
+        return [replace(p, confidence=c) for p, c in zip(paths, confidences, strict=True)]
 
-    def _words(self, decoder: OnlineDecoder, chunks: Iterator[np.ndarray]) -> Iterator[Aligned]:
-        scorer, stop = decoder.scorer, 0
-        for segment, next_start in chain(
-            chain.from_iterable(map(decoder.push, chunks)), decoder.finish()
-        ):
-            if segment is None:
-                continue
-            if segment.start < scorer.oldest:
-                raise InputError(f"{self.labels[segment.label]!r} lasts too long for one word")
-            evidence, stop = decoder.weigh(segment, stop, next_start), segment.stop
-            batch = Batch.of([scorer.frames(segment.start, stop)], [None], self.pipeline)
-            positions = np.array([*map(scorer.frontend.boundary, range(segment.start, stop))])
-            yield self._path(segment.label, batch, evidence, positions)
+    def _placed(self, segment: Segment, scorer: OnlineScorer) -> Aligned:
+        target, start, stop = segment
+        if start < scorer.oldest:
+            raise _UnplacedError(f"{self.labels[target]!r} lasts too long for one word")
+        batch = Batch.of([scorer.frames(start, stop)], [None], self.pipeline)
+        positions = np.array([*map(scorer.frontend.boundary, range(start, stop))])
+        return self._path(target, batch, positions)
 
-    def _path(
-        self, target: int, batch: Batch, evidence: Evidence, positions: np.ndarray
-    ) -> Aligned:
+    def _path(self, target: int, batch: Batch, positions: np.ndarray) -> Aligned:
+        """Its confidence is left at 0."""
         hmms, frontend = self.classifier.hmms, self.pipeline.frontend
         _, best = hmms.decode(target, batch.sequences)
         states, units = hmms.graphs.describe(target, best.states_of(len(batch.sequences.frames)))
-        confidence = self.rejection.confidences(evidence)[evidence.candidates == target].sum()
-        path = Aligned(self.labels[target], float(confidence), positions, states, units)
+        path = Aligned(self.labels[target], 0.0, positions, states, units)
         if not isinstance(frontend, StreamingFrontEnd):
             return path
         # A sample's frames are put on the grid of a stream's, so both give the same times.
@@ -78,3 +99,9 @@ class Aligner:
         first = int((positions[0] - origin) / step + 1e-6)
         edges = map(frontend.boundary, range(first, first + len(positions) + 1))
         return replace(path, edges=np.array([*edges]))
+
+
+def _confidence(word: Judged) -> float:
+    """Of the label that was forced. It is rounded as a transcript's is."""
+    own = word.evidence.candidates[0] == word.segment.label
+    return round(float(word.confidences[own].sum()), 3)

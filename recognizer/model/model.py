@@ -31,6 +31,7 @@ from recognizer.runtime.workers import working
 from recognizer.search.vocabulary import Vocabulary
 from recognizer.storage.model_file import read_model, write_model
 from recognizer_features.base.stored import stored
+from recognizer_features.frontend import StreamingFrontEnd
 from recognizer_features.ink.poses import Pose
 from recognizer_features.pipeline import FeaturePipeline
 
@@ -151,6 +152,8 @@ class Model:
         said = slice(top) if label is None else Vocabulary(self.labels).split(str(label))
         if not isinstance(said, slice) and len(said) > 1:
             return aligner.string(sample, said)
+        if not isinstance(said, slice) and isinstance(self.pipeline.frontend, StreamingFrontEnd):
+            return aligner.word(sample, *said)
         if not self.normaliser:
             return aligner.whole(sample, said)
         pose = self.pose(sample := load_as(self.kind, sample))

@@ -1,15 +1,17 @@
 """Forced alignment, and strings of the user's own frames, whose true boundaries are known."""
 
 import json
-from itertools import pairwise
+import tracemalloc
+from itertools import chain, islice, pairwise
 
 import numpy as np
 import pytest
+import soxr
 
 from recognizer import Audio, Model, Recipe, WordStream, train, transcribe
 from recognizer.cli import main
-from recognizer.corpus import load_recordings
-from recognizer.demo import synthetic_ink
+from recognizer.corpus import load_corpus, load_recordings, load_sample, stream_audio
+from recognizer.demo import synthetic_ink, synthetic_speech
 from recognizer.demo.speech import RATE
 from recognizer.errors import InputError, UsageError
 from recognizer.search.vocabulary import Vocabulary
@@ -124,6 +126,99 @@ def test_spoken_words_are_aligned_to_their_times(model, text):
     assert np.array(found) == pytest.approx(np.array(times), abs=0.08)
 
 
+def spans(paths):
+    return np.array([(word.start, word.end) for path in paths for word in path.timed()])
+
+
+@pytest.fixture(scope="module", params=[{}, {"features": "mfcc"}], ids=["pretrained", "mfcc"])
+def two_words(request, voices):
+    taught = voices.subset(i for i, label in enumerate(voices.labels) if label in ("mesa", "lumi"))
+    return train(taught.samples, taught.labels, Recipe.of(**request.param), jobs=1)
+
+
+@pytest.mark.parametrize("between", ["talk", "noise"])
+@pytest.mark.parametrize("text", ["lumi", "mesa lumi mesa"])
+def test_words_are_placed_after_any_amount_of_other_sound(two_words, text, between):
+    others = sorted(set(synthetic_speech(speakers=1, takes=1).labels) - {"mesa", "lumi"})
+    other = np.resize(say(" ".join(others))[0], 25 * RATE)
+    if between == "noise":
+        other = np.random.default_rng(0).normal(0, 0.02, len(other))
+    parts, times = [other], []
+    for word in text.split():
+        samples, (span,) = say(word)
+        times.append(np.add(span, sum(map(len, parts)) / RATE))
+        parts += [samples, other]
+    paths = two_words.align(Audio(np.concatenate(parts), RATE), label=text)
+    assert spans(paths) == pytest.approx(np.array(times), abs=0.15)
+
+
+def test_words_are_placed_around_real_talk(shared):
+    corpus = load_corpus(shared / "inputs" / "listening" / "computer")
+    model = train(corpus.samples, corpus.labels, jobs=1)
+    paths = model.align(shared / "inputs/listening/talk-between.opus", label="computer computer")
+    assert spans(paths)[:, 0] == pytest.approx([0.4, 15.4], abs=0.15)
+    assert min(path.confidence for path in paths) > 0.5
+
+
+@pytest.mark.parametrize(("words", "run", "seconds"), [(20, 1, 12), (300, 300, 300)])
+def test_real_words_are_placed_however_much_talk_comes_first(shared, words, run, seconds):
+    folders = sorted((shared / "corpora/wake-words/teach").iterdir())
+    clips = [[(path, each.name) for path in sorted(each.iterdir())] for each in folders]
+    model = train(*zip(*(clip for each in clips for clip in each[:5]), strict=True), jobs=1)
+    unheard = [(load_sample(path).samples, word) for each in clips for path, word in each[5:]]
+    # A take that fits its word no better than other talk does has no one place.
+    answers = model.recognize([Audio(samples, RATE) for samples, _ in unheard], jobs=1)
+    unheard = [each for each, x in zip(unheard, answers, strict=True) if x.label == each[1]]
+    assert len(unheard) >= 27
+    said = [unheard[at] for at in np.random.default_rng(0).integers(len(unheard), size=words)]
+    talks = sorted((shared / "corpora/background/speech").rglob("*.opus"))
+    talk, parts, bounds = chain.from_iterable(stream_audio(path, 1) for path in talks), [], []
+    for number, (samples, _) in enumerate(said):
+        if number % run == 0:
+            parts += [soxr.resample(x.samples, x.rate, RATE) for x in islice(talk, seconds)]
+        bounds.append((sum(map(len, parts)) + np.array([0, len(samples)])) / RATE)
+        parts.append(samples)
+    audio = Audio(np.concatenate(parts), RATE)
+    middles = spans(model.align(audio, label=" ".join(word for _, word in said))).mean(axis=1)
+    starts, ends = np.transpose(bounds)
+    assert ((starts < middles) & (middles < ends)).sum() == words
+
+
+@pytest.mark.parametrize("said", [["one"], ["one", "zoom in"] * 400], ids=len)
+def test_own_frames_are_placed_among_other_words(spelled, said):
+    rng, parts, starts = np.random.default_rng(5), [], []
+    for number, word in enumerate(said):
+        if number % 200 == 0:
+            parts.append(np.tile(CENTRES["c"], (3000, 1)) + rng.normal(0, 0.7, (3000, 4)))
+        starts.append(sum(map(len, parts)))
+        parts.append(frames([word], rng)[0])
+    paths = spelled.align(np.concatenate(parts), label=" ".join(said))
+    assert spans(paths)[:, 0].tolist() == starts
+
+
+def test_a_spoken_word_has_the_confidence_that_a_transcript_gives_it(model):
+    audio = Audio(say("mesa lumi")[0], RATE)
+    heard = [word.confidence for word in transcribe(model, audio).words]
+    assert [each.confidence for each in model.align(audio, label="mesa lumi")] == pytest.approx(
+        heard, abs=0.02
+    )
+    assert model.align(audio, label="mesa mesa")[1].confidence < 0.01
+
+
+def test_memory_does_not_grow_with_a_recording(model, tmp_path):
+    word, ((start, _),) = say("lumi")
+    peaks = []
+    for seconds in (1, 60, 240):
+        noise = np.random.default_rng(0).normal(0, 1e-3, seconds * RATE)
+        path = write_wave(tmp_path / "long.wav", np.concatenate([noise, word]))
+        tracemalloc.start()
+        found = spans(model.align(path, label="lumi"))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert found[0, 0] == pytest.approx(seconds + start, abs=0.1)
+    assert peaks[2] < peaks[1] + 2**19
+
+
 @pytest.mark.parametrize("format", ["audacity", "textgrid", "eaf"])
 def test_label_files_read_back_as_the_words(model, command, tmp_path, format):
     model.save("m.hmm")
@@ -148,6 +243,7 @@ def test_the_command_explains_what_it_cannot_do(model, command, tmp_path):
         (["a.wav", "--text", "mesa", "--annotations", "."], 1, "--force"),
         (["a.wav", "--text", "mesa", "--format", "srt"], 2, "textgrid"),
         (["a.wav", "--text", "mesa", "--tier", "phones"], 2, "units"),
+        (["a.wav", "--text", "mesa", "--tier", "units", "--annotations", "b"], 2, "whole words"),
     ]:
         code, out, err = command("align", "m.hmm", *rest)
         assert (code, out, cause in err) == (status, "", True)
