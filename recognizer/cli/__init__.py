@@ -29,6 +29,9 @@ from recognizer.runtime.memory import collect_garbage_seldom
 
 _INTERRUPTED = 130  # as a shell reports Ctrl-C
 
+# These look as if they could add up. Any other option that takes one value may be overridden.
+_ONCE = {"device", "format", "grammar", "host", "only", "pattern", "text", "tier", "wyoming"}
+
 _COMMANDS = (
     demo.demo,
     train.train,
@@ -52,6 +55,18 @@ class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         """As a newcomer needs them, and not by the alphabet."""
         return list(self.commands)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            lenient = click.Context(command, ctx, name, resilient_parsing=True)
+            _, _, given = command.make_parser(lenient).parse_args([*rest])
+            for option in given:
+                if option.name in _ONCE and not option.multiple and given.count(option) > 1:
+                    raise UsageError(f"give {option.opts[0]} only once")
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> None:
         try:

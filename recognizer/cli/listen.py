@@ -13,6 +13,7 @@ import click
 
 from recognizer.cli import options
 from recognizer.cli.meter import level_meter
+from recognizer.cli.stopping import Stopping
 from recognizer.errors import UsageError
 from recognizer.runtime.text import printable
 
@@ -28,7 +29,12 @@ if TYPE_CHECKING:
 )
 @options.rate
 @click.option("--device", metavar="NAME", help="A microphone's number, or part of its name.")
-@click.option("--wake", metavar="LABEL", help="Take commands only just after this word.")
+@click.option(
+    "--wake",
+    metavar="LABEL",
+    multiple=True,
+    help="Take commands only just after this word. May repeat.",
+)
 @click.option(
     "--grammar", type=options.PATH, metavar="FILE", help="Give only sentences of this JSGF grammar."
 )
@@ -39,7 +45,7 @@ def listen(
     source: str | None,
     rate: int | None,
     device: str | None,
-    wake: str | None,
+    wake: tuple[str, ...],
     grammar: Path | None,
     false_alarms: float,
     as_json: bool,
@@ -62,7 +68,7 @@ def _listen(
     source: str | None,
     rate: int | None,
     device: str | None,
-    wake: str | None,
+    wake: tuple[str, ...],
     grammar: Path | None,
     false_alarms: float,
     as_json: bool,
@@ -77,18 +83,18 @@ def _listen(
         if show_level:
             show_level(block)
 
+    model, stopping = Model.load(model_name), Stopping()
     detections = listening.listen(
-        Model.load(model_name),
-        source,
+        model,
+        stopping.until_asked(listening.sound_of(source, rate, device)),
         rate=rate,
-        device=device,
         wake=wake,
         grammar=grammar,
         false_alarms=false_alarms,
         on_audio=on_audio,
     )
     # The matrices are small, and idle threads of the matrix library spin.
-    with threadpool_limits(1), level_meter() as show_level, closing(detections):
+    with stopping, threadpool_limits(1), level_meter() as show_level, closing(detections):
         for detection in detections:
             print(json.dumps(asdict(detection)) if as_json else _line(detection), flush=True)
 

@@ -2,11 +2,12 @@
 
 import io
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, TypeVar
 
+from starlette.datastructures import QueryParams as Query
 from starlette.responses import Response
 
 from recognizer.api.answers import Answer, isolated_answers, string_answer
@@ -21,7 +22,6 @@ from recognizer.runtime.web.routes import Call, Handler, Json
 from recognizer.serve.models import Models, Served, joined, working
 
 T = TypeVar("T")
-Query = Mapping[str, str]
 Found = list[tuple[str, Any]]  # each sample, or its error, after its source
 
 SAMPLES = 100  # in one request
@@ -42,7 +42,7 @@ class Api:
     def open_stream(self, query: Query, rate: int) -> Stream:
         served = self._served(query, "rate", "false_alarms", "wake")
         false_alarms = _option(query, "false_alarms", float, self._models.false_alarms)
-        return live_stream(served.model, rate, false_alarms, query.get("wake"), served.grammar)
+        return live_stream(served.model, rate, false_alarms, query.getlist("wake"), served.grammar)
 
     def _describe(self, _: Call) -> Json:
         return {
@@ -80,9 +80,11 @@ class Api:
         return _answered(call, served, _one_by_one(words))
 
     def _served(self, query: Query, *options: str) -> Served:
-        """The model that `query` names. A misspelt option is refused, and not ignored."""
+        """The model that `query` names. A misspelt or repeated option is refused."""
         if unknown := sorted(set(query) - {"model", *options}):
             raise InputError(f"{unknown[0]!r} is no option; there are model, {', '.join(options)}")
+        if repeated := [name for name in query if name != "wake" and query.getlist(name)[1:]]:
+            raise InputError(f"give {repeated[0]} only once")
         return self._models.named(query.get("model"))
 
 

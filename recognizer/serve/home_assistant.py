@@ -17,13 +17,14 @@ from wyoming.ping import Ping, Pong
 
 from recognizer import __version__
 from recognizer.api.spotting import KeywordStream
-from recognizer.api.transcription import transcribe
 from recognizer.corpus.audio.mixing import Mixer
 from recognizer.errors import InputError, RecognizerError, UsageError
 from recognizer.results import Word
 from recognizer.runtime.web import live
 from recognizer.runtime.web.server import LOOPBACK, MESSAGE_BYTES, listen
-from recognizer.serve.models import RECORDING_SECONDS, TOO_LONG, Models, Served, working
+from recognizer.serve.hand_over import TAIL_SECONDS, HandOvers, Tail, readings
+from recognizer.serve.models import RECORDING_SECONDS, TOO_LONG, Models, Served
+from recognizer.serve.utterance import text_of
 from recognizer_features.samples import Audio
 
 _PROGRAM = "hmm-recognizer"
@@ -48,6 +49,7 @@ class Service:
         self._models, self._listener = Models(hearing, models.false_alarms), listener
         self._info = _description(self._models, list(languages))
         self._places = live.Places(live.LIVE_STREAMS, "Wyoming clients")
+        self._hand_overs = HandOvers()
 
     @asynccontextmanager
     async def running(self, _app: object = None) -> AsyncIterator[None]:
@@ -60,7 +62,7 @@ class Service:
         with closing(client), suppress(OSError, EOFError, asyncio.CancelledError):
             try:
                 with self._places.taken():
-                    await _Conversation(self._models, self._info, client).run()
+                    await _Conversation(self._models, self._info, self._hand_overs, client).run()
             except RecognizerError as error:
                 await client.send(Error(str(error)))
 
@@ -85,6 +87,7 @@ class _Client:
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader, self._writer = reader, writer
+        self.host: str = (writer.get_extra_info("peername") or [""])[0]
         self._first_byte = b""  # of the latest event
         writer.transport.set_write_buffer_limits(0)  # so that what was sent has left
 
@@ -123,6 +126,8 @@ class _Sound:
     channels: int
     streams: list[KeywordStream]
     kept: bytearray = field(default_factory=bytearray)
+    searched: bytes = b""  # the last of it, in which a word that is found may have ended
+    tail: Tail | None = None  # that its wake word left, or that its transcription claimed
     samples: int = 0
     origin: int = 0  # its start in milliseconds, by the client's clock
     detected: bool = False
@@ -139,12 +144,27 @@ class _Sound:
         self.samples += len(pcm) // 2
         self.kept += pcm
 
+    def unsearched(self) -> bytes:
+        pcm, self.kept = bytes(self.kept), bytearray()
+        self.searched = self.searched[-2 * TAIL_SECONDS * self.rate :] + pcm
+        if self.tail:
+            self.tail.add(pcm)
+        return pcm
+
+    def after(self, word: Word) -> Tail:
+        tail, size = Tail(self.rate), 2 * max(self.samples - round(word.end * self.rate), 0)
+        tail.add(self.searched[max(len(self.searched) - size, 0) :])
+        return tail
+
 
 class _Conversation:
     """Sound is searched for wake words, unless a transcribe event came before it."""
 
-    def __init__(self, models: Models, description: info.Info, client: _Client) -> None:
+    def __init__(
+        self, models: Models, description: info.Info, hand_overs: HandOvers, client: _Client
+    ) -> None:
         self._models, self._description, self._client = models, description, client
+        self._hand_overs = hand_overs
         self._transcriber: Served | None = None
         self._wanted: set[str] | None = None  # of the wake words; None is all
         self._sound: _Sound | None = None
@@ -159,6 +179,9 @@ class _Conversation:
         except (KeyError, TypeError, AttributeError, RecursionError):
             # Wyoming's classes check no field of an event.
             raise InputError("an event is malformed") from None
+        finally:
+            if not self._transcriber and self._sound and self._sound.tail:
+                self._sound.tail.closed = True
 
     async def _handle(self, event: Event) -> None:
         """The protocol has a server ignore the events that it does not know."""
@@ -190,7 +213,10 @@ class _Conversation:
 
     def _keep(self, chunk: AudioChunk) -> None:
         rate, pcm = live.checked_rate(chunk.rate), _at_16_bits(chunk)
-        sound = self._sound = self._sound or _Sound(rate, chunk.channels, self._streams(rate))
+        if not (sound := self._sound):
+            sound = self._sound = _Sound(rate, chunk.channels, self._streams(rate))
+            if self._transcriber:
+                sound.tail = self._hand_overs.claim(self._client.host, rate)
         if (rate, chunk.channels) != (sound.rate, sound.channels):
             raise InputError("the sample rate or the channels change within the sound")
         if chunk.timestamp is not None:
@@ -202,7 +228,7 @@ class _Conversation:
     async def _search(self) -> None:
         if self._transcriber or not (sound := self._sound):
             return
-        pcm, sound.kept = bytes(sound.kept), bytearray()
+        pcm = sound.unsearched()
         for stream in sound.streams:
             async for word in live.in_turns(stream, pcm):
                 await self._announce(word, sound)
@@ -220,6 +246,9 @@ class _Conversation:
     async def _announce(self, word: Word, sound: _Sound) -> None:
         if self._is_wanted(word.label):
             sound.detected = True
+            if not self._hand_overs.is_waiting(self._client.host, sound.tail):
+                sound.tail = sound.after(word)
+                self._hand_overs.offer(self._client.host, sound.tail)
             await self._client.send(
                 wake.Detection(word.label, sound.origin + round(1000 * word.end))
             )
@@ -228,7 +257,8 @@ class _Conversation:
         sound, self._sound = self._sound or _Sound(0, 1, []), None
         if transcriber := self._transcriber:
             self._transcriber = None
-            text = await asyncio.to_thread(_text, transcriber, sound) if sound.kept else ""
+            tail = self._hand_overs.take(self._client.host, sound.tail) if sound.tail else b""
+            text = await asyncio.to_thread(_text, transcriber, tail, sound) if sound.kept else ""
             await self._client.send(asr.Transcript(text))
             return
         for word in (word for stream in sound.streams for word in stream.finish()):
@@ -245,8 +275,8 @@ def _at_16_bits(chunk: AudioChunk) -> bytes:
     return AudioChunkConverter(width=2).convert(chunk).audio
 
 
-def _text(served: Served, sound: _Sound) -> str:
-    """Empty unless it is all one sentence, so that nothing acts on half a command."""
-    audio = Audio(np.frombuffer(sound.kept, "<i2"), sound.rate)
-    with working:
-        return transcribe(served.model, audio, served.grammar).label or ""
+def _text(served: Served, tail: bytes, sound: _Sound) -> str:
+    for pcm in readings(tail, bytes(sound.kept)):
+        if text := text_of(served, Audio(np.frombuffer(pcm, "<i2"), sound.rate)):
+            return text
+    return ""

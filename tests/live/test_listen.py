@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack, closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -13,14 +14,26 @@ import numpy as np
 import pytest
 import soxr
 
-from recognizer import Audio, InputError, listen, spot
+from recognizer import Audio, CommandStream, InputError, KeywordStream, listen, spot
 from recognizer.cli import main
 from recognizer.corpus.audio import microphone, portaudio
 from recognizer.corpus.audio.codec import wav_bytes
 from recognizer.corpus.audio.health import InputMonitor
 from recognizer.demo import write_speech
 from tests.corpus.making import encode, write
-from tests.live.scenes import FALSE_ALARMS, LAMP, OFF, ON, RATE, WAKE, labels, pcm, scene, takes
+from tests.live.scenes import (
+    FALSE_ALARMS,
+    LAMP,
+    OFF,
+    ON,
+    RATE,
+    WAKE,
+    just_ended,
+    labels,
+    pcm,
+    scene,
+    takes,
+)
 from tests.live.stand_in import PortAudio
 
 SLACK = ("--false-alarms", str(FALSE_ALARMS))
@@ -32,7 +45,8 @@ def run(files, capsys, monkeypatch):
     monkeypatch.chdir(files)
 
     def run(*arguments, piped=b"", status=0):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped)))
+        pipe = io.BytesIO(piped) if isinstance(piped, bytes) else piped
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(pipe))
         with pytest.raises(SystemExit) as stop:
             main(list(map(str, arguments)))
         printed = capsys.readouterr()
@@ -110,6 +124,7 @@ def test_a_wake_word_and_a_grammar_at_another_rate(run):
         (("words.hmm", "-", "--wake", "hey"), 2, "no word 'hey'"),
         (("words.hmm", "-", "--false-alarms", "0"), 2, "false alarms must be"),
         (("words.hmm", "-", "--rate", "16"), 1, "at least 8000"),
+        (("words.hmm", "-", "--grammar", "a", "--grammar=b"), 2, "give --grammar only once"),
         (("pen-digits", "-"), 2, "cannot spot"),
     ],
 )
@@ -138,6 +153,66 @@ def test_a_word_is_out_within_half_a_second_of_its_end(model, rate):
     delays = [pipe.seconds - word.end for word in listen(model, pipe, rate=rate, false_alarms=50)]
     assert len(delays) == 8
     assert max(delays) <= 0.5 + 1e-9
+
+
+def test_each_of_several_wake_words_wakes(run, model):
+    samples = scene(ON, 0.5, WAKE, 0.3, OFF, 6.0, ON, 0.5, LAMP, 0.3, ON, 0.5)
+    options = ("--json", "--wake", WAKE, "--wake", LAMP, *SLACK)
+    printed = run("listen", "words.hmm", "-", *options, piped=pcm(samples))
+    stream = CommandStream(model, RATE, FALSE_ALARMS, wake=[WAKE, LAMP])
+    found = stream.feed(samples) + stream.finish()
+    assert labels(lines(printed)) == labels(found) == [WAKE, OFF, LAMP, ON]
+
+
+class Unending(io.BytesIO):
+    """A pipe that calls `then` in place of ending."""
+
+    def __init__(self, samples, then):
+        super().__init__(pcm(samples))
+        self._then = then
+
+    def read(self, size=-1):
+        return super().read(size) or self._then()
+
+    read1 = read
+
+
+@pytest.mark.parametrize("busy", [False, True], ids=["waiting", "busy"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_keeps_a_word_that_has_just_ended(run, monkeypatch, request, number, busy):
+    samples, fed, feed = just_ended(WAKE), [], KeywordStream.feed
+
+    def signalling(stream, block):
+        fed.append(len(block.samples))
+        if busy and sum(fed[:-1]) < len(samples) - RATE // 50 <= sum(fed):
+            signal.raise_signal(number)
+        return feed(stream, block)
+
+    monkeypatch.setattr(KeywordStream, "feed", signalling)
+    request.addfinalizer(partial(signal.signal, number, signal.signal(number, fail)))
+    pipe = Unending(samples, partial(signal.raise_signal, number))
+    if busy:
+        pipe = pcm(np.concatenate([samples, scene(1.0, OFF, 1.0)]))
+    assert labels(lines(run("listen", "words.hmm", "-", "--json", *SLACK, piped=pipe))) == [WAKE]
+    assert signal.getsignal(number) is fail
+
+
+def fail(*_):
+    raise OSError("the device has gone")
+
+
+def test_an_input_that_fails_gives_its_last_word_first(model):
+    words = listen(model, Unending(just_ended(WAKE), fail), false_alarms=FALSE_ALARMS)
+    assert next(words).label == WAKE
+    with pytest.raises((OSError, InputError), match="has gone"):
+        next(words)
+
+
+def test_a_microphone_that_drops_out_gives_its_last_word(model, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sounddevice", PortAudio(pcm(just_ended(WAKE))))
+    monkeypatch.setattr(portaudio, "PATIENCE", 0.5)
+    monkeypatch.setattr(microphone, "_reopened", fail)
+    assert next(listen(model, false_alarms=FALSE_ALARMS)).label == WAKE
 
 
 def warnings_on(samples, caplog):

@@ -9,8 +9,10 @@ import sys
 import threading
 import time
 import tracemalloc
+from collections import Counter
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from itertools import cycle, product
 from types import SimpleNamespace
 
 import av
@@ -29,14 +31,16 @@ from wyoming.client import AsyncClient
 from wyoming.event import Event, read_event, write_event
 from wyoming.ping import Ping
 
-from recognizer import Audio, __version__, spot
+from recognizer import Audio, __version__, load_corpus, load_sample, spot, train, transcribe
 from recognizer.cli import main
 from recognizer.corpus.audio.codec import wav_bytes
+from recognizer.demo import synthetic_speech
 from recognizer.results import Detection
 from recognizer.runtime.web import live, server, stalls
-from recognizer.serve import app
+from recognizer.serve import app, hand_over
 from recognizer.serve.home_assistant import Service, listen_at
-from recognizer.serve.models import Models
+from recognizer.serve.models import Models, Served
+from recognizer.serve.utterance import text_of
 from tests.live.scenes import (
     FALSE_ALARMS,
     LAMP,
@@ -45,12 +49,16 @@ from tests.live.scenes import (
     RATE,
     WAKE,
     WORDS,
+    just_ended,
     labels,
     pcm,
     scene,
+    takes,
+    tight,
 )
 
 PATIENCE = 240
+TAUGHT = ("go", "left", "stop", "up", "yes")
 ORIGIN = "http://localhost:3000"
 INK = b'{"strokes": [[[0, 0], [1, 50], [0, 100]]]}\n'
 
@@ -172,6 +180,7 @@ def test_it_lists_its_models_and_takes_raw_sound_and_several_drawings(served):
         ("recognize?model=other", INK, 400, "there is words, pen-digits"),
         ("recognize?top=many", INK, 400, "top cannot be 'many'"),
         ("recognize?threshold=nan", INK, 400, "threshold cannot be"),
+        ("recognize?model=words&model=pen-digits", INK, 400, "give model only once"),
         ("recognize?treshold=1", INK, 400, "'treshold' is no option"),
         ("recognize?model=pen-digits", INK * 101, 400, "limit of 100"),
         ("recognize", wav(np.zeros(121 * 8000), 8000), 400, "limit of 120 seconds"),
@@ -227,6 +236,25 @@ def test_a_live_stream_gives_what_spot_does_however_it_is_cut(served, model, siz
 def test_a_stream_that_cannot_work_is_told_why(served, query, cause):
     with websocket(served, query) as stream:
         assert cause in json.loads(stream.recv())["error"]
+
+
+def test_a_live_stream_takes_several_wake_words(served):
+    data = pcm(scene(ON, 0.5, WAKE, 0.3, OFF, 6.0, ON, 0.5, LAMP, 0.3, ON, 0.5))
+    assert labels(streamed(served, data, f"wake={WAKE}&wake={LAMP}")) == [WAKE, OFF, LAMP, ON]
+
+
+def test_a_stream_that_ends_keeps_a_word_that_has_just_ended(served):
+    data = pcm(just_ended(WAKE))
+    assert labels(streamed(served, data)) == [WAKE]
+    with websocket(served) as stream:
+        stream.send(data)
+        stream.send("stop")
+        _, word, fault = (json.loads(stream.recv()) for _ in range(3))
+        assert (word["label"], [*fault]) == (WAKE, ["error"])
+    heard, _ = exchange(
+        served.wyoming, AudioChunk(RATE, 2, 1, data), AudioStop(), Ping(), until="pong"
+    )
+    assert heard.data.get("name") == WAKE
 
 
 def stalled_upload(served):
@@ -434,6 +462,167 @@ def test_speech_to_text_over_wyoming_follows_the_grammar(files):
         assert text(LAMP, OFF) == f"{LAMP} {OFF}"
         assert text(OFF, LAMP) == text(1.0) == text(0.0) == ""
         assert labels(streamed(served, pcm(scene(ON, 2.0, LAMP, ON)))) == [f"{LAMP} {ON}"]
+
+
+@pytest.mark.parametrize("recipe", ["auto", "classic"])
+def test_a_command_amid_other_speech_is_not_acted_on(model, recipe):
+    model = model if recipe == "auto" else train(takes().samples, takes().labels, recipe, jobs=1)
+    voice = synthetic_speech(speakers=1, takes=1)
+    other = voice.samples[voice.labels.index("sine")].samples
+
+    def text(*parts):
+        samples = np.concatenate([scene(0.5), *parts, scene(0.5)])
+        return text_of(Served("words", model), Audio(samples, RATE))
+
+    assert text(scene(LAMP, OFF)) == f"{LAMP} {OFF}"
+    assert text(scene(OFF), other) == text(other, scene(OFF)) == ""
+    assert text(scene(LAMP), other, scene(OFF)) == ""
+
+
+def test_real_talk_around_a_command_empties_the_transcript(shared):
+    folder = shared / "inputs" / "listening"
+    corpus = load_corpus(folder / "computer")
+    served = Served("words", train(corpus.samples, corpus.labels, jobs=1))
+    assert text_of(served, load_sample(folder / "computer" / "stop" / "0.flac")) == "stop"
+    assert text_of(served, load_sample(folder / "talk-between.opus")) == ""
+
+
+def test_a_real_word_that_was_not_taught_is_not_left_out(shared):
+    """With -s it prints its counts."""
+    folders = (shared / "corpora/speech-commands/train").iterdir()
+    clips = {each.name: sorted(each.iterdir())[::9] for each in folders}
+    others = cycle(path for word in ("right", "down", "no") for path in clips[word][:20])
+    taught = [(path, word) for word in TAUGHT for path in clips[word][:5]]
+    served, counts = Served("words", train(*zip(*taught, strict=True), jobs=1)), Counter()
+    for word, take in product(TAUGHT, range(5, 17)):
+        pair = [load_sample(path).samples for path in (clips[word][take], next(others))]
+        pair = [0.3 * each / np.abs(each).max() for each in pair]
+        for kind, parts in [("alone", pair[:1]), ("with another", pair[:: (-1) ** take])]:
+            audio = Audio(np.concatenate([scene(0.3), *parts, scene(0.3)]), RATE)
+            label, text = transcribe(served.model, audio).label, text_of(served, audio)
+            counts[kind, "found"] += label == word
+            counts[kind, "acted on"] += text == word
+            counts[kind, "misheard"] += text not in ("", word)
+    print(counts)
+    assert counts["alone", "acted on"] >= 0.85 * counts["alone", "found"] > 0
+    assert counts["with another", "acted on"] <= 0.1 * counts["with another", "found"]
+
+
+def woken(served, data, word=WAKE, size=1024):
+    """Home Assistant's wake-word stage. Gives how many bytes it has sent, and the word's end.
+
+    It sends one more chunk while the detection is on its way, and then closes with no audio-stop.
+    A ping after each chunk stands for real time.
+    """
+    with socket.create_connection(served.voice, PATIENCE) as client, client.makefile("rwb") as wire:
+        client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        for message in (wake.Detect([word]), AudioStart(RATE, 2, 1)):
+            write_event(message.event(), wire)
+        detection = None
+        for at in range(0, len(data), size):
+            write_event(AudioChunk(RATE, 2, 1, data[at : at + size], at // 32).event(), wire)
+            write_event(Ping().event(), wire)
+            known = detection
+            while (event := read_event(wire)).type != "pong":
+                detection = detection or event
+            if known:
+                return at + size, 32 * known.data["timestamp"]
+    return len(data), len(data)
+
+
+def transcribed(served, data):
+    chunks = [AudioChunk(RATE, 2, 1, data[at : at + 1024]) for at in range(0, len(data), 1024)]
+    messages = asr.Transcribe(language="en"), AudioStart(RATE, 2, 1), *chunks, AudioStop()
+    return exchange(served.wyoming, *messages, until="transcript")[0].data["text"]
+
+
+@pytest.fixture
+def unhurried(files, monkeypatch):
+    monkeypatch.setattr(hand_over, "WINDOW_SECONDS", PATIENCE)
+    with serving(files) as addresses:
+        yield addresses
+
+
+def commanded(word, gap):
+    return pcm(np.concatenate([scene(0.5), tight(WAKE), scene(gap), tight(word), scene(1.0)]))
+
+
+def test_a_command_straight_after_the_wake_word_keeps_its_beginning(unhurried):
+    for word, gap in product((ON, OFF, LAMP), (0.05, 0.1, 1.5)):
+        sent, _ = woken(unhurried, data := commanded(word, gap))
+        assert transcribed(unhurried, data[sent:]) == word
+
+
+def test_real_commands_straight_after_the_wake_word(shared, tmp_path, monkeypatch):
+    """Strangers say the wake word and the commands. With -s it prints its counts."""
+    monkeypatch.setattr(hand_over, "WINDOW_SECONDS", PATIENCE)
+    folders = sorted((shared / "corpora/speech-commands/train").iterdir())
+    clips = {each.name: sorted(each.iterdir())[::9][:20] for each in folders}
+    clips["computer"] = sorted((shared / "corpora/wake-words/teach/computer").iterdir())
+    taught = [(path, word) for word, paths in clips.items() for path in paths[:5]]
+    (model := train(*zip(*taught, strict=True), jobs=1)).save(tmp_path / "words.hmm")
+
+    def cut(path, word):
+        (found,) = model.align(audio := load_sample(path), label=word)[0].timed()
+        samples = audio.samples[round(found.start * RATE) : round(found.end * RATE)]
+        return 0.3 * samples / np.abs(samples).max()
+
+    wakes, counts = cycle([cut(path, "computer") for path in clips.pop("computer")[5:]]), Counter()
+    with serving(tmp_path) as served:
+        for word, take in product(clips, range(5, 10)):
+            command = np.concatenate([cut(clips[word][take], word), scene(0.7)])
+            data = pcm(np.concatenate([scene(0.3), next(wakes), scene(take / 100), command]))
+            sent, _ = woken(served, data, "computer")
+            handed, bare = (transcribed(served, data[sent:]) == word for _ in range(2))
+            alone = transcribed(served, pcm(np.concatenate([scene(0.3), command]))) == word
+            counts.update(all=1, woken=int(sent < len(data)), handed=+handed, bare=+bare)
+            counts.update(alone=+alone, both=+(alone and handed))
+    print(counts)
+    assert counts["handed"] >= 0.9 * counts["alone"] > 0.5 * counts["all"]
+
+
+def test_a_client_that_rewinds_is_not_heard_twice(unhurried):
+    data = commanded(OFF, 0.1)
+    for rewound in (-0.1, 0, 0.2, 5):
+        _, end = woken(unhurried, data)
+        assert transcribed(unhurried, data[max(end - 2 * round(rewound * RATE), 0) :]) == OFF
+
+
+@pytest.mark.parametrize(
+    ("events", "handed"),
+    [
+        ("offer close claim", True),
+        ("offer claim close wait", True),
+        ("offer close stranger claim", True),
+        ("offer claim", False),
+        ("offer close wait claim", False),
+        ("offer flood close claim", False),
+        ("offer close rival claim", False),
+        ("rival offer close claim", False),
+        ("offer close claim rival", False),
+        ("offer close claim claim", False),
+    ],
+)
+def test_sound_is_handed_over_only_if_there_is_no_doubt_whose_it_is(monkeypatch, events, handed):
+    monkeypatch.setattr(hand_over, "WINDOW_SECONDS", 0)
+    hand_overs, tail, claimed = hand_over.HandOvers(), hand_over.Tail(RATE, b"abcd"), []
+    actions = {
+        "offer": lambda: hand_overs.offer("home", tail),
+        "rival": lambda: hand_overs.offer("home", hand_over.Tail(RATE, b"efgh", closed=True)),
+        "close": lambda: setattr(tail, "closed", True),
+        "flood": lambda: tail.add(bytes(2 * RATE * hand_over.TAIL_SECONDS)),
+        "claim": lambda: claimed.append(hand_overs.claim("home", RATE)),
+        "stranger": lambda: claimed.append(hand_overs.claim("elsewhere", RATE)),
+    }
+
+    async def happen():
+        for event in events.split():
+            await asyncio.sleep(0.001) if event == "wait" else actions[event]()
+
+    asyncio.run(happen())
+    taken = [hand_overs.take("home", each) for each in claimed if each]
+    assert [*filter(None, taken)] == [b"abcd"] * handed
+    assert len(taken) <= events.count("claim")
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,11 @@
 
 from base64 import b64encode
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from recognizer import load_corpus, load_sample, spot
+from recognizer import Audio, load_corpus, load_sample, spot
 from recognizer.studio.media import to_bytes
 from tests.studio.calls import counts, state
 from tests.studio.gestures import button, feed
@@ -15,6 +16,20 @@ DROP = """async (bytes) => {
   const dataTransfer = new DataTransfer();
   dataTransfer.items.add(new File([Uint8Array.from(atob(bytes), (x) => x.charCodeAt(0))], "a.wav"));
   document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+# Presses Stop when 60 ms of quiet have been sent after a word that began after a second of it.
+STOP_AFTER_A_WORD = """{
+  const send = WebSocket.prototype.send;
+  let [quiet, loud] = [0, 0];
+  WebSocket.prototype.send = function (data) {
+    send.call(this, data);
+    if (data === "end") return;
+    if (new Int16Array(data.buffer).every((value) => Math.abs(value) < 300)) quiet++;
+    else [quiet, loud] = [0, loud || quiet >= 50 ? loud + 1 : 0];
+    if (loud < 10 || quiet !== 3) return;
+    window.wordsBeforeStop = document.querySelectorAll("#detections li").length;
+    queueMicrotask(() => document.querySelector(".listening .record").click());
+  };
 }"""
 
 
@@ -52,10 +67,25 @@ def test_a_false_alarm_is_kept_once_and_is_gone_after_retraining(page, spoken, m
     expect(words).to_have_count(0)
     spoken.delete("training")
     button(page, "Listen").click()
-    words.filter(has_text="lumi").first.wait_for()
-    # What was marked is the taught word itself, so it is refused only on the same grid of steps,
-    # and the browser begins to play at any moment.
-    assert "asi" not in {x.label for x in spot(spoken.trainer.own.model, kept.path, 2)}
+    words.filter(has_text="lumi").nth(1).wait_for()  # so the whole loop has been heard
+    assert words.filter(has_text="asi").count() == 0
+    # The browser begins to play at any phase of the network's steps, so each is tried too.
+    sound = load_sample(kept.path)
+    for milliseconds in range(0, 40, 5):
+        later = Audio(np.pad(sound.samples, (sound.rate * milliseconds // 1000, 0)), sound.rate)
+        assert "asi" not in {x.label for x in spot(spoken.trainer.own.model, later, 2)}
+
+
+def test_stop_keeps_a_word_that_has_just_ended(page, spoken, microphone_file):
+    feed(page, microphone_file, said("lumi", 0))
+    page.add_init_script(STOP_AFTER_A_WORD)
+    page.goto(f"{spoken.address}#try")
+    button(page, "Keep listening").click()
+    button(page, "Listen").click()
+    row = page.locator("#detections li").filter(has_text="lumi")
+    expect(button(row, "False alarm")).to_be_visible()
+    expect(button(page, "Listen")).to_be_visible()
+    assert page.evaluate("wordsBeforeStop") == 0
 
 
 def test_a_dropped_recording_is_marked_and_searched(page, open_studio, tmp_path):

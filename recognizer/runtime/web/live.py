@@ -2,13 +2,14 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import asdict
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import QueryParams
 from starlette.routing import WebSocketRoute
 from starlette.status import WS_1000_NORMAL_CLOSURE, WS_1008_POLICY_VIOLATION
 from starlette.status import WS_1013_TRY_AGAIN_LATER as WS_BUSY
@@ -32,7 +33,7 @@ class Stream(Protocol):
     def finish(self) -> Sequence[Word]: ...
 
 
-OpenStream = Callable[[Mapping[str, str], int], Stream]  # from the query, and the sample rate
+OpenStream = Callable[[QueryParams, int], Stream]  # from the query, and the sample rate
 
 
 class BusyError(RecognizerError):
@@ -134,15 +135,21 @@ def live_route(path: str, open_stream: OpenStream) -> WebSocketRoute:
 async def _follow(socket: WebSocket, stream: Stream) -> None:
     await _send(socket, {"ready": True})
     torn = b""  # half a sample
-    async with reading_ahead(lambda: _receive(socket)) as batches:
-        async for messages in batches:
-            pcm = b"".join([torn, *messages])
-            whole = len(pcm) - len(pcm) % 2
-            torn = pcm[whole:]
-            async for word in in_turns(stream, pcm[:whole]):
-                await _send(socket, asdict(word))
+    fault = None
+    try:
+        async with reading_ahead(lambda: _receive(socket)) as batches:
+            async for messages in batches:
+                pcm = b"".join([torn, *messages])
+                whole = len(pcm) - len(pcm) % 2
+                torn = pcm[whole:]
+                async for word in in_turns(stream, pcm[:whole]):
+                    await _send(socket, asdict(word))
+    except InputError as error:  # the client is still there for its last words
+        fault = error
     for word in stream.finish():
         await _send(socket, asdict(word))
+    if fault:
+        raise fault
 
 
 async def _receive(socket: WebSocket) -> bytes | None:

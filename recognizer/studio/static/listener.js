@@ -22,6 +22,7 @@ export class Listener {
   #microphone = null;
   #attempt = null; // from the press of Listen until it stops
   #socket = null;
+  #ending = null; // the socket that was stopped, which may have last words
   #heard = null; // once the studio is ready: the last `blocks`, and how many were `dropped`
   #monitor = new Monitor();
 
@@ -53,7 +54,14 @@ export class Listener {
     this.stop();
   }
 
+  /** The studio still answers the sound that it has, so a word that has just ended is not lost. */
   stop(cause = "") {
+    if (this.#heard && this.#socket.readyState === WebSocket.OPEN) {
+      this.#socket.onclose = null;
+      this.#socket.send("end");
+      this.#ending = this.#socket;
+      this.#socket = null;
+    }
     this.#disconnect();
     this.#microphone?.close();
     this.#microphone = this.#attempt = null;
@@ -64,12 +72,14 @@ export class Listener {
 
   /** If it is listening, go on with the model and the rate as they now are. */
   reconnect() {
+    this.#ending?.close();
     if (!this.#microphone) return;
     this.#disconnect();
     this.#show("Getting ready…");
     const query = { starter: this.starter(), false_alarms: this.falseAlarms.value };
-    this.#socket = openSocket("listen", { ...query, rate: this.#microphone.rate });
-    this.#socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
+    const heard = { rate: this.#microphone.rate, blocks: [], dropped: 0 };
+    this.#socket = openSocket("listen", { ...query, rate: heard.rate });
+    this.#socket.onmessage = ({ data }) => this.#receive(JSON.parse(data), heard);
     this.#socket.onclose = () => this.stop(AWAY);
   }
 
@@ -114,16 +124,14 @@ export class Listener {
     this.#heard.dropped++;
   }
 
-  #receive({ ready, error, ...word }) {
+  #receive({ ready, error, ...word }, heard) {
     if (error) return this.stop(`Listening stopped: ${error}.`);
-    if (!ready) return this.onWord({ ...word, ...this.#cut(word) });
-    this.#heard = { blocks: [], dropped: 0 };
+    if (!ready) return this.onWord({ ...word, ...this.#cut(word, heard) });
+    this.#heard = heard;
     this.#show("Listening…");
   }
 
-  #cut({ start, end }) {
-    const { blocks, dropped } = this.#heard;
-    const { rate } = this.#microphone;
+  #cut({ start, end }, { rate, blocks, dropped }) {
     const length = blocks[0].samples.length / rate;
     const first = Math.round((STEP * Math.floor(Math.max(start - BEFORE, 0) / STEP)) / length);
     if (first < dropped) return {};
