@@ -17,6 +17,7 @@ def calibrator(fluency=0.0):
         8 * np.eye(len(DETECTORS))[TALK],
         biases,
         fluency * np.array([1, 0.5, 0.5, 0.5]),
+        0.5,
         4.0,
         0.0,
         2.0,
