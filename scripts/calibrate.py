@@ -22,6 +22,8 @@ from recognizer import Model, PretrainedFrontEnd
 from recognizer.search.calibrator import DETECTORS, defaults, defaults_path
 
 STAGES = ("costs", "detectors", "strings")
+# With more, talk that holds two likenesses in a row sets the bar, and lone words are missed.
+_SPOTTING_FLUENCY = 1.5
 
 
 def keep(edition: int, section: str, values: dict[str, Any]) -> None:
@@ -54,7 +56,8 @@ def calibrate(data: Path, stages: list[str]) -> None:
         for each, errors in strings.choose(*where, defaults(edition).calibrator):
             priors = {"fluency": each.fluency.tolist(), "string_prior": each.string_prior}
             print(f"{errors} errors with {priors}", flush=True)
-        keep(edition, "priors", priors)
+        share = {"spotting_fluency": _SPOTTING_FLUENCY / each.fluency[0]}
+        keep(edition, "priors", priors | share)
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ from recognizer.api.training import train_on
 from recognizer.hangul.synthesis import synthetic_syllables
 from recognizer.starters import STARTER_FOLDER, STARTERS
 
-MOST_BYTES = 4_500_000
+MOST_BYTES = 6_000_000
 CC_BY = "CC BY 4.0 (https://creativecommons.org/licenses/by/4.0/)"
 
 

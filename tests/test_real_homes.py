@@ -43,6 +43,16 @@ def test_a_wake_word_is_heard_in_the_middle_of_a_sentence(shared, model):
     assert [word.label for word in heard] == ["computer"]
 
 
+def test_each_tone_is_heard_once_in_a_stream(shared):
+    taught, said = (load_corpus(shared / "inputs/listening" / n) for n in ("tones", "tones-test"))
+    model = train(taught.samples, taught.labels)
+    heard = [[word.label for word in spot(model, clip)] for clip in said.samples]
+    assert max(map(len, heard)) == 1
+    assert (
+        np.mean([each == [label] for each, label in zip(heard, said.labels, strict=True)]) >= 0.95
+    )
+
+
 @pytest.mark.parametrize(
     ("taught", "said", "expected"),
     [("prefix", "kitchen-light-off", ["kitchen light off"]), ("nabu", "okay-google", [])],

@@ -8,7 +8,7 @@ from recognizer.starters import STARTER_FOLDER, STARTERS
 
 @pytest.mark.parametrize("name", STARTERS)
 def test_each_is_small_and_credited(name):
-    assert (STARTER_FOLDER / f"{name}.hmm").stat().st_size <= 4_500_000
+    assert (STARTER_FOLDER / f"{name}.hmm").stat().st_size <= 6_000_000
     assert Model.load(name).credit.startswith("Trained on")
 
 

@@ -27,6 +27,7 @@ _CHANCE, _COMMONEST = 0.18, 8.0
 _HOPELESS = -4.0  # log odds at which a hypothesis is of no use even to its neighbours
 _PROMISE = 0.6  # of a word's score, that each of its remaining states may be hoped to gain
 _ALIVE = 0.5  # of a word's weight, that a longer word must have to be waited for
+_LONGER = 1.3  # times the states
 _CLOSE, _MOST_RIVALS = 0.18, 5  # in score; how many classes go before the classifier
 
 
@@ -35,6 +36,7 @@ class _Peak(NamedTuple):
     word: int
     step: int
     score: float
+    likely: bool = False  # enough to be given, as far as was known
 
 
 def no_prior(word: int, start: int) -> float:
@@ -58,6 +60,7 @@ class Spotter:
     ) -> None:
         self._verification, self._classifier, self._prior = verification, classifier, prior
         self._eager, self._least = eager, math.log(EVEN_FALSE_ALARMS / false_alarms)
+        self._hopeless = min(self._least, _HOPELESS)
         keywords = self._keywords = verification.keywords
         self._longest = int(keywords.lengths.max())
         self._memory = (_SLOWEST + 2) * self._longest + 2 * _CONTEXT
@@ -140,8 +143,11 @@ class Spotter:
         return bool(self._search.path(later.word, later.step)[length // 3] <= earlier.step)
 
     def _outgrows(self, later: _Peak, earlier: _Peak) -> bool:
-        targets = self._verification.targets
-        return later.weight > earlier.weight and targets[later.word] != targets[earlier.word]
+        """Whether it is news although it overlaps: another word, and if need be a longer one."""
+        targets, lengths = self._verification.targets, self._keywords.lengths
+        longer = lengths[later.word] >= _LONGER * lengths[earlier.word]
+        other = targets[later.word] != targets[earlier.word] and (longer or not earlier.likely)
+        return bool(other) and later.weight > earlier.weight
 
     def _is_over(self, peak: _Peak, step: int) -> bool:
         waited = step - peak.step
@@ -166,27 +172,27 @@ class Spotter:
         hoped = self._search.totals(step)[own] + _PROMISE * peak.score * self._left[own]
         if hoped.max() > peak.score * length or self._goes_on(peak, step):
             return False
-        path = self._search.path(peak.word, peak.step)
-        return self._decider.is_clear(self._hypothesis(peak, path))
+        hypothesis = self._hypothesis(peak, self._search.path(peak.word, peak.step))
+        return self._decider.is_clear(hypothesis) and len(self._rivals(peak, step)) == 1
 
     def _settle(self, step: int) -> None:
         peak, self._peak = self._peak, None
         if peak is None:
             return
         path = self._search.path(peak.word, peak.step)
+        if peak.step - path[0] > _SLOWEST * len(path):  # its last sounds came long after the rest
+            return
         start = int(path[0]) * FRAMES_A_STEP
-        before, _ = self._decider.before(start)
+        (before, _), prior = self._decider.before(start), self._prior(peak.word, start)
         at_best = self._verification.against_talk(peak.word, peak.score, max(before))
-        if at_best + self._prior(peak.word, start) < min(self._least, _HOPELESS):
+        if at_best + prior < self._hopeless:
             return
         hypothesis = self._hypothesis(peak, path)
         # A thing to reject is speech that is spoken for, too.
-        odds = self._verification.log_odds(hypothesis._replace(limit=math.inf), max(before), 0.0)
-        self._last = peak if odds > _HOPELESS else self._last
-        if (
-            odds + self._prior(peak.word, start) > self._least - 1
-            and len(rivals := self._rivals(peak, step)) > 1
-        ):
+        odds = self._verification.log_odds(hypothesis._replace(limit=math.inf), max(before), prior)
+        likely = odds > self._least - 1
+        self._last = peak._replace(likely=likely) if odds > self._hopeless else self._last
+        if likely and len(rivals := self._rivals(peak, step)) > 1:
             hypothesis = self._weighed(hypothesis, rivals)
         self._decider.add(hypothesis)
 

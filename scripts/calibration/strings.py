@@ -17,7 +17,7 @@ from recognizer.api.training import train_on
 from recognizer.evaluation.word_errors import word_errors
 from recognizer.search.calibrator import Calibrator
 
-_FLUENCIES, _PRIORS = (2.0, 3.0, 4.0), (0.0, 3.0, 6.0)
+_FLUENCIES, _PRIORS = (3.0, 4.0, 5.0), (0.0, 3.0)
 _SHARES = np.array([1, 0.5, 0.5, 0.5])  # of the fluency, for each detector
 _TALK_MINUTES = 8
 

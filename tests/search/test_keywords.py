@@ -105,6 +105,11 @@ def test_a_phrase_that_begins_another_waits_for_it(around):
         assert spotted(TURN, ON, pause(gap), LOUDER, around=around) == [(4, 0, 24 + gap)]
 
 
+def test_a_word_is_not_ended_again_by_its_last_sounds_long_after():
+    idle = replace(KNOWN, keywords=Keywords.of(WORDS, Costs(stay_share=0.05)))
+    assert spotted(LONG, pause(60), LONG[-2:], verification=idle) == [(3, 0, 18)]
+
+
 def test_a_clear_word_is_given_at_the_step_that_ends_it():
     spotter = Spotter(KNOWN, None, 0.5)
     assert not spotter.push(np.vstack([TALK, LONG[:-1]]).repeat(2, axis=0))
