@@ -143,19 +143,23 @@ class Spotter:
         return bool(self._search.path(later.word, later.step)[length // 3] <= earlier.step)
 
     def _outgrows(self, later: _Peak, earlier: _Peak) -> bool:
-        """Whether it is news although it overlaps: another word, and if need be a longer one."""
+        """Whether it is news although it overlaps. Only a longer word may follow one given."""
         targets, lengths = self._verification.targets, self._keywords.lengths
         longer = lengths[later.word] >= _LONGER * lengths[earlier.word]
-        other = targets[later.word] != targets[earlier.word] and (longer or not earlier.likely)
-        return bool(other) and later.weight > earlier.weight
+        other = bool(longer and targets[later.word] != targets[earlier.word])
+        return (other or not earlier.likely) and later.weight > earlier.weight
 
     def _is_over(self, peak: _Peak, step: int) -> bool:
         waited = step - peak.step
         return waited >= _WAIT and (waited > 2 * self._longest or not self._goes_on(peak, step))
 
     def _goes_on(self, peak: _Peak, step: int) -> bool:
-        """Whether a longer word is under way that holds this one, as a phrase may."""
-        length = self._keywords.lengths[peak.word]
+        """Whether the word is still being said, or a longer one that holds it, as a phrase may."""
+        first, length = self._keywords.network[1][peak.word], self._keywords.lengths[peak.word]
+        own = slice(first + 1, first + length)
+        hoped = self._search.totals(step)[own] + _PROMISE * peak.score * self._left[own]
+        if hoped.max(initial=0) > peak.score * length:
+            return True
         if length + 2 > self._longest:
             return False
         longer = (self._passed >= 0.7 * length) & (self._passed + self._left >= length + 2)
@@ -165,12 +169,8 @@ class Spotter:
 
     def _is_clear(self, peak: _Peak, step: int) -> bool:
         """Whether it can be given without the wait."""
-        if not self._eager or peak.score < self._verification.levels[peak.word]:
-            return False
-        first, length = self._keywords.network[1][peak.word], self._keywords.lengths[peak.word]
-        own = slice(first, first + length)
-        hoped = self._search.totals(step)[own] + _PROMISE * peak.score * self._left[own]
-        if hoped.max() > peak.score * length or self._goes_on(peak, step):
+        rare = self._eager and peak.score >= self._verification.levels[peak.word]
+        if not rare or self._goes_on(peak, step):
             return False
         hypothesis = self._hypothesis(peak, self._search.path(peak.word, peak.step))
         return self._decider.is_clear(hypothesis) and len(self._rivals(peak, step)) == 1

@@ -110,6 +110,11 @@ def test_a_word_is_not_ended_again_by_its_last_sounds_long_after():
     assert spotted(LONG, pause(60), LONG[-2:], verification=idle) == [(3, 0, 18)]
 
 
+def test_a_slow_word_is_heard_to_its_end_and_once():
+    ((word, _, stop),) = spotted(LONG[:14].repeat(2, axis=0), LONG[14:].repeat(5, axis=0))
+    assert word == 3 and stop > 40
+
+
 def test_a_clear_word_is_given_at_the_step_that_ends_it():
     spotter = Spotter(KNOWN, None, 0.5)
     assert not spotter.push(np.vstack([TALK, LONG[:-1]]).repeat(2, axis=0))
