@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from recognizer.api.spotting import KeywordStream, spot
     from recognizer.api.training import adapt, train
     from recognizer.api.transcription import WordStream, transcribe
+    from recognizer.api.typed_words import read_words, typed_corpus
     from recognizer.corpus import Clip, Corpus, load_corpus, load_sample, read_samples
     from recognizer.errors import InputError, RecognizerError, UsageError
     from recognizer.model import Model
@@ -44,6 +45,7 @@ _MODULES = {
     "recognizer.api.single_hmm": ("HMM",),
     "recognizer.api.spotting": ("KeywordStream", "spot"),
     "recognizer.api.training": ("adapt", "train"),
+    "recognizer.api.typed_words": ("read_words", "typed_corpus"),
     "recognizer_features.audio": ("AudioFrontEnd",),
     "recognizer_features.ink": ("InkFrontEnd",),
     "recognizer_features.pretrained": ("PretrainedFrontEnd",),
@@ -84,10 +86,12 @@ __all__ = [
     "load_corpus",
     "load_sample",
     "read_samples",
+    "read_words",
     "spot",
     "spot_files",
     "train",
     "transcribe",
+    "typed_corpus",
 ]
 
 __getattr__ = lazy_names(__name__, _MODULES)

@@ -9,10 +9,14 @@ from recognizer_features.base.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Audio:
-    """A mono recording: `samples` is (n,) float32 with full scale at 1, `rate` is in hertz."""
+    """A mono recording: `samples` is (n,) float32 with full scale at 1, `rate` is in hertz.
+
+    A `synthetic` one is a synthesiser's take of a typed word, which training trusts less.
+    """
 
     samples: np.ndarray
     rate: int
+    synthetic: bool = False
 
     def __post_init__(self) -> None:
         samples = np.asarray(self.samples)

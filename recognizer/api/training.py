@@ -29,6 +29,7 @@ from recognizer.training.adaptation import adapt_model
 from recognizer.training.outliers import without_outliers
 from recognizer.training.pipeline import TrainingSet, fit_model
 from recognizer.training.screening import Screened, label_text, name_text, usable_samples
+from recognizer.training.typed_takes import check_front_end, outweighed
 
 logger = logging.getLogger(__name__)
 
@@ -77,6 +78,7 @@ def train(
         if not usable:
             raise InputError("there are only examples to reject, and no class")
         unwanted += labelled_rejects
+        usable = outweighed(usable, {index: label_text(labels[index]) for index in usable})
         screened = list(usable.values())
         names = [label_text(labels[index]) for index in usable]
         voices = [None if speakers is None else name_text(speakers[index]) for index in usable]
@@ -90,6 +92,7 @@ def train(
             rates=np.array([each.profile.rate for each in screened], int),
         )
         plan = plan_training(recipe, survey)
+        check_front_end(plan.recipe, screened)
         warn_of_idle_options(recipe, plan.recipe)
         if connected and plan.spelled:
             said = _lexicon_words(names, plan.spelled, screened)
@@ -147,9 +150,11 @@ def adapt(
         usable, labelled = _class_samples(usable, labels, model.recipe.rate, skip_unusable)
         unwanted += labelled
         names = [label_text(labels[index]) for index in usable]
-        found = [each.source for each in usable.values()]
+        check_front_end(model.recipe, usable.values())
         spelling = label_spellings(names, model.labels, spoken=model.reads.sampled)
-        names = [spelling[name] for name in names]
+        spelled = {index: spelling[name] for index, name in zip(usable, names, strict=True)}
+        usable = outweighed(usable, spelled, set(model.labels) - model.typed)
+        found, names = [each.source for each in usable.values()], [spelled[i] for i in usable]
         plan = plan_adaptation(model)
         adapted = adapt_model(plan, model, found, names, unwanted, strength, workers, seed)
     warn_of_homophones(adapted, len(model.labels))

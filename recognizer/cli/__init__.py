@@ -30,7 +30,18 @@ from recognizer.runtime.memory import collect_garbage_seldom
 _INTERRUPTED = 130  # as a shell reports Ctrl-C
 
 # These look as if they could add up. Any other option that takes one value may be overridden.
-_ONCE = {"device", "format", "grammar", "host", "only", "pattern", "text", "tier", "wyoming"}
+_ONCE = {
+    "device",
+    "format",
+    "grammar",
+    "host",
+    "language",
+    "only",
+    "pattern",
+    "text",
+    "tier",
+    "wyoming",
+}
 
 _COMMANDS = (
     demo.demo,

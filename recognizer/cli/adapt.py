@@ -9,6 +9,7 @@ import click
 
 from recognizer.cli import options
 from recognizer.cli.outputs import advise, check_model_output, save_model
+from recognizer.cli.typed_words import Typed, with_typed_words
 from recognizer.errors import UsageError
 from recognizer.runtime.text import printable
 
@@ -21,13 +22,8 @@ logger = logging.getLogger(__name__)
 @click.command()
 @options.model_name
 @options.output
-@click.argument(
-    "corpora",
-    type=options.PATH,
-    nargs=-1,
-    metavar="[CORPUS]...",
-    help="Folders, CSV manifests or files of ink.",
-)
+@options.optional_corpora
+@with_typed_words
 @click.option(
     "--strength",
     type=float,
@@ -45,6 +41,7 @@ def adapt(
     output: Path,
     reading: "Reading",
     corpora: Sequence[Path],
+    typed: Typed,
     strength: float | None,
     reject: Sequence[Path],
     force: bool,
@@ -61,14 +58,15 @@ def adapt(
     from recognizer.cli.reading import reading_for
     from recognizer.model import Model
 
-    if not corpora and not reject:
-        raise UsageError("give a corpus to learn from, or --reject")
+    if not corpora and not reject and not typed.given:
+        raise UsageError("give a corpus to learn from, --word or --reject")
     model = Model.load(model_name)
     check_model_output(output, force)
     reading = reading_for(model, reading)
     corpus = read_corpus(corpora or [], reading, skip_unusable, reject, needs_classes=False)
     if corpus.boundaries:
         logger.warning("adapt does not use a corpus's boundaries")
+    corpus = typed.added_to(corpus)
     adapted = training.adapt(
         model,
         corpus.samples,

@@ -33,6 +33,13 @@ corpora = click.argument(
     metavar="CORPUS...",
     help="Folders, CSV manifests or files of ink.",
 )
+optional_corpora = click.argument(
+    "corpora",
+    type=PATH,
+    nargs=-1,
+    metavar="[CORPUS]...",
+    help="Folders, CSV manifests or files of ink.",
+)
 output = click.option(
     "--output", "-o", type=PATH, required=True, metavar="MODEL", help="The file to write."
 )

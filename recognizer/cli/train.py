@@ -10,6 +10,8 @@ import click
 
 from recognizer.cli import options
 from recognizer.cli.outputs import advise, check_model_output, save_model
+from recognizer.cli.typed_words import Typed, with_typed_words
+from recognizer.errors import UsageError
 from recognizer.recipe import Recipe
 from recognizer.runtime.text import printable
 
@@ -19,8 +21,9 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@options.corpora
+@options.optional_corpora
 @options.output
+@with_typed_words
 @options.reject
 @click.option(
     "--connected", is_flag=True, help="Take every label as a transcript, and learn its words."
@@ -35,6 +38,7 @@ if TYPE_CHECKING:
 def train(
     corpora: Sequence[Path],
     output: Path,
+    typed: Typed,
     recipe: Recipe,
     reading: "Reading",
     reject: Sequence[Path],
@@ -45,7 +49,7 @@ def train(
     seed: int,
     scheduler: str | None,
 ) -> None:
-    """Learn from a corpus and save the model.
+    """Learn from a corpus or typed words, and save the model.
 
     With no recipe options, every choice is made from the data.
     """
@@ -53,13 +57,15 @@ def train(
     from recognizer.cli.corpora import read_corpus
     from recognizer.modalities.combinations import check_combination
 
+    if not corpora and not typed.given:
+        raise UsageError("give a corpus to learn from, or --word")
     started = time.perf_counter()
     check_combination(recipe)
     check_model_output(output, force)
     reading = replace(reading, raw=recipe.features == "raw")
-    corpus = read_corpus(corpora, reading, skip_unusable, reject)
+    corpus = read_corpus(corpora, reading, skip_unusable, reject, needs_classes=not typed.given)
     model = train_on(
-        corpus,
+        typed.added_to(corpus),
         recipe,
         connected=connected,
         skip_unusable=skip_unusable,

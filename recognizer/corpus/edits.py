@@ -46,6 +46,7 @@ class Edit:
     """A take that the studio made or, with a `fingerprint`, a correction of the corpus's own.
 
     A take that was cut from other talk keeps some of it, and is the `span` of its file in seconds.
+    That of a typed word is `synthetic`.
     """
 
     label: str | None = None
@@ -53,11 +54,14 @@ class Edit:
     deleted: bool = False
     fingerprint: str | None = None
     span: tuple[float, float] | None = None
+    synthetic: bool = False
 
     def applied(self, entry: Entry) -> Entry:
         label, speaker = self.label or entry.label, self.speaker or entry.speaker
-        if self.span and isinstance(entry.sample, Clip):
-            entry = replace(entry, sample=Clip(entry.sample.path, *self.span))
+        if (self.span or self.synthetic) and isinstance(entry.sample, Clip):
+            start, end = self.span or (None, None)
+            clip = Clip(entry.sample.path, start, end, synthetic=self.synthetic)
+            entry = replace(entry, sample=clip)
         return replace(entry, label=label, speaker=speaker)
 
 

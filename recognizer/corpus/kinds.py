@@ -24,6 +24,11 @@ def kind_of(sample: Sample | Clip) -> str:
     return "ink" if isinstance(sample, Ink) else "frames"
 
 
+def is_synthetic(sample: Any) -> bool:
+    """Whether it is a take of a typed word."""
+    return isinstance(sample, Audio | Clip) and sample.synthetic
+
+
 def form_of(sample: Any) -> str:
     """The kind, and whatever else all the samples of one model must have in common."""
     return f"{sample[0].size}-value frames" if kind_of(sample) == "frames" else kind_of(sample)

@@ -13,3 +13,4 @@ NESTING = 64  # of XML elements, brackets and references
 INCLUDES = 64  # files read for one UNIPEN file
 LABEL_CHARACTERS = 1_000
 ERASING = 20_000_000  # points of a drawing, times the points of its eraser's strokes
+TYPED_WORDS, TYPED_CHARACTERS, TYPED_SECONDS = 1000, 200, 15  # in one run; of one word

@@ -26,12 +26,14 @@ class Clip:
     """A recording that has not been decoded yet, or its part from `start` to `end` seconds.
 
     `channel` takes one channel, counted from 0, in place of their mix.
+    `synthetic` is as in `Audio`.
     """
 
     path: Path
     start: float | None = None
     end: float | None = None
     channel: int | None = None
+    synthetic: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "path", Path(self.path))
@@ -67,6 +69,17 @@ class Corpus:
 
     def __len__(self) -> int:
         return len(self.samples)
+
+    def __add__(self, other: "Corpus") -> "Corpus":
+        cuts = [each.boundaries or (None,) * len(each) for each in (self, other)]
+        return Corpus(
+            self.samples + other.samples,
+            self.labels + other.labels,
+            self.speakers + other.speakers,
+            self.sources + other.sources,
+            self.rejects + other.rejects,
+            cuts[0] + cuts[1] if self.boundaries or other.boundaries else (),
+        )
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self)} samples in {len(set(self.labels))} classes>"

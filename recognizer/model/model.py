@@ -74,6 +74,11 @@ class Model:
         write_model(self, Path(path))
 
     @property
+    def typed(self) -> set[str]:
+        """The labels that have been typed, and never recorded."""
+        return {self.labels[target] for target in getattr(self.rejection, "typed", ())}
+
+    @property
     def reads(self) -> Kind:
         return KINDS[self.kind]
 

@@ -5,7 +5,7 @@ Each way of being wrong has a linear detector, and their odds against the word a
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -58,6 +58,8 @@ class Calibrator:
     clip_prior: float  # when the caller says that it is one word
     string_prior: float  # or a string of words
     awaited_prior: float  # after the wake word
+    # (DETECTORS,) for a word with only synthetic takes, which people match less well.
+    typed: np.ndarray = field(default_factory=lambda: np.zeros(len(DETECTORS)))
 
     def log_odds(self, detected: np.ndarray, pauses: float, prior: float) -> float:
         """Of a hypothesis that the detectors gave (DETECTORS,) before its `pauses` were known."""
@@ -88,7 +90,8 @@ def defaults(edition: int) -> Defaults:
         [-2, -1],
     )
     fluency = np.array(fitted["priors"].pop("fluency"))
-    calibrator = Calibrator(slopes, pauses[0], biases[0], fluency, **fitted["priors"])
+    typed = np.array([fitted.get("typed", {}).get(detector, 0.0) for detector in DETECTORS])
+    calibrator = Calibrator(slopes, pauses[0], biases[0], fluency, **fitted["priors"], typed=typed)
     return Defaults(Costs(**fitted["costs"]), calibrator)
 
 

@@ -78,7 +78,13 @@ def error_at(line: int, cause: str) -> InputError:
 
 def parse_rules(text: str) -> dict[str, Rule]:
     """The rules by name. Every reference in them is to one of these."""
-    return _Parser(unicodedata.normalize("NFC", text.removeprefix("\ufeff"))).rules()
+    return _Parser(text).rules()
+
+
+def words_of(text: str) -> list[str]:
+    """Each word of a grammar once. A quotation is one word."""
+    (parser := _Parser(text)).rules()
+    return [*dict.fromkeys(filter(None, parser.words))]
 
 
 def _lexemes(text: str) -> Iterator[_Lexeme]:
@@ -106,7 +112,8 @@ def _optional(item: Expansion) -> Expansion:
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        self._lexemes = _lexemes(text)
+        self.words: list[str] = []
+        self._lexemes = _lexemes(unicodedata.normalize("NFC", text.removeprefix("\ufeff")))
         self._next = next(self._lexemes)
         self._last_line = 1
         self._grammar_name = ""
@@ -191,9 +198,11 @@ class _Parser:
             if lexeme.text == "public" and self._next.kind == "rule":
                 # If this starts the next rule, the line to blame for a missing ; is the one before.
                 self._last_line = previous_line
+            self.words.append(lexeme.text)
             return Token(lexeme.text, lexeme.line)
         if lexeme := self._take("quoted"):
             parts = re.sub(r'\\(["\\])', r"\1", lexeme.text[1:-1]).split()
+            self.words.append(" ".join(parts))
             return Series(tuple(Token(part, lexeme.line) for part in parts)) if parts else NULL
         if lexeme := self._take("rule"):
             if self._next.kind == "=":

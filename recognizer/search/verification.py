@@ -78,6 +78,7 @@ class Verification:
     # promised, get `slack` more and are then multiplied by `sharpness`.
     slack: float = 0.0
     sharpness: float = 1.0
+    typed: tuple[int, ...] = ()  # the classes that have only synthetic takes
 
     def confidences(self, evidence: Evidence) -> np.ndarray:
         """Of samples that are each meant to be one word."""
@@ -141,7 +142,7 @@ class Verification:
                 span[:, SILENCE].sum() / len(span),
             ]
         )
-        detected = features @ self.calibrator.slopes + self.calibrator.biases
+        detected = features @ self.calibrator.slopes + self._biases(word)
         detected[1:] = self.sharpness * (detected[1:] + self.slack)
         limit = _STEEPNESS * self.lead_over_counterexamples(word, matched)
         edges = start * FRAMES_A_STEP, stop * FRAMES_A_STEP
@@ -150,7 +151,7 @@ class Verification:
     def against_talk(self, word: int, score: float, pauses: float) -> float:
         """The log odds of the first detector, which needs no path."""
         features, calibrator = self._first_features(word, score), self.calibrator
-        detected = features @ calibrator.slopes[: len(features), 0] + calibrator.biases[0]
+        detected = features @ calibrator.slopes[: len(features), 0] + self._biases(word)[0]
         return float(detected + pauses * self.levels[word] * calibrator.pauses[0])
 
     def lead_over_counterexamples(self, word: int, matched: np.ndarray) -> float:
@@ -159,6 +160,10 @@ class Verification:
             return np.inf
         likeness = np.vecdot(self._counterexamples[word], matched).mean(axis=1).max()
         return float(np.vecdot(self.keywords[word], matched).mean() - likeness)
+
+    def _biases(self, word: int) -> np.ndarray:
+        biases = self.calibrator.biases
+        return biases + self.calibrator.typed if int(self.targets[word]) in self.typed else biases
 
     def _first_features(self, word: int, score: float) -> tuple[float, ...]:
         level = float(self.levels[word])

@@ -7,7 +7,10 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from recognizer import starters
-from recognizer.corpus.kinds import kind_of, load_as
+from recognizer.api.typed_words import TypedWord
+from recognizer.corpus.audio.synthesis import LANGUAGE, synthesise
+from recognizer.corpus.kinds import is_synthetic, kind_of, load_as
+from recognizer.corpus.names import spellings
 from recognizer.corpus.records import REJECT
 from recognizer.errors import InputError
 from recognizer.runtime.web.live import Stream, live_route
@@ -36,6 +39,7 @@ class Api:
             "DELETE /classes/{id}": self.remove_class,
             "POST /classes/{id}/merge": self.merge_class,
             "POST /classes/{id}/restore": self.restore_class,
+            "POST /words": self.type_word,
             "GET /takes": self.list_takes,
             "POST /takes": self.add_take,
             "PATCH /takes/{id}": self.change_take,
@@ -118,6 +122,21 @@ class Api:
     def restore_class(self, call: Call) -> None:
         self._workspace.restore_class(call.path("id"))
 
+    def type_word(self, call: Call) -> Json:
+        """Add synthetic takes to the word's class, which is made if it is new."""
+        workspace, word = self._workspace, TypedWord.parse(call.field("word", str))
+        if not workspace.spoken:
+            raise InputError("only a corpus of spoken words takes typed ones")
+        (said,) = synthesise([word.text], call.field("language", str).strip() or LANGUAGE)
+        label = spellings([word.label], workspace.classes.labels, spoken=True)[word.label]
+        known = label in workspace.classes.labels
+        class_id = workspace.classes.id_of[label] if known else workspace.add_class(label)
+        # Training goes by the order of the files' names.
+        stem = secrets.token_hex(8)
+        for number, take in enumerate(said.takes):
+            workspace.add(take, f"{stem}-{number}", class_id)
+        return {"id": class_id, "label": label, "ipa": said.ipa, "phonemes": said.phonemes}
+
     def list_takes(self, call: Call) -> Json:
         """One page, newest first, of the deleted takes, a cell of the matrix, a class, or all."""
         workspace, page = self._workspace, media.whole_number(call.query("page") or "0", "page")
@@ -173,6 +192,7 @@ class Api:
             "label": take.label,
             "class": self._workspace.classes.id_of.get(take.label),
             "speaker": take.entry.speaker,
+            "typed": is_synthetic(take.entry.sample),
             "deleted": take.deleted,
             "picture": picture,
         }

@@ -10,6 +10,7 @@ from typing import Any
 
 from recognizer.api.training import train_on
 from recognizer.corpus import Corpus, edits
+from recognizer.corpus.kinds import is_synthetic
 from recognizer.corpus.records import REJECT
 from recognizer.errors import InputError
 from recognizer.evaluation import crossval
@@ -133,10 +134,15 @@ class Trainer:
         self._store.keep(own)
 
         run.phase = "checking"
+        # Typed takes agree with each other, which says nothing of how people are heard.
+        takes = [take for take in takes if not is_synthetic(take.entry.sample)]
+        corpus = Corpus.of([take.entry for take in takes])
         # With fewer takes than folds, every fold still gets one of each class.
-        folds = min(_FOLDS, max(Counter(corpus.labels).values()))
+        folds = min(_FOLDS, max(Counter(corpus.labels).values(), default=0))
         if folds < 2:
-            raise InputError("the model is ready, but measuring it needs two takes of a class")
+            raise InputError(
+                "the model is ready, but measuring it needs two takes of a class by a person"
+            )
         # In this thread it stops at once for the next training, and leaves the page a core.
         evaluation = crossval(corpus, self._recipe, folds=folds, jobs=1)
         self._store.keep(own.with_results(Results.of(evaluation, takes, folds)))

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from recognizer.corpus import Clip, edits
 from recognizer.corpus.edits import Edit
-from recognizer.corpus.kinds import KINDS, kind_of
+from recognizer.corpus.kinds import KINDS, is_synthetic, kind_of
 from recognizer.corpus.loading import named, read_originals, sift
 from recognizer.corpus.reading import Reading
 from recognizer.corpus.records import REJECT, Entry, Found, clean_name
@@ -192,7 +192,8 @@ class Workspace:
             if self.folder.read(name) not in (None, content):
                 raise InputError("another take has that name")
             if _id(name) not in self.takes:
-                edit = Edit(self.classes.label(class_id), clean_name(speaker.strip()), span=span)
+                label, person = self.classes.label(class_id), clean_name(speaker.strip())
+                edit = Edit(label, person, span=span, synthetic=is_synthetic(sample))
                 # The label goes first: without its file it is harmless, but not the reverse.
                 self._save(changes={name: edit}, kind=kind)
                 self.folder.write(name, content)

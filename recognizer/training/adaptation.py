@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from recognizer.corpus.kinds import is_synthetic
 from recognizer.decoding.classifier import Classifier
 from recognizer.decoding.durations import DurationModel
 from recognizer.errors import InputError
@@ -25,6 +26,7 @@ from recognizer.training.networks.hybrid import adapt_network
 from recognizer.training.plan import Plan
 from recognizer.training.reestimation.likelihood import gather
 from recognizer.training.start.draft import Draft
+from recognizer.training.typed_takes import TYPED_STRENGTH
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +66,10 @@ def adapt_model(
         init="segments",
         states=old.states if isinstance(old.states, int) else "auto",
     )
-    job, ordered = Job(recipe, classes, model.pipeline, workers, seed), [sources[i] for i in order]
+    heard = {label for label, s in zip(labels, sources, strict=True) if not is_synthetic(s.sample)}
+    typed = tuple(sorted(index[label] for label in {*model.typed, *added} - heard))
+    job = Job(recipe, classes, model.pipeline, workers, seed, typed=typed)
+    ordered = [sources[i] for i in order]
     normaliser, metrics = model.normaliser, model.metrics
     if plan.normalise and normaliser:
         ordered, normaliser = plan.normalise(old, ordered, targets[order], len(classes), normaliser)
@@ -76,7 +81,12 @@ def adapt_model(
     examples = encoded(examples, model.pipeline)
     if plan.find_words:
         examples = plan.find_words(job, examples)
-    classifier, history = _adapted(plan, job, model.classifier, examples, strength)
+    strengths = np.full(len(model.classifier.hmms.emissions), float(strength))
+    for label in model.typed & heard:
+        strengths[model.classifier.hmms.graphs.words[index[label]].densities] = (
+            TYPED_STRENGTH * strength
+        )
+    classifier, history = _adapted(plan, job, model.classifier, examples, strengths)
     rejection = model.rejection
     if plan.update_rejection:
         rejection = plan.update_rejection(job, classifier, examples, rejection, rejects)
@@ -111,12 +121,13 @@ def _rejecting(
 
 
 def _adapted(
-    plan: Plan, job: Job, old: Classifier, examples: Examples, strength: float
+    plan: Plan, job: Job, old: Classifier, examples: Examples, strengths: np.ndarray
 ) -> tuple[Classifier, tuple[Stage, ...]]:
+    """`strengths` is (densities,) of `old`."""
     known, added = len(old.hmms.emissions), len(job.labels) - len(old.log_priors)
     hmms = _with_new_classes(job, old.hmms, examples) if added else old.hmms
-    is_new = np.arange(len(hmms.emissions)) >= known
-    trained = _toward(job, hmms, examples, np.where(is_new, job.family.lent_strength, strength))
+    lent = np.full(len(hmms.emissions) - known, job.family.lent_strength)
+    trained = _toward(job, hmms, examples, np.append(strengths, lent))
     if job.family.has_networks:
         trained = adapt_network(job, trained, examples)
 

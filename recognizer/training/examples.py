@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from recognizer.core.sequences import Sequences
+from recognizer.corpus.kinds import is_synthetic
 from recognizer.decoding.batch import Batch
 from recognizer.emissions import FAMILIES
 from recognizer.errors import InputError
@@ -88,6 +89,11 @@ class Examples:
     def originals(self) -> np.ndarray:
         """Indices of the sequences that are not copies."""
         return np.arange(0, len(self), self.variants)
+
+    @property
+    def recorded(self) -> np.ndarray:
+        """The `originals` that are not synthetic."""
+        return self.originals[[not is_synthetic(source.sample) for source in self.sources]]
 
     def by_class(self) -> dict[int, np.ndarray]:
         """Indices of the sequences of each class that has any."""

@@ -21,6 +21,7 @@ class Job:
     seed: int
     # The user's own cuts, as shares (cuts,) of the word, by the sample's fingerprint.
     boundaries: dict[int, np.ndarray] = field(default_factory=dict)
+    typed: tuple[int, ...] = ()  # the classes that have only synthetic takes
 
     @property
     def family(self) -> type[Family]:

@@ -6,6 +6,7 @@ from statistics import median_high, median_low
 
 import numpy as np
 
+from recognizer.corpus.kinds import is_synthetic
 from recognizer.corpus.profile import Profile
 from recognizer.errors import InputError
 from recognizer.training.screening import Screened
@@ -35,7 +36,10 @@ def without_outliers(
     """
     classes: dict[str, dict[int, Profile]] = {}
     for index, each in samples.items():
-        classes.setdefault(labels[index], {})[index] = each.profile
+        if not is_synthetic(each.source.sample):  # its rate and level say nothing of people's
+            classes.setdefault(labels[index], {})[index] = each.profile
+    if not classes:
+        return dict(samples)
     causes = dict(_outliers(list(classes.values()), rate or _AMPLE_RATE))
     lines = {index: f"{samples[index].source.name}: {causes[index]}" for index in sorted(causes)}
     lost = [

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from recognizer.corpus.kinds import is_synthetic
 from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError
 from recognizer.model import Model
@@ -40,12 +41,14 @@ class TrainingSet(NamedTuple):
 def fit_model(plan: Plan, data: TrainingSet, workers: Workers, seed: int) -> Model:
     recipe, classes = plan.recipe, plan.spelled or tuple(sorted(set(chain(*data.labels))))
     said = _said(data.labels, classes, recipe)
+    real = np.array([not is_synthetic(source.sample) for source in data.sources])
     if data.connected:
         targets = np.arange(len(said))
         held = hold_out_strings(said, data.speakers, recipe.held_out, seed)
     else:
         targets = np.concatenate(said)
-        held = hold_out(targets, data.speakers, recipe.held_out, seed)
+        held, people = np.zeros(len(said), bool), [*compress(data.speakers, real)]
+        held[real] = hold_out(targets[real], people, recipe.held_out, seed)
     order = np.lexsort((targets, held))
     sources = [data.sources[index] for index in order]
     normaliser = metrics = None
@@ -59,7 +62,8 @@ def fit_model(plan: Plan, data: TrainingSet, workers: Workers, seed: int) -> Mod
         sources, targets[order], data.kind, plan.frontend, recipe, workers, seed, trim
     )
     examples, pipeline = fit_pipeline(examples, plan.frontend, recipe, seed)
-    job = Job(recipe, classes, pipeline, workers, seed, data.boundaries)
+    typed = tuple(sorted({*chain(*said)} - {*chain(*compress(said, real))}))
+    job = Job(recipe, classes, pipeline, workers, seed, data.boundaries, typed)
     aside, history = int(held.sum()), tuple[Stage, ...]()
     if data.connected:
         lexicon, kept = plan.lexicon or Lexicon.of_whole_words(classes), len(said) - aside

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-from recognizer.corpus.kinds import load_as
+from recognizer.corpus.kinds import is_synthetic, load_as
 from recognizer.emissions import FAMILIES
 from recognizer.modalities.speech.tonal_pairs import closest_pair
 from recognizer.modalities.survey import Survey
@@ -57,7 +57,8 @@ def _holds_speech(sample: Any) -> bool:
 def choose(recipe: Recipe, survey: Survey) -> tuple[Recipe, PretrainedFrontEnd]:
     samples = int(survey.counts.sum())
     takes = samples / len(survey.counts)
-    plenty = samples >= _SAMPLES_TO_HOLD_OUT and takes >= _TAKES_TO_HOLD_OUT
+    recorded = samples - sum(map(is_synthetic, survey.samples))
+    plenty = recorded >= _SAMPLES_TO_HOLD_OUT and takes >= _TAKES_TO_HOLD_OUT
     recipe = recipe.filled(
         features="pretrained",
         emission="semicontinuous" if recipe.smoothing == "deleted" else "vmf",

@@ -44,7 +44,8 @@ def fit_verification(
     """`held` is the evidence on `examples` if the classifier is a trial that never saw them."""
     threshold = _THRESHOLD if job.recipe.threshold is None else job.recipe.threshold
     costs, calibrator = defaults(_edition(job))
-    verification = Verification(*_words(job, classifier.hmms, costs), threshold, calibrator)
+    words = _words(job, classifier.hmms, costs)
+    verification = Verification(*words, threshold, calibrator, typed=job.typed)
     if held is None:
         return with_counterexamples(job, classifier, verification, rejects)
     return _fitted_to(held, examples.targets[examples.originals], verification)
@@ -56,8 +57,8 @@ def update_verification(
     """`old` for a classifier that has learned more since."""
     new = old if examples is None else with_new_words(job, classifier.hmms, old)
     # Those who were held out may have been the clearest speakers.
-    if examples is not None and len(examples.originals) >= _FEWEST_FOR_A_QUANTILE:
-        some = examples.originals[:: len(examples.originals) // _MOST_WEIGHED + 1]
+    if examples is not None and len(examples.recorded) >= _FEWEST_FOR_A_QUANTILE:
+        some = examples.recorded[:: len(examples.recorded) // _MOST_WEIGHED + 1]
         evidence = weigh_all(classifier, examples.batch(some), job.workers)
         new = _fitted_to(evidence, examples.targets[some], new)
     return with_counterexamples(job, classifier, new, rejects)
@@ -70,7 +71,7 @@ def with_new_words(job: Job, hmms: HmmSet, old: Verification) -> Verification:
     moves = targets.searchsorted(earlier) - old.targets.searchsorted(earlier)
     resembled = tuple(np.add(old.resembled, moves).astype(int).tolist())
     words = {"keywords": keywords, "targets": targets, "levels": levels, "spreads": spreads}
-    return replace(old, **words, resembled=resembled)  # type: ignore[arg-type]
+    return replace(old, **words, resembled=resembled, typed=job.typed)  # type: ignore[arg-type]
 
 
 def _edition(job: Job) -> int:

@@ -170,6 +170,7 @@ function render() {
     state.kind === "audio" &&
       (state.recording ? "Back to the long recording" : "Mark a long recording"),
   );
+  $("#typed-word").hidden = state.kind !== "audio";
   $("#other-kind").textContent = wording.other;
   $("#other-kind").hidden = total + state.deleted > 0;
 
@@ -228,6 +229,16 @@ $("#new-class").onsubmit = async (event) => {
   await change("POST", "classes", { label });
   turn = neediest();
   render();
+};
+
+$("#typed-word").onsubmit = async (event) => {
+  event.preventDefault();
+  const [word, language, button] = event.target.elements;
+  button.disabled = true; // which also keeps Enter from sending it twice
+  const request = change("POST", "words", { word: word.value, language: language.value });
+  const said = await request.finally(() => (button.disabled = false));
+  word.value = "";
+  fill($("#typed-word p"), named(said.label), ` is read as /${said.ipa}/, or [[${said.phonemes}]]`);
 };
 
 const restoring = (id) => () => change("POST", `classes/${id}/restore`).then(() => select(id));

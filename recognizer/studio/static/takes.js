@@ -79,7 +79,7 @@ function card(take, place) {
         "data-key": `Speaker${place}`,
         onclick: once(() => correctSpeaker(take)),
       },
-      take.speaker ? html("bdi", {}, `by ${take.speaker}`) : "by whom?",
+      take.speaker ? html("bdi", {}, `by ${take.speaker}`) : take.typed ? "typed" : "by whom?",
     ),
   );
 }
