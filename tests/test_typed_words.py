@@ -97,6 +97,8 @@ def test_an_equals_sign_among_phonemes_is_no_label():
     [
         (["a="], "LABEL=TEXT"),
         ([" "], "LABEL=TEXT"),
+        (["lamp=go", "Lamp=stop"], "two ways"),
+        (["_reject_=no"], "must be recorded"),
         (["..."], "nothing to say"),
         (["[[h@"], "between"),
         (["a\x0150S"], "control character"),

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from recognizer.corpus.audio.synthesis import LANGUAGE, synthesise
 from recognizer.corpus.names import label_spellings
-from recognizer.corpus.records import Corpus, Entry, clean_name, naming
+from recognizer.corpus.records import REJECT_LABELS, Corpus, Entry, clean_name, naming
 from recognizer.corpus.text import read_text
 from recognizer.errors import InputError
 from recognizer.search import jsgf
@@ -30,6 +30,8 @@ class TypedWord(NamedTuple):
         label, text = (clean_name(part.strip()) for part in parts)
         if not label or not text:
             raise InputError(f"a typed word is TEXT or LABEL=TEXT, not {word!r}")
+        if label.lower() in REJECT_LABELS:  # it would refuse only espeak-ng's own voice
+            raise InputError("things to reject must be recorded; type this as a word of its own")
         return cls(label, text)
 
 
@@ -52,19 +54,20 @@ def typed_corpus(
         given = {word.label for word in typed}
         typed += [TypedWord(word, word) for word in listed if word not in given]
     recorded = Corpus.of([]) if recorded is None else recorded
-    typed = [*dict.fromkeys(typed)]
     if not typed:
         return recorded
     spelling = label_spellings((w.label for w in typed), sorted({*recorded.labels}), spoken=True)
-    entries = []
-    for (label, text), said in zip(
-        typed, synthesise([w.text for w in typed], language), strict=True
-    ):
-        logger.info("%s: /%s/ [[%s]]", label, said.ipa, said.phonemes)
-        entries += [
-            Entry(f"typed {text!r} in voice {number}", take, spelling[label])
-            for number, take in enumerate(said.takes, 1)
-        ]
+    entries, readings = [], dict[str, str]()
+    for word, said in zip(typed, synthesise([word.text for word in typed], language), strict=True):
+        if (label := spelling[word.label]) not in readings:
+            logger.info("%s: /%s/ [[%s]]", label, said.ipa, said.phonemes)
+            entries += [
+                Entry(f"typed {word.text!r} in voice {number}", take, label)
+                for number, take in enumerate(said.takes, 1)
+            ]
+        # One model would be a blur of both.
+        if readings.setdefault(label, said.phonemes) != said.phonemes:
+            raise InputError(f"{label!r} is typed in two ways; give each a label of its own")
     return recorded + Corpus.of(entries)
 
 

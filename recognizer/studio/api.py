@@ -123,7 +123,7 @@ class Api:
         self._workspace.restore_class(call.path("id"))
 
     def type_word(self, call: Call) -> Json:
-        """Add synthetic takes to the word's class, which is made if it is new."""
+        """Add synthetic takes to the word's class, in place of any that it had."""
         workspace, word = self._workspace, TypedWord.parse(call.field("word", str))
         if not workspace.spoken:
             raise InputError("only a corpus of spoken words takes typed ones")
@@ -131,10 +131,13 @@ class Api:
         label = spellings([word.label], workspace.classes.labels, spoken=True)[word.label]
         known = label in workspace.classes.labels
         class_id = workspace.classes.id_of[label] if known else workspace.add_class(label)
+        earlier = [t for t in workspace.kept if t.label == label and is_synthetic(t.entry.sample)]
         # Training goes by the order of the files' names.
         stem = secrets.token_hex(8)
         for number, take in enumerate(said.takes):
             workspace.add(take, f"{stem}-{number}", class_id)
+        for old in earlier:
+            workspace.change(old.id, deleted=True)
         return {"id": class_id, "label": label, "ipa": said.ipa, "phonemes": said.phonemes}
 
     def list_takes(self, call: Call) -> Json:

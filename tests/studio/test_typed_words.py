@@ -17,6 +17,7 @@ def test_a_typed_word_stays_typed_and_is_not_measured(page, open_studio, tmp_pat
     expect(page.locator("#toast")).to_contain_text("has no language")
     assert not counts(studio)
 
+    studio.post("words", json={"word": "<i>lamp</i>=halo", "language": ""}).raise_for_status()
     language.fill("")
     word.press("Enter")
     expect(page.locator("#typed-word p")).to_contain_text("<i>lamp</i> is read as /həlˈoʊ/")
