@@ -1,6 +1,6 @@
 """Fit all that decides on speech, and write it into the package. No test split is read.
 
-    python scripts/calibrate.py DATA [--only costs detectors strings] [--network-of MODEL]
+    python scripts/calibrate.py DATA [--only costs detectors strings typed] [--network-of MODEL]
 
 DATA is the folder that distil.py reads, with AN4 in it too. It needs sox and the `distil` extra.
 Each stage starts from what the package holds, so after a new network run `detectors` twice.
@@ -21,14 +21,15 @@ from calibration.tasks import Validation
 from recognizer import Model, PretrainedFrontEnd
 from recognizer.search.calibrator import DETECTORS, defaults, defaults_path
 
-STAGES = ("costs", "detectors", "strings")
+STAGES = ("costs", "detectors", "strings", "typed")
 # With more, talk that holds two likenesses in a row sets the bar, and lone words are missed.
 _SPOTTING_FLUENCY = 1.5
+_TYPED_TALK = 180_000  # frames: an hour
 
 
 def keep(edition: int, section: str, values: dict[str, Any]) -> None:
     fitted = json.loads((path := defaults_path(edition)).read_text())
-    fitted[section] |= values
+    fitted[section] = fitted.get(section, {}) | values
     path.write_text(json.dumps(fitted, indent=2) + "\n")
     defaults.cache_clear()
 
@@ -58,6 +59,14 @@ def calibrate(data: Path, stages: list[str]) -> None:
             print(f"{errors} errors with {priors}", flush=True)
         share = {"spotting_fluency": _SPOTTING_FLUENCY / each.fluency[0]}
         keep(edition, "priors", priors | share)
+    if "typed" in stages:
+        calibrator, tasks = defaults(edition).calibrator, [*validation.typed_tasks()]
+        rows = detectors.hypotheses(tasks, validation.talk[:_TYPED_TALK], calibrator)
+        usual, weights = detectors.fit_typed(rows, calibrator)
+        for name, fitted in {"As if recorded": usual, "As typed": weights}.items():
+            print(name, *detectors.table(rows, fitted, calibrator.clip_prior), sep="\n", flush=True)
+        shifts = (weights - usual)[-1].round(2).tolist()
+        keep(edition, "typed", dict(zip(DETECTORS, shifts, strict=True)))
 
 
 def main() -> None:

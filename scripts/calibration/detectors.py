@@ -59,7 +59,7 @@ def hypotheses(tasks: Sequence[Task], talk: np.ndarray, calibrator: Calibrator) 
     for place, task in enumerate(tasks):
         model, trials = task.model, task.trials
         verification = replace(
-            verification_of(model), calibrator=calibrator, slack=0.0, sharpness=1.0
+            verification_of(model), calibrator=calibrator, slack=0.0, sharpness=1.0, typed=()
         )
         batch = Batch.of([trial.frames for trial in trials], [None] * len(trials), model.pipeline)
         found = verification.hypotheses(model.classifier.weigh(batch))
@@ -108,6 +108,17 @@ def fit(rows: Rows) -> np.ndarray:
     return weights
 
 
+def fit_typed(rows: Rows, calibrator: Calibrator) -> tuple[np.ndarray, np.ndarray]:
+    """The calibrator's (COLUMNS, DETECTORS) weights, and those with other biases for `rows`."""
+    # espeak-ng reads Arabic so badly that allowing for it would let other words in everywhere.
+    rows = Rows(*(field[~np.char.startswith(rows.tasks, "Arabic")] for field in rows))
+    usual = np.vstack([calibrator.slopes, calibrator.pauses, calibrator.biases])
+    weights = usual.copy()
+    weights[:, 1:] = _together(rows, usual[:, 1:], np.equal(COLUMNS, "bias")[:, None])
+    weights[:, 0] = _true_to_the_rate(rows, weights, only_bias=True)
+    return usual, weights
+
+
 def _logistic(rows: Rows, detector: str) -> np.ndarray:
     """(COLUMNS,) of a regression in which each task's right answers and mistakes weigh the same."""
     right, shares = rows.kinds == "right", np.zeros(len(rows.kinds))
@@ -127,8 +138,11 @@ def _logistic(rows: Rows, detector: str) -> np.ndarray:
     return weights
 
 
-def _together(rows: Rows, start: np.ndarray) -> np.ndarray:
-    """(COLUMNS, detectors) but that for talk, so that their sum is right: mistakes overlap."""
+def _together(rows: Rows, start: np.ndarray, free: np.ndarray | bool = True) -> np.ndarray:
+    """(COLUMNS, detectors) but that for talk, so that their sum is right: mistakes overlap.
+
+    Only the `free` (COLUMNS, 1) weights move.
+    """
     shares, ease = np.zeros(len(rows.kinds)), np.where(rows.conditions == CLIP, _CLIP_WEIGHT, 1)
     for name, (kind, odds) in product(np.unique(rows.tasks), _PRIOR_ODDS.items()):
         own = (rows.tasks == name) & (rows.kinds == kind.replace("talk", "right"))
@@ -144,13 +158,13 @@ def _together(rows: Rows, start: np.ndarray) -> np.ndarray:
         drift = _STIFFNESS * (weights - start)
         value = shares @ np.logaddexp(0, np.where(right, total, -total))
         return value + (drift * (weights - start)).sum() / 2, (
-            (columns.T @ pulls + drift) * (start != 0)
+            (columns.T @ pulls + drift) * ((start != 0) & free)
         ).ravel()
 
     return minimize(loss, start.ravel(), jac=True).x.reshape(start.shape) / scale[:, None]
 
 
-def _true_to_the_rate(rows: Rows, weights: np.ndarray) -> np.ndarray:
+def _true_to_the_rate(rows: Rows, weights: np.ndarray, only_bias: bool = False) -> np.ndarray:
     """(COLUMNS,) the talk detector, stretched and moved so that settings give what they ask."""
     talk = Rows(*(field[rows.kinds == "talk"] for field in rows))
     ways = np.array(
@@ -163,6 +177,8 @@ def _true_to_the_rate(rows: Rows, weights: np.ndarray) -> np.ndarray:
         # More false alarms than were asked for are worse than fewer.
         return float(np.square(np.where(ratios > 0, 1.5 * ratios, ratios)).sum())
 
+    if only_bias:
+        return min((np.array([1, bias, 0, 0]) for bias in np.arange(-3, 3, 0.05)), key=error) @ ways
     return (
         minimize(error, [1, 0, 0, 0], method="Powell", bounds=[(0.5, 1.5), *[(-6, 6)] * 3]).x @ ways
     )

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from benchmarks.listening import read
+from benchmarks.listening import WAKE_WORDS, read
 from distillation import recordings, sources
 from homes import RATE, Home, cut_tightly
 
-from recognizer import Audio, Model, PretrainedFrontEnd, Recipe, train
+from calibration.spellings import ARABIC, COMMANDS, DIGITS
+from recognizer import Audio, Model, PretrainedFrontEnd, Recipe, train, typed_corpus
 from recognizer.corpus import find_recordings
 
 CLIP = "As recorded"
@@ -51,6 +52,17 @@ class Task:
         return [each for each in self.said if not any(each.take is take for take in self.taught)]
 
 
+@dataclass(eq=False)
+class TypedTask(Task):
+    words: Sequence[str]
+    language: str
+
+    @cached_property
+    def model(self) -> Model:
+        corpus = typed_corpus(self.words, self.language)
+        return train(corpus.samples, corpus.labels, jobs=1)
+
+
 class Validation:
     """`data` is the distillation's. Its held-out speakers talk, and its noises are mixed in."""
 
@@ -79,6 +91,23 @@ class Validation:
         for place, task in enumerate(tasks):
             task.said = task.said + noise[place % 3 :: 3]
         return tasks
+
+    def typed_tasks(self) -> Iterator[Task]:
+        """Half of each vocabulary is typed, and then the other half. All of it is said."""
+        vocabularies = {
+            "Arabic": (ARABIC, "ar", self._listed("arabic-commands/val.csv", range(2))),
+            "Commands": (COMMANDS, "en-us", self._numbered("speech-commands/train", every=10)),
+            "Digits": (DIGITS, "en-us", self._listed("fsdd/train.csv", range(8, 11))),
+        }
+        noises = self._noises[:: len(self._noises) * 3 // _NOISE_CLIPS]
+        noise = [Trial(Take(x, "", "", 0), CLIP, self._frames(x), "noise") for x in noises]
+        for name, (words, language, takes) in vocabularies.items():
+            trials = self._tried(takes, every=8) + noise
+            for first in (0, 1):
+                yield TypedTask(f"{name}, typed", [], trials, words[first::2], language)
+        takes = self._numbered("wake-words/teach")
+        trials = self._tried(takes, every=2) + self._halves(takes) + trials
+        yield TypedTask("Wake words, typed", [], trials, WAKE_WORDS, "en-us")
 
     def _arabic(self) -> Iterator[Task]:
         takes = self._listed("arabic-commands/val.csv")
@@ -136,6 +165,15 @@ class Validation:
     def _wake_words(self) -> Iterator[Task]:
         takes = self._numbered("wake-words/teach")
         trials = self._tried(takes, every=1) + self._tried(takes, every=1)[len(takes) * 2 :]
+        trials += self._halves(takes)
+        others = self._tried(self._numbered("speech-commands/train", every=25), every=9)
+        for first in (0, 5, 10):
+            five = [take for take in takes if first <= take.number < first + 5]
+            yield Task("Wake words, 5 takes", five, trials + others)
+
+    def _halves(self, takes: list[Take]) -> list[Trial]:
+        """Near misses that hold half of a take."""
+        trials = []
         for take in takes:
             start, stop = np.array(self._frontend.span(self._frames(take.samples))) * RATE // 50
             a, b = np.array_split(take.samples[start:stop], 2)
@@ -143,10 +181,7 @@ class Validation:
             trials += [
                 self._miss(take, parts) for parts in ([a], [b], [a, a], [a, talk], [talk, b])
             ]
-        others = self._tried(self._numbered("speech-commands/train", every=25), every=9)
-        for first in (0, 5, 10):
-            five = [take for take in takes if first <= take.number < first + 5]
-            yield Task("Wake words, 5 takes", five, trials + others)
+        return trials
 
     def _half(self, takes: list[Take]) -> list[Take]:
         """Those of just over half the words. The rest are to be rejected."""
