@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from recognizer.errors import InputError, RecognizerError, UsageError
     from recognizer.model import Model
     from recognizer.recipe import Recipe
-    from recognizer.results import Detection, Recognition, Sentence, Symbol, Transcript, Word
+    from recognizer.results import Detection, Onset, Recognition, Sentence, Symbol, Transcript, Word
     from recognizer.search.grammar import Grammar
     from recognizer_features.audio import AudioFrontEnd
     from recognizer_features.ink import InkFrontEnd
@@ -39,7 +39,15 @@ _MODULES = {
     "recognizer.api.estimator": ("Recognizer",),
     "recognizer.model": ("Model",),
     "recognizer.recipe": ("Recipe",),
-    "recognizer.results": ("Detection", "Recognition", "Sentence", "Symbol", "Transcript", "Word"),
+    "recognizer.results": (
+        "Detection",
+        "Onset",
+        "Recognition",
+        "Sentence",
+        "Symbol",
+        "Transcript",
+        "Word",
+    ),
     "recognizer.api.listening": ("CommandStream", "listen"),
     "recognizer.api.scanning": ("spot_files",),
     "recognizer.api.single_hmm": ("HMM",),
@@ -68,6 +76,7 @@ __all__ = [
     "InputError",
     "KeywordStream",
     "Model",
+    "Onset",
     "PretrainedFrontEnd",
     "Quantiser",
     "Recipe",

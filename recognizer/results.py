@@ -1,6 +1,6 @@
 """What recognition returns."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -43,6 +43,11 @@ class Detection(Word):
     """A word that was spotted amid other talk. `score` grows with the match, up to about 0.7."""
 
     score: float
+
+
+@dataclass(frozen=True)
+class Onset(Detection):
+    """A sound that has begun and still lasts. A `Detection` with its `start` follows at its end."""
 
 
 @dataclass(frozen=True)
@@ -102,3 +107,8 @@ class Aligned:
             raise UsageError("ink has no times; use runs and positions")
         edges = self.edges.tolist()
         return [Word(name, edges[a], edges[b], self.confidence) for name, a, b in self.runs(tier)]
+
+
+def fields_of(word: Word) -> dict[str, Any]:
+    """A live stream's JSON object. Only an `Onset` has `onset`."""
+    return asdict(word) | ({"onset": True} if isinstance(word, Onset) else {})

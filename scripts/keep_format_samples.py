@@ -12,6 +12,7 @@ import numpy as np
 
 from recognizer import HMM, Corpus, Model, Recipe, load_corpus, train
 from recognizer.demo import synthetic_ink, synthetic_speech, write_ink, write_speech
+from recognizer.demo.sounds import synthetic_sound
 from recognizer.hangul.synthesis import synthetic_syllables
 from recognizer.storage.model_file import VERSION
 
@@ -56,6 +57,9 @@ def main() -> None:
 
     rejects = synthetic_speech(1, 1, seed=2).samples[:1]
     keep("pretrained", train(speech.samples, speech.labels, rejects=rejects), clip)
+
+    pops = [synthetic_sound("pop", 0, take) for take in range(2)]
+    keep("sounds", train([*speech.samples, *pops], [*speech.labels, "pop", "pop"]), clip)
 
     ink = two_classes(synthetic_ink(3, 1))
     drawing = write_ink(synthetic_ink(1, 1, seed=1).subset([0]), FOLDER / "drawing.jsonl")

@@ -16,7 +16,6 @@ from recognizer import (
     train,
     transcribe,
 )
-from recognizer.errors import UsageError
 from recognizer.search import calibrator
 from recognizer.search.keywords import MOST_STATES, Keywords
 from recognizer_features.pretrained import PretrainedFrontEnd
@@ -192,8 +191,10 @@ def test_sounds_that_are_not_speech_get_cepstra_and_are_told_apart(caplog):
         )
     assert "does not sound like speech" in caplog.text
     assert [a.alternatives[0].label for a in model.recognize(tones(505, 2020))] == ["low", "high"]
-    with pytest.raises(UsageError, match="cannot spot"):
-        KeywordStream(model, RATE)
+    assert model.recipe.features == "mfcc"
+    pause = np.zeros(RATE)
+    heard = spot(model, joined(pause, beep(2020), pause, beep(505), pause))
+    assert [each.label for each in heard] == ["high", "low"]
 
 
 def test_strings_hold_the_taught_words_amid_other_talk_and_nothing_else(model, said):

@@ -26,7 +26,8 @@ def spotting_advice(model: Model, false_alarms: float = FALSE_ALARMS) -> list[Ad
     verification = model.rejection
     if not isinstance(verification, Verification):
         return []
-    return [*_hard(verification, model.labels, false_alarms), *_alike(verification, model.labels)]
+    words = model.without_sounds.labels
+    return [*_hard(verification, words, false_alarms), *_alike(verification, words)]
 
 
 def _hard(verification: Verification, labels: tuple[str, ...], false_alarms: float) -> list[Advice]:

@@ -1,9 +1,12 @@
 """Leaving a model listening for words and commands, on a microphone or a pipe."""
 
+import math
 from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
+
+import numpy as np
 
 from recognizer.api.spotting import (
     FALSE_ALARMS,
@@ -18,10 +21,11 @@ from recognizer.corpus.audio.microphone import stream_microphone
 from recognizer.corpus.records import clean_name
 from recognizer.errors import UsageError
 from recognizer.model import Model
-from recognizer.results import Detection, Sentence
-from recognizer.search.commands import Command, CommandSpotter
+from recognizer.results import Detection, Onset, Sentence
+from recognizer.search.commands import AWAKE, Command, CommandSpotter
 from recognizer.search.grammar import Grammar
 from recognizer.search.vocabulary import Vocabulary
+from recognizer_features.pretrained.events import STEP_SECONDS
 from recognizer_features.samples import Audio
 
 _USUAL_RATE = 16_000
@@ -36,7 +40,7 @@ class CommandStream(KeywordStream):
 
     With `wake`, a label or several, it gives those words, and others only in the few seconds after
     one. With `grammar`, a `Grammar` or a JSGF file, they come only as whole sentences, each as one
-    `Sentence`.
+    `Sentence`. Sounds are no part of sentences, and come by themselves.
     """
 
     def __init__(
@@ -52,9 +56,38 @@ class CommandStream(KeywordStream):
         self._grammar = as_grammar(grammar, model)
         names = [wake] if isinstance(wake, str) else wake or ()
         targets = {_class_of(name, model.labels) for name in names}
-        self._spotter = CommandSpotter(
-            verification_of(model), model.classifier, false_alarms, self._grammar, targets
-        )
+        if model.only_sounds and grammar is not None:
+            raise UsageError("a grammar is for words, and this model has only sounds")
+        if not model.only_sounds:
+            self._spotter = CommandSpotter(
+                verification_of(model), model.classifier, false_alarms, self._grammar, targets
+            )
+        self._wake = {model.labels[target] for target in targets}
+        self._awake_until = -math.inf if targets else math.inf
+        self._begun: float | None = None  # the start of the last onset that was given
+
+    def _hear(self, samples: np.ndarray | None) -> list[Detection]:
+        if not (sounds := self._model.sounds):
+            return super()._hear(samples)
+        # Step by step, since words and sounds wake each other.
+        size, found = round(STEP_SECONDS * self._rate), []
+        parts = [None] if samples is None else np.split(samples, range(size, len(samples), size))
+        for part in parts:
+            for each in super()._hear(part):
+                is_sound = each.label in sounds.labels
+                if wakes := each.label in self._wake:
+                    self._awake_until = each.end + AWAKE
+                    if is_sound and self._spotter:
+                        self._spotter.wake_at(each.end)
+                if wakes or not is_sound or self._is_awaited(each):
+                    found.append(each)
+        return found
+
+    def _is_awaited(self, sound: Detection) -> bool:
+        """An end is given if its onset was, so that what the onset began is ended."""
+        awaited = sound.start == self._begun or sound.start < self._awake_until
+        self._begun = sound.start if awaited and isinstance(sound, Onset) else self._begun
+        return awaited
 
     def _detection(self, command: Command) -> Detection:
         words = tuple(detection_of(self._model, word) for word in command.words)

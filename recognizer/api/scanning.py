@@ -1,6 +1,7 @@
 """Spotting words in many recordings, on every core or on a cluster."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing, nullcontext
@@ -15,6 +16,7 @@ import numpy as np
 
 from recognizer.api.spotting import (
     FALSE_ALARMS,
+    check_can_spot,
     check_false_alarms,
     delay_of,
     detection_of,
@@ -26,9 +28,10 @@ from recognizer.errors import InputError
 from recognizer.model import Model
 from recognizer.model.online_scorer import streaming_frontend
 from recognizer.progress import counting, track
-from recognizer.results import Detection
+from recognizer.results import Detection, Onset
 from recognizer.runtime.workers import working
 from recognizer.search.context import Decision
+from recognizer.search.sounds import LONGEST_SOUND, Sounds, SoundSpotter
 from recognizer.search.spotting import Spotter
 from recognizer_features.base.compiled import interpreted
 from recognizer_features.samples import Audio
@@ -50,6 +53,9 @@ class Scan:
     candidates: tuple[Detection, ...] = ()  # found at a looser setting, if one was asked for
     error: str | None = None
     delays: tuple[float, ...] = ()  # seconds from each word's end until a live stream gives it
+
+
+_Found = list[list[tuple[Detection, float]]]  # for each setting, the words and their delays
 
 
 class _Piece(NamedTuple):
@@ -75,7 +81,7 @@ def spot_files(
     With `looser`, a second setting for false alarms, the same pass also gives `candidates`.
     """
     settings = [false_alarms] if looser is None else [false_alarms, looser]
-    verification_of(model)
+    check_can_spot(model)
     for setting in settings:
         check_false_alarms(setting)
     recordings = find_recordings(*paths)
@@ -156,7 +162,7 @@ def _search(
 
 
 def _search_piece(piece: _Piece, model: Model, settings: Sequence[float], meter: _Meter) -> Scan:
-    first = max(piece.start - _BEFORE, 0)
+    first = max(piece.start - _BEFORE - LONGEST_SOUND * bool(model.sounds), 0)
     clip = Clip(piece.path, first, None if math.isinf(piece.stop) else piece.stop + _AFTER)
     reached = float(first)
 
@@ -169,8 +175,7 @@ def _search_piece(piece: _Piece, model: Model, settings: Sequence[float], meter:
             reached = first + samples / block.rate
             meter.reach(piece, reached - piece.start)
 
-    def placed(decision: Decision) -> Detection:
-        word = detection_of(model, decision)
+    def placed(word: Detection) -> Detection:
         # The last step is filled up with silence, which the recording does not hold.
         end = min(round(first + word.end, _DECIMALS), reached)
         return replace(word, start=round(first + word.start, _DECIMALS), end=end)
@@ -178,17 +183,42 @@ def _search_piece(piece: _Piece, model: Model, settings: Sequence[float], meter:
     with interpreted() if piece.seconds < _TASK else nullcontext():
         spotted = _spot_at_each(model, blocks(), settings)
     own, *looser = (
-        [d for d in each if piece.start < placed(d).end <= piece.stop] for each in spotted
+        [(placed(w), delay) for w, delay in each if piece.start < placed(w).end <= piece.stop]
+        for each in spotted
     )
-    words, candidates = (tuple(map(placed, each)) for each in (own, chain(*looser)))
-    return Scan(
-        piece.path, reached, words, candidates, delays=tuple(delay_of(model, d) for d in own)
-    )
+    words, candidates = (tuple(word for word, _ in each) for each in (own, chain(*looser)))
+    return Scan(piece.path, reached, words, candidates, delays=tuple(delay for _, delay in own))
 
 
-def _spot_at_each(
-    model: Model, blocks: Iterator[Audio], settings: Sequence[float]
-) -> list[list[Decision]]:
+def _spot_at_each(model: Model, blocks: Iterator[Audio], settings: Sequence[float]) -> _Found:
+    """The words and sounds at each of the `settings` for false alarms, by their ends."""
+    if not model.sounds:
+        return _words_at_each(model, blocks, settings)
+    sounds: _Found = [[] for _ in settings]
+    blocks = _noting_sounds(model.sounds, blocks, settings, sounds)
+    if model.only_sounds:
+        deque(blocks, maxlen=0)
+        return sounds
+    both = zip(_words_at_each(model, blocks, settings), sounds, strict=True)
+    return [sorted(chain(*each), key=lambda found: found[0].end) for each in both]
+
+
+def _noting_sounds(
+    sounds: Sounds, blocks: Iterator[Audio], settings: Sequence[float], found: _Found
+) -> Iterator[Audio]:
+    """Passes `blocks` on, so that the file is read once, and adds their sounds to `found`."""
+    first, spotters = next(blocks), [SoundSpotter(sounds, setting) for setting in settings]
+    stream = sounds.frontend.stream(first.rate)
+    for block in chain([first], blocks, [None]):
+        heard = stream.push(block.samples) if block else stream.finish()
+        for spotter, own in zip(spotters, found, strict=True):
+            given = [*spotter.push(heard), *(() if block else spotter.finish())]
+            own += [(each, at - each.end) for each, at in given if not isinstance(each, Onset)]
+        if block:
+            yield block
+
+
+def _words_at_each(model: Model, blocks: Iterator[Audio], settings: Sequence[float]) -> _Found:
     """The words at each of the `settings` for false alarms, from one pass of the network."""
     spotter_at = partial(Spotter, verification_of(model), model.classifier)
     # Candidates wait for all that follows them, so that each has its whole confidence.
@@ -198,7 +228,7 @@ def _spot_at_each(
     for frames in chain(_frames(model, blocks), [None]):
         for spotter, words in found.items():
             words += spotter.finish() if frames is None else spotter.push(frames)
-    return list(found.values())
+    return [[(detection_of(model, d), delay_of(model, d)) for d in own] for own in found.values()]
 
 
 def _frames(model: Model, blocks: Iterator[Audio]) -> Iterator[np.ndarray]:

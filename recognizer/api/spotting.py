@@ -1,6 +1,6 @@
 """Finding taught words in any amount of other talk, live or in files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,10 @@ from recognizer.errors import InputError, UsageError
 from recognizer.model import Model
 from recognizer.model.online_decoder import read_chunks
 from recognizer.model.online_scorer import streaming_frontend
-from recognizer.results import Detection
+from recognizer.results import Detection, Onset
 from recognizer.search.calibrator import EVEN_FALSE_ALARMS
 from recognizer.search.context import Decision
+from recognizer.search.sounds import SoundSpotter
 from recognizer.search.spotting import Spotter
 from recognizer.search.verification import Verification
 from recognizer_features.base.compiled import interpreted
@@ -23,44 +24,69 @@ FALSE_ALARMS = EVEN_FALSE_ALARMS
 _RATES = (0.001, 1000.0)
 
 
-def verification_of(model: Model) -> Verification:
-    """What `model` spots words with. It raises if the model cannot spot."""
-    if not isinstance(model.rejection, Verification):
+def check_can_spot(model: Model) -> None:
+    if not model.can_spot:
         raise UsageError(
             "this model cannot spot words: train it again from recordings, with no --recipe,"
             " --features, --emission or --topology"
         )
+
+
+def verification_of(model: Model) -> Verification:
+    """What `model` spots words with. It raises if the model cannot spot."""
+    check_can_spot(model)
+    assert isinstance(model.rejection, Verification)
     return model.rejection
 
 
 class KeywordStream:
     """Feed it audio of `rate` hertz in chunks of any size, and get each word as it is said.
 
-    Each word fires about `false_alarms` times at most in an hour of other people's talk.
+    Each word fires about `false_alarms` times at most in an hour of other people's talk. A sound
+    that lasts is given twice: as an `Onset` when it has begun, and again when it has ended.
     """
 
     def __init__(self, model: Model, rate: int, false_alarms: float = FALSE_ALARMS) -> None:
-        verification, self._model, self._rate = verification_of(model), model, rate
+        check_can_spot(model)
         check_false_alarms(false_alarms)
-        self._stream = streaming_frontend(model.pipeline).stream(rate)
-        self._spotter: Any = Spotter(verification, model.classifier, false_alarms)
-        self._finished = False
+        self._model, self._rate, self._finished = model, rate, False
+        self._spotter: Any = None
+        if not model.only_sounds:
+            self._stream = streaming_frontend(model.pipeline).stream(rate)
+            self._spotter = Spotter(verification_of(model), model.classifier, false_alarms)
+        if sounds := model.sounds:
+            self._events = sounds.frontend.stream(rate)
+            self._sounds = SoundSpotter(sounds, false_alarms)
 
     def feed(self, chunk: np.ndarray | Audio) -> list[Detection]:
         """Take the next samples, (n,) or (n, 1) floats or integers. Gives the words found."""
         if self._finished:
             raise UsageError("the stream is finished; make a new one for more input")
-        frames = self._stream.push(chunk_samples(chunk, self._rate))
-        with interpreted():  # so that listening never loads the compiler
-            return list(map(self._detection, self._spotter.push(frames)))
+        return self._hear(chunk_samples(chunk, self._rate))
 
     def finish(self) -> list[Detection]:
         """End the input, and give the words that `feed` has not."""
         if self._finished:
             return []
         self._finished = True
-        with interpreted():
-            found = [*self._spotter.push(self._stream.finish()), *self._spotter.finish()]
+        return self._hear(None)
+
+    def _hear(self, samples: np.ndarray | None) -> list[Detection]:
+        """With no `samples`, the input has ended."""
+        if not self._model.sounds:
+            return self._words_in(samples)
+        if samples is None:
+            sounds = [*self._sounds.push(self._events.finish()), *self._sounds.finish()]
+        else:
+            sounds = [*self._sounds.push(self._events.push(samples))]
+        found = self._words_in(samples) if self._spotter else []
+        return sorted([*found, *(sound for sound, _ in sounds)], key=lambda each: each.end)
+
+    def _words_in(self, samples: np.ndarray | None) -> list[Detection]:
+        frames = self._stream.finish() if samples is None else self._stream.push(samples)
+        with interpreted():  # so that listening never loads the compiler
+            found = self._spotter.push(frames)
+            found += self._spotter.finish() if samples is None else []
         return list(map(self._detection, found))
 
     def _detection(self, found: Any) -> Detection:
@@ -96,13 +122,17 @@ def chunk_samples(chunk: np.ndarray | Audio, rate: int) -> np.ndarray:
 
 def spot(model: Model, recording: Any, false_alarms: float = FALSE_ALARMS) -> Iterator[Detection]:
     """The words in one recording, in order. A file of any length is read block by block."""
-    verification_of(model)
+    check_can_spot(model)
     rate, chunks = read_chunks(model.kind, recording)
     assert rate is not None
     stream = KeywordStream(model, rate, false_alarms)
     for chunk in chunks:
-        yield from stream.feed(chunk)
-    yield from stream.finish()
+        yield from without_onsets(stream.feed(chunk))
+    yield from without_onsets(stream.finish())
+
+
+def without_onsets(found: Iterable[Detection]) -> list[Detection]:
+    return [each for each in found if not isinstance(each, Onset)]
 
 
 def lowest_setting(word: Detection) -> float:

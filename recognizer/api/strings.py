@@ -20,6 +20,7 @@ def check_top(top: int) -> None:
 
 def as_grammar(grammar: Grammar | str | Path | None, model: Model) -> Grammar:
     """What a stream of `model` follows. Streams can share it, so that a file is read once."""
+    model = model.without_sounds
     if grammar is None:
         return Grammar.loop(model.labels)
     if not isinstance(grammar, Grammar):

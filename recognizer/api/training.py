@@ -1,7 +1,7 @@
 """Training a model and adapting one: check the samples, have a modality plan, and run the plan."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from recognizer.api.sound_classes import has_sounds, sounds_among, sounds_to_adapt, with_sounds
 from recognizer.corpus import Corpus
 from recognizer.corpus.ink.y_axis import y_axes_of
 from recognizer.corpus.kinds import KINDS
@@ -47,6 +48,7 @@ def train(
     sources: Sequence[str] | None = None,
     boundaries: Sequence[Sequence[float] | None] | None = None,
     rejects: Sequence[Any] = (),
+    sounds: Collection[Any] = (),
     connected: bool = False,
     skip_unusable: bool = False,
     jobs: int | None = None,
@@ -58,6 +60,7 @@ def train(
     `speakers` let choices be settled on people that the models have not heard. `sources` name
     the samples in messages. `boundaries` are the user's own cuts for the segment-wise start.
     `rejects` are examples of what not to accept, as are samples with a label such as `_unknown_`.
+    `sounds` are labels to learn as sounds and not as words, even if they are like speech.
     If `connected`, each label is a transcript, and its words become the classes.
     The model does not depend on `jobs`.
     """
@@ -79,17 +82,28 @@ def train(
             raise InputError("there are only examples to reject, and no class")
         unwanted += labelled_rejects
         usable = outweighed(usable, {index: label_text(labels[index]) for index in usable})
+        takes = [(each.source, label_text(labels[index])) for index, each in usable.items()]
+        whole = not connected and recipe.units in (None, "whole")
+        if sounds and not whole:
+            raise UsageError("--sound does not go with --connected or --units")
+        taught = [name for _, name in takes]
+        sounds = sounds_among(recipe, [*usable.values()], taught, sounds) if whole else ()
+        # Sounds alone get HMMs too, which then recognise clips.
+        spoken = {i: each for i, each in usable.items() if label_text(labels[i]) not in sounds}
+        usable = spoken or usable
         screened = list(usable.values())
         names = [label_text(labels[index]) for index in usable]
         voices = [None if speakers is None else name_text(speakers[index]) for index in usable]
         said = _words(names, screened[0].kind) if connected else [[name] for name in names]
+        firsts = [words[0] for words in said]
         survey = Survey(
             kind=screened[0].kind,
             samples=[each.source.sample for each in screened],
-            labels=[words[0] for words in said],
+            labels=firsts,
             counts=np.unique(np.array([*chain(*said)], object), return_counts=True)[1],
             speakers=len(set(voices) - {None}),
             rates=np.array([each.profile.rate for each in screened], int),
+            sounds=not spoken if whole else has_sounds(recipe, screened, firsts),
         )
         plan = plan_training(recipe, survey)
         check_front_end(plan.recipe, screened)
@@ -103,7 +117,8 @@ def train(
         }
         found = [each.source for each in screened]
         data = TrainingSet(survey.kind, found, said, voices, cuts, unwanted, connected)
-        return replace(fit_model(plan, data, workers, seed), y_axes=y_axes_of(samples))
+        model = replace(fit_model(plan, data, workers, seed), y_axes=y_axes_of(samples))
+        return with_sounds(model, None, takes, sounds, unwanted, workers, seed) if sounds else model
 
 
 def train_on(corpus: Corpus, recipe: Recipe | str | Path = "auto", **options: Any) -> Model:
@@ -127,6 +142,7 @@ def adapt(
     *,
     sources: Sequence[str] | None = None,
     rejects: Sequence[Any] = (),
+    sounds: Collection[Any] = (),
     strength: float = STRENGTH,
     skip_unusable: bool = False,
     jobs: int | None = None,
@@ -135,7 +151,7 @@ def adapt(
     """A copy of `model` moved toward `samples`. Labels that it lacks become new classes.
 
     `rejects` are examples of what not to accept. A model of ink, or one that can spot words,
-    needs nothing else.
+    needs nothing else. `sounds` are new labels to learn as sounds, even if they are like speech.
     """
     if len(labels) != len(samples):
         raise UsageError(f"there are {len(samples)} samples and {len(labels)} labels")
@@ -155,9 +171,17 @@ def adapt(
         spelled = {index: spelling[name] for index, name in zip(usable, names, strict=True)}
         usable = outweighed(usable, spelled, set(model.labels) - model.typed)
         found, names = [each.source for each in usable.values()], [spelled[i] for i in usable]
+        sounds = sounds_to_adapt(model, [*usable.values()], names, sounds)
+        adapted = old = model.without_sounds
+        own = [at for at, name in enumerate(names) if model.only_sounds or name not in sounds]
         plan = plan_adaptation(model)
-        adapted = adapt_model(plan, model, found, names, unwanted, strength, workers, seed)
-    warn_of_homophones(adapted, len(model.labels))
+        if own or not sounds or (unwanted and plan.update_rejection):
+            said = [found[at] for at in own], [names[at] for at in own]
+            adapted = adapt_model(plan, old, *said, unwanted, strength, workers, seed)
+        warn_of_homophones(adapted, len(old.labels))
+        if sounds:
+            takes = [*zip(found, names, strict=True)]
+            adapted = with_sounds(adapted, model, takes, sounds, unwanted, workers, seed)
     return replace(adapted, y_axes=y_axes_of(samples, model.y_axes))
 
 

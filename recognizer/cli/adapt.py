@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
     metavar="X",
 )
 @options.reject
+@options.sound
 @options.force
 @options.skip_unusable
 @options.jobs
@@ -44,6 +45,7 @@ def adapt(
     typed: Typed,
     strength: float | None,
     reject: Sequence[Path],
+    sound: Sequence[str],
     force: bool,
     skip_unusable: bool,
     jobs: int | None,
@@ -72,6 +74,7 @@ def adapt(
         corpus.samples,
         corpus.labels,
         sources=corpus.sources,
+        sounds=sound,
         rejects=corpus.rejects,
         strength=training.STRENGTH if strength is None else strength,
         skip_unusable=skip_unusable,
@@ -83,7 +86,7 @@ def adapt(
         print(f"Adapted to {adapted.counts.sum() - model.counts.sum():,} samples")
     if corpus.rejects:
         print(f"Things to reject: {len(corpus.rejects):,}")
-    if added := adapted.labels[len(model.labels) :]:
+    if added := [label for label in adapted.labels if label not in model.labels]:
         print(f"New classes: {printable(', '.join(added))}")
     advise(adapted)
     print(f"Saved {printable(str(output))}")

@@ -81,7 +81,7 @@ def evaluate(
     workers.preload("recognizer.model", "recognizer_features.base.kernel_cache")
 
     from recognizer import evaluation
-    from recognizer.api.spotting import FALSE_ALARMS, verification_of
+    from recognizer.api.spotting import FALSE_ALARMS, check_can_spot
     from recognizer.cli import figures
     from recognizer.cli.reading import reading_for
     from recognizer.corpus import Corpus, load_rejects
@@ -89,7 +89,6 @@ def evaluate(
     from recognizer.corpus.recordings import has_label_files, recordings_of
     from recognizer.evaluation.word_errors import evaluate_strings, holds_strings
     from recognizer.model import Model
-    from recognizer.search.verification import Verification
 
     connected = connected or right_to_left
     for_time = by_time or background or false_alarms is not None
@@ -102,13 +101,13 @@ def evaluate(
     planned = figures.planned_report(report, [*corpora, *background], force)
     model = Model.load(model_name)
     if for_time:
-        verification_of(model)
+        check_can_spot(model)
     reading = reading_for(model, reading)
     entries, problems = gather(corpora, reading)
     corpus = Corpus.of(entries)
     settle(problems, skip_unusable and bool(entries))
     strings = connected or grammar or holds_strings(model, corpus.labels)
-    may_spot = not (for_samples or strings) and isinstance(model.rejection, Verification)
+    may_spot = not (for_samples or strings) and model.can_spot
 
     result: evaluation.Evaluation | evaluation.SpottingEvaluation
     if for_time or (may_spot and has_label_files(entries, corpora)):

@@ -81,7 +81,8 @@ def _contents(model: "Model", labels: list[str]) -> dict[str, Any]:
     if bare:
         logger.info("of %d spelled classes, only those named by --label get an HMM", len(chosen))
     counts = dict(zip(model.labels, model.counts.tolist(), strict=True))
-    hmms = {label: None if bare else model.hmm(label).to_json() for label in chosen}
+    sounds = set(model.labels) - set(model.without_sounds.labels)
+    hmms = {x: None if bare or x in sounds else model.hmm(x).to_json() for x in chosen}
     return {
         "kind": model.kind,
         "credit": model.credit,
@@ -114,7 +115,8 @@ def _describe(model: "Model") -> None:
         listed.append(f"and {rest:,} more")
     _section("Classes (samples)", [", ".join(listed[i : i + 6]) for i in range(0, len(listed), 6)])
 
-    pairs = similar_pairs(model.classifier.hmms, trained, _MOST_PAIRS)
+    words = np.flatnonzero(model.without_sounds.counts)
+    pairs = similar_pairs(model.classifier.hmms, words, _MOST_PAIRS)
     rows = [(model.labels[a], model.labels[b], f"{distance:.2f}") for a, b, distance in pairs]
     if rows:
         print("\nMost similar pairs")

@@ -5,7 +5,6 @@ import os
 import select
 import sys
 from contextlib import closing, suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -77,6 +76,7 @@ def _listen(
 
     from recognizer.api import listening
     from recognizer.model import Model
+    from recognizer.results import fields_of
 
     def on_audio(block: "Audio") -> None:
         _check_reader()
@@ -96,7 +96,7 @@ def _listen(
     # The matrices are small, and idle threads of the matrix library spin.
     with stopping, threadpool_limits(1), level_meter() as show_level, closing(detections):
         for detection in detections:
-            print(json.dumps(asdict(detection)) if as_json else _line(detection), flush=True)
+            print(json.dumps(fields_of(detection)) if as_json else _line(detection), flush=True)
 
 
 def _check_reader() -> None:
@@ -109,4 +109,7 @@ def _check_reader() -> None:
 
 
 def _line(word: "Detection") -> str:
-    return f"{word.start:8.2f} {word.end:8.2f} {word.confidence:7.1%}  {printable(word.label)}"
+    from recognizer.results import Onset
+
+    end = "..." if isinstance(word, Onset) else f"{word.end:.2f}"
+    return f"{word.start:8.2f} {end:>8} {word.confidence:7.1%}  {printable(word.label)}"

@@ -43,6 +43,12 @@ optional_corpora = click.argument(
 output = click.option(
     "--output", "-o", type=PATH, required=True, metavar="MODEL", help="The file to write."
 )
+sound = click.option(
+    "--sound",
+    metavar="LABEL",
+    multiple=True,
+    help="Learn this class as a sound, even if it is like speech. May repeat.",
+)
 reject = click.option(
     "--reject",
     type=PATH,

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 @options.output
 @with_typed_words
 @options.reject
+@options.sound
 @click.option(
     "--connected", is_flag=True, help="Take every label as a transcript, and learn its words."
 )
@@ -42,6 +43,7 @@ def train(
     recipe: Recipe,
     reading: "Reading",
     reject: Sequence[Path],
+    sound: Sequence[str],
     connected: bool,
     force: bool,
     skip_unusable: bool,
@@ -67,6 +69,7 @@ def train(
     model = train_on(
         typed.added_to(corpus),
         recipe,
+        sounds=sound,
         connected=connected,
         skip_unusable=skip_unusable,
         jobs=jobs,

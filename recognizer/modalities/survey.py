@@ -15,3 +15,4 @@ class Survey:
     speakers: int  # different speakers or writers; 0 if they are not known
     rates: np.ndarray  # (samples,) hertz; 0 for all but audio
     labels: Sequence[str] = ()  # of each sample, if there are classes
+    sounds: bool = False  # whether its recordings are of sounds, and not of words

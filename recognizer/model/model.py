@@ -23,11 +23,13 @@ from recognizer.model.credit import with_network
 from recognizer.model.extraction import in_tasks, sharing
 from recognizer.model.history import Stage
 from recognizer.model.parameters import Parameters
-from recognizer.model.ranking import Ranker, Ranking
+from recognizer.model.ranking import MixedRanker, Ranker, Ranking
 from recognizer.progress import track
 from recognizer.recipe import Recipe
 from recognizer.results import Aligned, Alternative, Recognition
 from recognizer.runtime.workers import working
+from recognizer.search.sounds import Sounds
+from recognizer.search.verification import Verification
 from recognizer.search.vocabulary import Vocabulary
 from recognizer.storage.model_file import read_model, write_model
 from recognizer_features.base.stored import stored
@@ -54,10 +56,12 @@ class Model:
     y_axes: dict[str, str] = field(default_factory=dict)
     normaliser: Normaliser | None = None  # without one, a sample is classified just as it is
     metrics: SymbolMetrics | None = None  # for strings
+    # Beside words, they are the last of `labels` and have no HMMs. Alone, they have HMMs too.
+    sounds: Sounds | None = None
 
     def __post_init__(self) -> None:
         # Here, so that neither a new `credit` nor a file from before there was one can lose it.
-        if self.recipe.features == "pretrained":
+        if self.recipe.features == "pretrained" or self.sounds:
             object.__setattr__(self, "credit", with_network(self.credit))
 
     def __repr__(self) -> str:
@@ -86,11 +90,30 @@ class Model:
     def threshold(self) -> float:
         return self.rejection.threshold
 
+    @property
+    def only_sounds(self) -> bool:
+        return self.sounds is not None and len(self.sounds.labels) == len(self.labels)
+
+    @property
+    def can_spot(self) -> bool:
+        return self.only_sounds or isinstance(self.rejection, Verification)
+
+    @property
+    def without_sounds(self) -> "Model":
+        """The classes that have HMMs, with no detectors of sounds."""
+        if not self.sounds:
+            return self
+        kept = slice(len(self.classifier.hmms.graphs))
+        labels, counts, given = self.labels[kept], self.counts[kept], self.given_labels[kept]
+        return replace(self, labels=labels, counts=counts, given_labels=given, sounds=None)
+
     def hmm(self, label: Any) -> Parameters:
         """The parameters of one class, without silence. States are numbered as `align` does."""
         text = unicodedata.normalize("NFC", str(label))
         if text not in self.labels:
             raise UsageError(f"the model has no class {text!r}")
+        if text not in self.without_sounds.labels:
+            raise UsageError(f"{text!r} is a sound, and has no HMM")
         return self._parameters(self.classifier.hmms.graphs.words[self.labels.index(text)])
 
     @property
@@ -142,8 +165,10 @@ class Model:
             raise UsageError("give a list of samples, even for one")
         tasks = in_tasks([with_y_axes(sample, self.y_axes) for sample in samples])
         with working(jobs if len(tasks) > 1 else 1) as workers:
-            run = sharing(workers, samples)
-            rankings = chain.from_iterable(run(self._ranker.rank, tasks, cache))
+            run, rank = sharing(workers, samples), self._ranker.rank
+            if self.sounds and not self.only_sounds:
+                rank = MixedRanker(self._ranker, self.sounds).rank
+            rankings = chain.from_iterable(run(rank, tasks, cache))
             yield from track(rankings, "Recognising", len(samples))
 
     def align(self, sample: Any, top: int = 2, *, label: str | None = None) -> list[Aligned]:
@@ -153,6 +178,8 @@ class Model:
         """
         from recognizer.model.alignment import Aligner  # with the search, which only this needs
 
+        if self.sounds:
+            return self.without_sounds.align(sample, top, label=label)
         aligner = Aligner(self.labels, self.kind, self.pipeline, self.classifier, self.rejection)
         said = slice(top) if label is None else Vocabulary(self.labels).split(str(label))
         if not isinstance(said, slice) and len(said) > 1:

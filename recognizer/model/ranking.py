@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from recognizer.corpus.kinds import load_as
 from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier, Evidence
 from recognizer.decoding.normaliser import Normaliser, Verdict
 from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError
 from recognizer.model.extraction import Prepared, prepare
+from recognizer.search.sounds import Sounds
 from recognizer_features.ink.poses import Pose
 from recognizer_features.pipeline import FeaturePipeline
 
@@ -24,6 +26,7 @@ class Ranking(NamedTuple):
     confidences: np.ndarray  # allowing that it may be none
 
 
+_TINY = 1e-12
 _Judged = tuple[Ranking, Verdict]
 
 
@@ -83,3 +86,28 @@ class Ranker:
         accepted = confidences[:, 0] >= self.rejection.threshold
         verdicts = map(Verdict, classes[:, 0], evidence.logits.max(axis=1), accepted)
         return list(zip(map(Ranking, classes, posteriors, confidences), verdicts, strict=True))
+
+
+@dataclass(frozen=True)
+class MixedRanker:
+    """Words keep their confidences and their order, and sounds share the doubt that they leave."""
+
+    words: Ranker
+    sounds: Sounds
+
+    def rank(self, samples: Sequence[Any], cache: bool) -> list[Ranking | InputError]:
+        return list(map(self._ranking, samples))
+
+    def _ranking(self, sample: Any) -> Ranking | InputError:
+        try:
+            clip = load_as(self.words.kind, sample)
+        except InputError as error:
+            return error
+        (words,) = self.words.rank([clip], cache=False)
+        if isinstance(words, InputError):
+            return words
+        sounds = self.sounds.confidences(clip) * max(1 - words.confidences.sum(), _TINY)
+        numbers = len(self.words.classifier.hmms.graphs) + np.arange(len(sounds))
+        classes, sure = np.append(words.classes, numbers), np.append(words.confidences, sounds)
+        order = np.argsort(-sure, kind="stable")
+        return Ranking(classes[order], sure[order] / sure.sum(), sure[order])

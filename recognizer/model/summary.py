@@ -44,6 +44,9 @@ def describe_recipe(model: Model) -> list[str]:
         "weights": weights,
         "threshold": f"answers below {model.threshold:.2f} are rejected",
     }
+    if sounds := model.sounds:
+        kinds = zip(sounds.labels, sounds.lasting.tolist(), strict=True)
+        lines["sounds"] = ", ".join(label + " (lasting)" * lasts for label, lasts in kinds)
     return [f"{name:<10} {value}" for name, value in lines.items()]
 
 

@@ -73,6 +73,11 @@ class CommandSpotter:
     def finish(self) -> list[Command]:
         return self._take(self._spotter.finish()) + self._release(math.inf)
 
+    def wake_at(self, seconds: float) -> None:
+        """Take commands after a wake word, or a sound, that ended then."""
+        self._sentences = SentenceFinder(self._grammar, _FRAME_RATE)
+        self._awake_until = round(seconds * _FRAME_RATE) + AWAKE * _FRAME_RATE
+
     def _is_awake(self, frame: int) -> bool:
         return frame < max(self._awake_until, self._held_open)
 
@@ -88,8 +93,7 @@ class CommandSpotter:
             found += self._release(start)
             if wakes := target in self._wake:
                 found.append(Command([word], wakes=True))
-                self._sentences = SentenceFinder(self._grammar, _FRAME_RATE)
-                self._awake_until = stop + AWAKE * _FRAME_RATE
+                self.wake_at(stop / _FRAME_RATE)
             expected = bool(self._sentences.expected(start)[target] > -np.inf)
             # A grammar may leave the wake word out, or begin with it.
             if (expected and not self._grammar.is_loop) if wakes else self._is_awake(start):

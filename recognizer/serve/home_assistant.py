@@ -19,7 +19,7 @@ from recognizer import __version__
 from recognizer.api.spotting import KeywordStream
 from recognizer.corpus.audio.mixing import Mixer
 from recognizer.errors import InputError, RecognizerError, UsageError
-from recognizer.results import Word
+from recognizer.results import Onset, Word
 from recognizer.runtime.web import live
 from recognizer.runtime.web.server import LOOPBACK, MESSAGE_BYTES, listen
 from recognizer.serve.hand_over import TAIL_SECONDS, HandOvers, Tail, readings
@@ -244,7 +244,7 @@ class _Conversation:
         return self._wanted is None or label in self._wanted
 
     async def _announce(self, word: Word, sound: _Sound) -> None:
-        if self._is_wanted(word.label):
+        if self._is_wanted(word.label) and not isinstance(word, Onset):
             sound.detected = True
             if not self._hand_overs.is_waiting(self._client.host, sound.tail):
                 sound.tail = sound.after(word)

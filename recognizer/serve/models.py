@@ -16,7 +16,6 @@ from recognizer.api.transcription import as_grammar, transcribe
 from recognizer.errors import InputError, UsageError
 from recognizer.model import Model
 from recognizer.search.grammar import Grammar
-from recognizer.search.verification import Verification
 from recognizer_features.samples import Audio
 
 RECORDING_SECONDS = 120
@@ -34,7 +33,7 @@ class Served(NamedTuple):
 
     @property
     def spots(self) -> bool:
-        return isinstance(self.model.rejection, Verification)
+        return self.model.can_spot
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass, field, replace
 
 from recognizer.errors import InputError
 from recognizer.model import Model
-from recognizer.search.verification import Verification
 from recognizer.storage.model_file import pack_model
 from recognizer.studio.classes import first_id
 from recognizer.studio.folder import StudioFolder
@@ -103,10 +102,6 @@ class ModelStore:
         except (AttributeError, KeyError, OSError, TypeError, ValueError):
             return Record(digest)
         return record if record.model == digest else Record(digest)
-
-
-def can_spot(model: Model) -> bool:
-    return isinstance(model.rejection, Verification)
 
 
 def _digest(content: bytes) -> str:

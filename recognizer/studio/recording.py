@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recognizer.api.spotting import KeywordStream
+from recognizer.api.spotting import KeywordStream, without_onsets
 from recognizer.corpus import Clip, stream_audio
 from recognizer.corpus.audio.codec import read_audio
 from recognizer.errors import InputError
@@ -149,7 +149,7 @@ class Recording:
                 stream = stream or KeywordStream(model, block.rate, _FALSE_ALARMS)
                 found += stream.feed(block)
             found += stream.finish() if stream else []
-            hits = [self._hit(each, class_ids[each.label]) for each in found]
+            hits = [self._hit(each, class_ids[each.label]) for each in without_onsets(found)]
             if not run.stopped:
                 self._hits = sorted(hits, key=lambda hit: -hit.score)
                 self._searches += 1

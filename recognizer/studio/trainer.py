@@ -18,7 +18,7 @@ from recognizer.model import Model
 from recognizer.recipe import Recipe
 from recognizer.runtime.shell import command_line
 from recognizer.studio.background import Run
-from recognizer.studio.own_model import MODEL_FILE, ModelStore, OwnModel, can_spot
+from recognizer.studio.own_model import MODEL_FILE, ModelStore, OwnModel
 from recognizer.studio.results import Results
 from recognizer.studio.workspace import Take, Workspace
 
@@ -65,7 +65,7 @@ class Trainer:
             "fewest": self._fewest_classes,
             "problem": problem,
             "model": own and own.record.model,
-            "spots": own and can_spot(own.model),
+            "spots": own and own.model.can_spot,
             "standing": own and self._standing(own),
             "results": results and results.figures,
             "commands": self._commands(own.model) if own and not problem else {},
@@ -74,7 +74,7 @@ class Trainer:
     def spotter(self) -> Callable[[], Model]:
         """How to get a model that spots the classes as they are now, whatever the recipe."""
         takes, (own, _) = self._enough_takes(), self._store.current()
-        if own and can_spot(own.model) and self._standing(own) == "current":
+        if own and own.model.can_spot and self._standing(own) == "current":
             return lambda: own.model
         corpus = Corpus.of([take.entry for take in takes])
         return partial(train_on, corpus, Recipe.of("auto", features="pretrained"))
@@ -100,7 +100,7 @@ class Trainer:
     def _commands(self, model: Model) -> dict[str, str]:
         """The lines that put the saved model to use, from any folder."""
         file = self._workspace.folder.path.resolve() / MODEL_FILE
-        names = ("listen", "serve") if can_spot(model) else ("serve",)
+        names = ("listen", "serve") if model.can_spot else ("serve",)
         return {name: command_line(name, file) for name in names}
 
     def _standing(self, own: OwnModel) -> str:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from starlette.responses import Response
 
@@ -14,7 +14,6 @@ from recognizer.errors import InputError
 from recognizer.model import Model
 from recognizer.runtime.web.routes import Call, Handler, Json
 from recognizer.studio import media
-from recognizer.studio.own_model import can_spot
 from recognizer.studio.trainer import Trainer
 from recognizer.studio.workspace import Workspace
 
@@ -42,7 +41,7 @@ class Trials:
         model = self._model(call.query("starter"))
         return {
             "kind": model.kind,
-            "spots": can_spot(model),
+            "spots": model.can_spot,
             "classes": len(model.labels),
             "labels": model.labels[:_LABELS_SHOWN],
             "credit": model.credit,
@@ -62,7 +61,10 @@ class Trials:
         (answer,) = model.recognize([sample], _ANSWERS)
         if answer.error:
             raise InputError(answer.error)
-        paths = model.align(sample, _ANSWERS)
+        best, *_ = aligned = model.align(sample, _ANSWERS)
+        paths = {path.label: path for path in aligned}
+        # A sound beside words has no states, so it is drawn as one.
+        whole = replace(best, states=0 * best.states)
         return {
             "label": answer.label,
             "threshold": model.threshold,
@@ -72,9 +74,9 @@ class Trials:
                     "label": label,
                     "class": own and self._workspace.classes.current_id(own.class_id(label)),
                     "confidence": confidence,
-                    **media.path_picture(path),
+                    **media.path_picture(paths.get(label, whole)),
                 }
-                for (label, confidence), path in zip(answer.alternatives, paths, strict=True)
+                for label, confidence in answer.alternatives
             ],
         }
 

@@ -7,8 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from recognizer import Audio, load_corpus, load_sample, spot
+from recognizer.demo.sounds import synthetic_sound
 from recognizer.studio.media import to_bytes
-from tests.studio.calls import counts, state
+from tests.studio.calls import add, counts, retrained, send, state
 from tests.studio.gestures import button, feed
 from tests.studio.voices import said, talk
 
@@ -122,3 +123,22 @@ def test_a_dropped_recording_is_marked_and_searched(page, open_studio, tmp_path)
     assert (counts(client), state(client)["rejects"]) == ({"asi": 3}, 1)
     page.reload()
     expect(page.locator("#hits-summary")).to_contain_text("4 stretches marked")
+
+
+def test_a_lasting_sound_is_shown_while_it_lasts_and_listed_once(page, spoken, microphone_file):
+    for take in range(3):
+        add(spoken, talk(synthetic_sound("hiss", 0, take))[0], "hiss")
+    retrained(spoken)
+    answer = send(spoken, "recognize", synthetic_sound("hiss", 0, 9)).raise_for_status().json()
+    assert (answer["label"], len(answer["alternatives"])) == ("hiss", 3)
+    feed(page, microphone_file, said("lumi", 2), synthetic_sound("hiss", 0, 9, seconds=2.0))
+    page.context.grant_permissions(["microphone"])
+    page.goto(f"{spoken.address}#try")
+    button(page, "Keep listening").click()
+    button(page, "Listen").click()
+    page.get_by_text("Hearing hiss…").wait_for()
+    hisses = page.locator("#detections li").filter(has_text="hiss")
+    assert hisses.count() == 0
+    hisses.wait_for()
+    expect(page.get_by_text("Hearing hiss…")).to_have_count(0)
+    assert hisses.count() == 1

@@ -110,11 +110,7 @@ class PretrainedFrontEnd:
     def stream(self, rate: int | None) -> NetworkStream:
         if rate is None:
             raise UsageError("a stream of audio needs its sample rate")
-        if rate < TELEPHONE_RATE:
-            raise InputError(
-                f"the recording is sampled at {rate} Hz and this model needs at least"
-                f" {TELEPHONE_RATE} Hz: record at a higher rate, or train with --features mfcc"
-            )
+        check_rate(rate)
         return self._stream(rate)
 
     def _stream(self, rate: int) -> NetworkStream:
@@ -127,3 +123,11 @@ class PretrainedFrontEnd:
     def _ready(self) -> tuple[SpeechNetwork, np.ndarray, list[np.ndarray]]:
         network = self.network.mapped(lambda weights: weights.astype(np.float32))
         return network, self.filters, resting_state(network)
+
+
+def check_rate(rate: int) -> None:
+    if rate < TELEPHONE_RATE:
+        raise InputError(
+            f"the recording is sampled at {rate} Hz and this model needs at least"
+            f" {TELEPHONE_RATE} Hz: record at a higher rate, or train with --features mfcc"
+        )

@@ -1,5 +1,7 @@
 """The speech network over endless audio. A whole recording is a stream of one chunk."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import soxr
 
@@ -35,6 +37,7 @@ class NetworkStream(FrameStream):
         self._samples = np.zeros(_OVERLAP, np.float32)  # too few for a step
         self._powers = np.zeros((bands.PAST_SPECTRA, bands.BANDS), np.float32)
         self._early = network.ahead * FRAMES_A_STEP  # frames to come from before the input began
+        self._dims = network.dims
 
     def push(self, chunk: np.ndarray) -> np.ndarray:
         return self._frames(self._resampled(chunk, last=False))
@@ -61,19 +64,27 @@ class NetworkStream(FrameStream):
         used = (len(samples) - _OVERLAP) // bands.STEP * bands.STEP
         self._samples = samples[used:].copy()
         size = _STEPS_AT_ONCE * bands.STEP
-        parts = [np.zeros((0, self._network.dims), np.float32)]
+        parts = [np.zeros((0, self._dims), np.float32)]
         parts += [self._steps(samples[at : at + size + _OVERLAP]) for at in range(0, used, size)]
         frames = np.concatenate(parts)
         early, self._early = self._early, max(self._early - len(frames), 0)
         return frames[early:]
 
     def _steps(self, samples: np.ndarray) -> np.ndarray:
+        *_, last = self._outputs(self._spectra(samples))
+        return self._network.project(last)
+
+    def _spectra(self, samples: np.ndarray) -> np.ndarray:
+        """(spectra, bands) powers of the whole steps in `samples`, after those of their past."""
         whole = len(samples) - (len(samples) - _OVERLAP) % bands.STEP
         powers = np.concatenate([self._powers, bands.mel_powers(samples[:whole], self._filters)])
         self._powers = powers[-bands.PAST_SPECTRA :]
+        return powers
+
+    def _outputs(self, powers: np.ndarray) -> Iterator[np.ndarray]:
+        """(steps, width) from each block in turn."""
         steps = self._network.embed(bands.network_inputs(powers))
         for index, block in enumerate(self._network.blocks):
             steps = np.concatenate([self._state[index], steps])
             self._state[index] = steps[1 - len(block.taps) :]
-            steps = block(steps)
-        return self._network.project(steps)
+            yield (steps := block(steps))

@@ -1,57 +1,42 @@
 """When the pretrained front end is chosen, and the defaults that go with it."""
 
 import logging
-from collections import defaultdict
 from dataclasses import replace
-from typing import Any
 
-from recognizer.corpus.kinds import is_synthetic, load_as
+import numpy as np
+
+from recognizer.corpus.kinds import is_synthetic
 from recognizer.emissions import FAMILIES
 from recognizer.modalities.speech.tonal_pairs import closest_pair
 from recognizer.modalities.survey import Survey
 from recognizer.recipe import Recipe
 from recognizer_features.audio.augment import TELEPHONE_RATE
 from recognizer_features.pretrained import PretrainedFrontEnd
-from recognizer_features.pretrained.frontend import SILENCE
 
 logger = logging.getLogger(__name__)
 
 # Whoever sets one of these has cepstra in mind.
 _CEPSTRAL_OPTIONS = ("rate", "mean_removal", "codebook", "streams", "epochs", "network_weight")
-_CLASSES_HEARD, _TAKES_HEARD = 64, 3
-_SPEECH_FRAMES, _CLEARLY_SPEECH = 4, 0.35
 _SAMPLES_TO_HOLD_OUT, _TAKES_TO_HOLD_OUT = 400, 8
 _SEQUENCES, _MOST_COPIES = 200, 4  # copies fill a small corpus up to about this many
 _TAKES_A_COMPONENT, _MOST_COMPONENTS = 20, 6
 
 
-def suits(recipe: Recipe, survey: Survey) -> bool:
-    """Whether the user asked for it, or left the choice open and teaches speech."""
+def is_open(recipe: Recipe, rates: np.ndarray) -> bool:
+    """Whether the user asked for it, or left the choice open for recordings at these `rates`."""
     if recipe.features is not None:
         return recipe.features == "pretrained"
     if recipe.emission is not None:
         return FAMILIES[recipe.emission].reads == "directions"
     if recipe.smoothing == "deleted" or recipe.choices().keys() & _CEPSTRAL_OPTIONS:
         return False
-    if survey.rates.min() < TELEPHONE_RATE:
-        return False
-    takes = defaultdict(list)
-    for label, sample in zip(survey.labels, survey.samples, strict=True):
-        takes[label].append(sample)
-    for label in sorted(takes)[:: len(takes) // _CLASSES_HEARD + 1]:
-        if not any(map(_holds_speech, takes[label][:_TAKES_HEARD])):
-            logger.warning(
-                "class %r does not sound like speech, so the model uses MFCCs, which tell any"
-                " sounds apart but cannot spot words. If it is to be rejected, call it _reject_",
-                label,
-            )
-            return False
-    return True
+    return bool(rates.min() >= TELEPHONE_RATE)
 
 
-def _holds_speech(sample: Any) -> bool:
-    frames = PretrainedFrontEnd.load().extract(load_as("audio", sample))
-    return (frames[:, SILENCE] < _CLEARLY_SPEECH).sum() >= _SPEECH_FRAMES
+def suits(recipe: Recipe, survey: Survey) -> bool:
+    """Cepstra tell sounds apart better, so they have them unless the user says otherwise."""
+    chosen = recipe.features is not None or recipe.emission is not None
+    return is_open(recipe, survey.rates) and (chosen or not survey.sounds)
 
 
 def choose(recipe: Recipe, survey: Survey) -> tuple[Recipe, PretrainedFrontEnd]:

@@ -4,7 +4,6 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
-from dataclasses import asdict
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -16,7 +15,7 @@ from starlette.status import WS_1013_TRY_AGAIN_LATER as WS_BUSY
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from recognizer.errors import InputError, RecognizerError
-from recognizer.results import Word
+from recognizer.results import Word, fields_of
 
 T = TypeVar("T")
 
@@ -143,11 +142,11 @@ async def _follow(socket: WebSocket, stream: Stream) -> None:
                 whole = len(pcm) - len(pcm) % 2
                 torn = pcm[whole:]
                 async for word in in_turns(stream, pcm[:whole]):
-                    await _send(socket, asdict(word))
+                    await _send(socket, fields_of(word))
     except InputError as error:  # the client is still there for its last words
         fault = error
     for word in stream.finish():
-        await _send(socket, asdict(word))
+        await _send(socket, fields_of(word))
     if fault:
         raise fault
 

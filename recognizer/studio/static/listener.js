@@ -124,11 +124,12 @@ export class Listener {
     this.#heard.dropped++;
   }
 
-  #receive({ ready, error, ...word }, heard) {
+  #receive({ ready, error, onset, ...word }, heard) {
     if (error) return this.stop(`Listening stopped: ${error}.`);
-    if (!ready) return this.onWord({ ...word, ...this.#cut(word, heard) });
-    this.#heard = heard;
-    this.#show("Listening…");
+    if (ready) this.#heard = heard;
+    // A sound that lasts is listed once, at its end. Until then the hint names it.
+    if (this.#heard === heard) this.#show(onset ? `Hearing ${word.label}…` : "Listening…");
+    if (!ready && !onset) this.onWord({ ...word, ...this.#cut(word, heard) });
   }
 
   #cut({ start, end }, { rate, blocks, dropped }) {

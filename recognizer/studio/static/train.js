@@ -31,7 +31,7 @@ const PURPOSES = {
 };
 const ADVICE_SHOWN = 12;
 export const CANNOT_SPOT =
-  "This model cannot pick words out of other talk. That needs the default recipe, and classes that all sound like speech.";
+  "This model cannot pick words out of other talk. That needs the default recipe.";
 
 const grid = new TakeGrid($("#cell-takes"));
 let shown; // the results that the matrix was drawn from, as JSON
