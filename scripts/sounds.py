@@ -27,10 +27,11 @@ from recognizer import (
     spot,
     train,
 )
-from recognizer.corpus import find_recordings, stream_audio
+from recognizer.corpus import find_recordings, fingerprint, stream_audio
 from recognizer.demo.sounds import RATE, SOUNDS, synthetic_sound
 from recognizer.modalities.speech import sounds as learning
 from recognizer.modalities.speech.speechless import speechless_classes
+from recognizer.model.extraction import Source
 from recognizer.search.sounds import SoundSpotter
 from recognizer_features.pretrained import PretrainedFrontEnd
 from recognizer_features.pretrained.events import EventFrontEnd, Heard
@@ -152,6 +153,10 @@ def load_paths(folder: Path) -> list[Path]:
     return sorted(find_recordings(folder))
 
 
+def speechless(samples: Sequence[object], labels: Sequence[str]) -> set[str]:
+    return speechless_classes([Source(x, "", fingerprint(x)) for x in samples], labels)
+
+
 def words_taken_for_sounds() -> None:
     """Classes of one take and of three, from the training splits."""
     for name in ("fsdd/train.csv", "arabic-commands/train.csv", "speech-commands/train"):
@@ -159,7 +164,7 @@ def words_taken_for_sounds() -> None:
         picked = np.random.default_rng(0).permutation(len(corpus))[:300]
         samples = [corpus.samples[index] for index in picked]
         for takes in (1, 3):
-            sounds = speechless_classes(samples, [str(at // takes) for at in range(len(samples))])
+            sounds = speechless(samples, [str(at // takes) for at in range(len(samples))])
             print(f"{name}: {len(sounds)} of {len(samples) // takes} classes of {takes} are sounds")
 
 
@@ -187,7 +192,7 @@ def main() -> None:
         for task, taught, tests in tasks(options.nonverbal, validation):
             model = teach(words, taught)
             print(f"\n{task}, ridge {learning.RIDGE}")
-            print("  known as sounds unasked:", *sorted(speechless_classes(*columns(taught))))
+            print("  known as sounds unasked:", *sorted(speechless(*columns(taught))))
             print(f"  words: {right(model, spoken)}\n  sounds: {right(model, tests)}")
             heard = {name: [hear(in_quiet(clip)) for clip in own] for name, own in tests.items()}
             for setting in SETTINGS:

@@ -31,7 +31,7 @@ def sounds_among(
         if wanted:
             raise UsageError("--sound needs recordings of 8 kHz or more, and the default features")
         return set()
-    heard = speechless_classes([take.source.sample for take in takes], names) - wanted
+    heard = speechless_classes([take.source for take in takes], names) - wanted
     for label in sorted(heard):
         logger.warning(
             "class %r does not sound like speech, so it is learned as a sound. If it is to be"
@@ -45,7 +45,7 @@ def has_sounds(recipe: Recipe, takes: Sequence[Screened], names: Sequence[str]) 
     """For transcripts and lexicons, whose classes must all be on one front end."""
     if recipe.features or recipe.emission or not _for_the_network(recipe, takes):
         return False
-    if heard := speechless_classes([take.source.sample for take in takes], names):
+    if heard := speechless_classes([take.source for take in takes], names):
         logger.warning("%r does not sound like speech, so the model uses MFCCs", min(heard))
     return bool(heard)
 

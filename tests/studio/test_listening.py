@@ -112,8 +112,9 @@ def test_one_word_is_enough_to_train_and_measure(spoken):
     assert labels(heard(spoken, talk(said("falo", 0), said("asi", 2))[0])) == ["asi"]
 
 
-def test_a_class_that_is_not_speech_gives_a_model_that_only_serves(open_studio, tmp_path):
-    client = open_studio(tmp_path, recipe="auto")
+@pytest.mark.parametrize(("recipe", "spots"), [("auto", True), ("classic", False)])
+def test_sounds_alone_listen_unless_the_recipe_only_serves(open_studio, tmp_path, recipe, spots):
+    client = open_studio(tmp_path, recipe=recipe)
     for hertz in (900, 2500):
         add(
             client,
@@ -121,8 +122,8 @@ def test_a_class_that_is_not_speech_gives_a_model_that_only_serves(open_studio, 
             str(hertz),
         )
     status = retrained(client)
-    assert (status["spots"], [*status["commands"]]) == (False, ["serve"])
-    assert not client.get("model").json()["spots"]
+    assert (status["spots"], [*status["commands"]]) == (spots, ["listen"] * spots + ["serve"])
+    assert client.get("model").json()["spots"] is spots
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs a POSIX shell")

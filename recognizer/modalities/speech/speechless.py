@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from recognizer.corpus.kinds import load_as
+from recognizer.errors import InputError
+from recognizer.model.extraction import Source, extract_all
+from recognizer.runtime.workers import Workers
 from recognizer_features.pretrained import PretrainedFrontEnd
 from recognizer_features.pretrained.frontend import SILENCE
 
@@ -17,26 +19,25 @@ _CLEARLY_SPEECH = 0.35
 _FEWEST_FRAMES, _ENOUGH_FRAMES, _LEAST_ENERGY = 4, 14, 0.25
 
 
-def speechless_classes(samples: Sequence[Any], labels: Sequence[str]) -> set[str]:
+def speechless_classes(sources: Sequence[Source], labels: Sequence[str]) -> set[str]:
     takes = defaultdict(list)
-    for label, sample in zip(labels, samples, strict=True):
-        takes[label].append(sample)
-    return {label for label, own in takes.items() if not _is_word(own)}
+    for label, source in zip(labels, sources, strict=True):
+        takes[label].append(source)
+    leads = dict.fromkeys(takes, 0)
+    for turn in range(_TAKES_HEARD):
+        voting = [name for name, own in takes.items() if turn < len(own) and leads[name] < _LEAD]
+        voters = [takes[name][turn] for name in voting]
+        results = extract_all(voters, "audio", PretrainedFrontEnd.load(), Workers())
+        for name, source, result in zip(voting, voters, results, strict=True):
+            if not isinstance(result, InputError):  # training reports it
+                leads[name] += 1 if _holds_speech(result[0], source) else -1
+    return {name for name, lead in leads.items() if lead < 0}
 
 
-def _is_word(takes: Sequence[Any]) -> bool:
-    lead = 0
-    for take in takes[:_TAKES_HEARD]:
-        lead += 1 if _holds_speech(take) else -1
-        if lead == _LEAD:
-            break
-    return lead >= 0
-
-
-def _holds_speech(sample: Any) -> bool:
-    clip = load_as("audio", sample)
-    speech = PretrainedFrontEnd.load().extract(clip)[:, SILENCE] < _CLEARLY_SPEECH
+def _holds_speech(frames: np.ndarray, source: Source) -> bool:
+    speech = frames[:, SILENCE] < _CLEARLY_SPEECH
     if not _FEWEST_FRAMES <= speech.sum() < _ENOUGH_FRAMES:
         return bool(speech.sum() >= _ENOUGH_FRAMES)
-    energies = np.array([part.var() for part in np.array_split(clip.samples, len(speech))])
+    parts = np.array_split(load_as("audio", source.sample).samples, len(speech))
+    energies = np.array([part.var() for part in parts])
     return bool(energies[speech].sum() >= _LEAST_ENERGY * energies.sum())
