@@ -19,7 +19,7 @@ from recognizer.corpus import stream_audio
 from recognizer.corpus.audio.health import InputMonitor
 from recognizer.corpus.audio.microphone import stream_microphone
 from recognizer.corpus.records import clean_name
-from recognizer.errors import UsageError
+from recognizer.errors import InputError, UsageError
 from recognizer.model import Model
 from recognizer.results import Detection, Onset, Sentence
 from recognizer.search.commands import AWAKE, Command, CommandSpotter
@@ -104,6 +104,20 @@ def _class_of(wake: str, labels: tuple[str, ...]) -> int:
     if name not in labels and len(alike) != 1:
         raise UsageError(Vocabulary(labels).lacking(name))
     return labels.index(name if name in labels else alike[0])
+
+
+def label_as_heard(model: Model, wake: Sequence[str], grammar: Grammar | None, text: str) -> str:
+    """The label of the detections that `text` means. It is refused if `listen` can give none."""
+    labels = model.labels
+    if grammar is None or grammar.is_loop:
+        return labels[_class_of(text, labels)]
+    try:
+        said = Vocabulary(labels).split(text)
+    except InputError:
+        said = Vocabulary([label.casefold() for label in labels]).split(text.casefold())
+    if not grammar.allows(said) and said not in ([_class_of(name, labels)] for name in wake):
+        raise UsageError(f"{text!r} is never heard, as it is no sentence of the grammar")
+    return " ".join(labels[word] for word in said)
 
 
 def live_stream(

@@ -5,6 +5,7 @@ import os
 import select
 import sys
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ from recognizer.errors import UsageError
 from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
+    from recognizer.actions.bindings import Binding
     from recognizer.results import Detection
     from recognizer_features.samples import Audio
 
@@ -37,6 +39,20 @@ if TYPE_CHECKING:
 @click.option(
     "--grammar", type=options.PATH, metavar="FILE", help="Give only sentences of this JSGF grammar."
 )
+@click.option(
+    "--on",
+    metavar="LABEL=COMMAND",
+    multiple=True,
+    help="Run this when the label is heard; key:NAME presses a key. May repeat.",
+)
+@click.option(
+    "--actions",
+    "action_files",
+    type=options.PATH,
+    metavar="FILE",
+    multiple=True,
+    help="The same from a TOML file, with lines such as \"lights off\" = './off.sh'.",
+)
 @options.false_alarms
 @options.as_json
 def listen(
@@ -46,17 +62,25 @@ def listen(
     device: str | None,
     wake: tuple[str, ...],
     grammar: Path | None,
+    on: tuple[str, ...],
+    action_files: tuple[Path, ...],
     false_alarms: float,
     as_json: bool,
 ) -> None:
-    """Print each taught word as it is said. No sound is stored."""
+    """Print each taught word as it is said, and act on it. No sound is stored."""
+    from recognizer.actions.bindings import parse_binding, read_bindings
+
     if source not in (None, "-"):
         raise UsageError(f"listen reads the microphone, or - for a pipe; use spot for {source}")
     if source and sys.stdin.isatty():
         raise UsageError("nothing is piped in; leave out the - to use the microphone")
+    bindings = [each for path in action_files for each in read_bindings(path)]
+    bindings += map(parse_binding, on)
     try:
         with suppress(KeyboardInterrupt):
-            _listen(model_name, source, rate, device, wake, grammar, false_alarms, as_json)
+            _listen(
+                model_name, source, rate, device, wake, grammar, bindings, false_alarms, as_json
+            )
     except BrokenPipeError:
         # Python would fail again on flushing at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -69,33 +93,40 @@ def _listen(
     device: str | None,
     wake: tuple[str, ...],
     grammar: Path | None,
+    bindings: "list[Binding]",
     false_alarms: float,
     as_json: bool,
 ) -> None:
     from threadpoolctl import threadpool_limits
 
+    from recognizer.actions.dispatch import Actions
     from recognizer.api import listening
+    from recognizer.api.strings import as_grammar
     from recognizer.model import Model
     from recognizer.results import fields_of
 
     def on_audio(block: "Audio") -> None:
         _check_reader()
+        actions.note_sound()
         if show_level:
             show_level(block)
 
     model, stopping = Model.load(model_name), Stopping()
+    sentences = as_grammar(grammar, model) if grammar else None
     detections = listening.listen(
         model,
         stopping.until_asked(listening.sound_of(source, rate, device)),
         rate=rate,
         wake=wake,
-        grammar=grammar,
+        grammar=sentences,
         false_alarms=false_alarms,
         on_audio=on_audio,
     )
+    actions = Actions(bindings, partial(listening.label_as_heard, model, wake, sentences))
     # The matrices are small, and idle threads of the matrix library spin.
-    with stopping, threadpool_limits(1), level_meter() as show_level, closing(detections):
+    with stopping, actions, threadpool_limits(1), level_meter() as show_level, closing(detections):
         for detection in detections:
+            actions.act_on(detection)
             print(json.dumps(fields_of(detection)) if as_json else _line(detection), flush=True)
 
 

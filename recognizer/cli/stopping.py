@@ -1,4 +1,4 @@
-"""Ctrl+C and SIGTERM as the end of the input, so that what was heard is still answered."""
+"""Ctrl+C, SIGTERM and SIGHUP as the end of the input, so that what was heard is answered."""
 
 import signal
 from collections.abc import Generator, Iterator
@@ -7,13 +7,16 @@ from typing import Self, TypeVar
 
 T = TypeVar("T")
 
+# A terminal that is closed sends SIGHUP, which would otherwise leave a held key down.
+_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
 
 class Stopping(ExitStack):
     """A signal interrupts only the wait for input. A second one interrupts anything."""
 
     def __enter__(self) -> Self:
         self._asked = self._waiting = False
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in _SIGNALS:
             if signal.getsignal(number) is not signal.SIG_IGN:  # as in a shell's background job
                 self.callback(signal.signal, number, signal.signal(number, self._ask))
         return self

@@ -5,12 +5,14 @@ from functools import cache
 import numpy as np
 
 from recognizer.demo import synthetic_speech
+from recognizer.results import Detection
 
 RATE = 16_000
 WAKE, ON, OFF, LAMP = WORDS = ("falo", "asi", "nofu", "mesa")
 GRAMMAR = f"#JSGF V1.0; grammar lamp; public <command> = {LAMP} ({ON} | {OFF});"
 # Synthetic words are short, so they need more slack than a real wake word.
 FALSE_ALARMS = 5.0
+SLACK = ("--false-alarms", str(FALSE_ALARMS))
 
 
 @cache
@@ -44,6 +46,10 @@ def just_ended(word):
 
 def pcm(samples):
     return np.rint(samples * 2**15).clip(-(2**15), 2**15 - 1).astype("<i2").tobytes()
+
+
+def heard(label, start=0.0, kind=Detection):
+    return kind(label, start, start + 0.5, 0.9, 0.6)
 
 
 def labels(detections):

@@ -3,9 +3,8 @@ import json
 import logging
 import os
 import signal
-import subprocess
 import sys
-from contextlib import ExitStack, closing
+from contextlib import closing
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -15,7 +14,6 @@ import pytest
 import soxr
 
 from recognizer import Audio, CommandStream, InputError, KeywordStream, listen, spot
-from recognizer.cli import main
 from recognizer.corpus.audio import microphone, portaudio
 from recognizer.corpus.audio.codec import wav_bytes
 from recognizer.corpus.audio.health import InputMonitor
@@ -27,6 +25,7 @@ from tests.live.scenes import (
     OFF,
     ON,
     RATE,
+    SLACK,
     WAKE,
     just_ended,
     labels,
@@ -35,47 +34,6 @@ from tests.live.scenes import (
     takes,
 )
 from tests.live.stand_in import PortAudio
-
-SLACK = ("--false-alarms", str(FALSE_ALARMS))
-
-
-@pytest.fixture
-def run(files, capsys, monkeypatch):
-    """Runs a command in this process, with bytes on its standard input."""
-    monkeypatch.chdir(files)
-
-    def run(*arguments, piped=b"", status=0):
-        pipe = io.BytesIO(piped) if isinstance(piped, bytes) else piped
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(pipe))
-        with pytest.raises(SystemExit) as stop:
-            main(list(map(str, arguments)))
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed
-
-    return run
-
-
-@pytest.fixture
-def start(files):
-    """Starts `listen` as a process, which says at its end which heavy libraries it loaded."""
-    program = (
-        "import atexit, signal, sys; from recognizer.cli import main;"
-        "signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "heavy = {'numba', 'scipy', 'librosa', 'sklearn', 'matplotlib'};"
-        "atexit.register(lambda: sys.stderr.writelines(heavy & set(sys.modules))); main()"
-    )
-    with ExitStack() as stack:
-
-        def start(*arguments, **options):
-            command = [sys.executable, "-c", program, "listen", files / "words.hmm", *SLACK]
-            pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-            process = subprocess.Popen([*command, *arguments], bufsize=0, **pipes | options)
-            stack.enter_context(process)
-            stack.callback(process.kill)
-            return process
-
-        yield start
 
 
 def lines(printed):
