@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
@@ -45,6 +46,7 @@ _GRACE_SECONDS = 3
     help="Let this web site's pages call it.",
 )
 @click.option("--wyoming", metavar="URI", help="Serve Home Assistant at tcp://HOST:PORT.")
+@click.option("--no-zeroconf", is_flag=True, help="Do not announce --wyoming to the network.")
 @click.option(
     "--language",
     "languages",
@@ -62,6 +64,7 @@ def serve(
     host: str,
     origins: Sequence[str],
     wyoming: str | None,
+    no_zeroconf: bool,
     languages: Sequence[str],
     grammar: Path | None,
     false_alarms: float,
@@ -87,7 +90,8 @@ def serve(
             from recognizer.serve.home_assistant import Service, listen_at
 
             voice = stack.enter_context(listen_at(wyoming))
-            lifespan = Service(models, languages or ["en"], voice).running
+            service = Service(models, languages or ["en"], voice)
+            lifespan = partial(service.running, announce=_is_exposed(voice) and not no_zeroconf)
             addresses[voice] = server.address(voice, "tcp").removesuffix("/")
         app = make_app(models, origins, _is_exposed(web), lifespan)
         models.warm_up()

@@ -3,7 +3,7 @@
 import asyncio
 import socket
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import asynccontextmanager, closing, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any, cast
 from urllib.parse import urlsplit
@@ -22,6 +22,7 @@ from recognizer.errors import InputError, RecognizerError, UsageError
 from recognizer.results import Onset, Word
 from recognizer.runtime.web import live
 from recognizer.runtime.web.server import LOOPBACK, MESSAGE_BYTES, listen
+from recognizer.serve.discovery import announced
 from recognizer.serve.hand_over import TAIL_SECONDS, HandOvers, Tail, readings
 from recognizer.serve.models import RECORDING_SECONDS, TOO_LONG, Models, Served
 from recognizer.serve.utterance import text_of
@@ -52,9 +53,10 @@ class Service:
         self._hand_overs = HandOvers()
 
     @asynccontextmanager
-    async def running(self, _app: object = None) -> AsyncIterator[None]:
+    async def running(self, _app: object = None, announce: bool = False) -> AsyncIterator[None]:
         with closing(await asyncio.start_server(self._attend, sock=self._listener)):
-            yield
+            async with announced(self._listener, _PROGRAM) if announce else nullcontext():
+                yield
 
     async def _attend(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         client = _Client(reader, writer)
