@@ -115,7 +115,8 @@ def label_as_heard(model: Model, wake: Sequence[str], grammar: Grammar | None, t
         said = Vocabulary(labels).split(text)
     except InputError:
         said = Vocabulary([label.casefold() for label in labels]).split(text.casefold())
-    if not grammar.allows(said) and said not in ([_class_of(name, labels)] for name in wake):
+    alone = [*wake, *(model.sounds.labels if model.sounds else ())]
+    if not grammar.allows(said) and said not in ([_class_of(name, labels)] for name in alone):
         raise UsageError(f"{text!r} is never heard, as it is no sentence of the grammar")
     return " ".join(labels[word] for word in said)
 

@@ -13,11 +13,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from recognizer import train
 from recognizer.actions import keys
 from recognizer.actions.bindings import parse_binding
 from recognizer.actions.dispatch import Actions
 from recognizer.results import Onset
-from tests.live.scenes import LAMP, OFF, ON, SLACK, heard, pcm, scene
+from tests.live.scenes import LAMP, OFF, ON, SLACK, heard, pcm, scene, takes
+from tests.live.test_sounds import mixed_scene, taught
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux" or not shutil.which("Xvfb"), reason="it needs Xvfb"
@@ -111,6 +113,15 @@ def test_a_key_is_held_from_the_onset_to_the_end(window, monkeypatch):
         actions.act_on(heard("hiss", 1))
         assert window.keys(2) == "-w -Shift_L"
     assert not window.keys()
+
+
+def test_a_hiss_holds_a_key_beside_a_grammar(run, window, tmp_path):
+    samples, names = taught("hiss", "pop")
+    model = train([*takes().samples, *samples], [*takes().labels, *names], jobs=1)
+    model.save(path := tmp_path / "mixed.hmm")
+    on = ("--grammar", "lamp.jsgf", "--on", "hiss=key:w", "--on", "pop=key:space")
+    run("listen", path, "-", *on, piped=pcm(mixed_scene(1.0, ("hiss", 2.0), 1.0, "pop", 1.0)))
+    assert window.keys() == "+w -w +space -space"
 
 
 def test_a_key_is_held_only_while_sound_arrives(window, monkeypatch):
