@@ -173,6 +173,18 @@ def test_a_sound_to_reject_no_longer_fires_and_the_class_still_does(model):
     assert [labels(spot(strict, pop(0, take))) for take in range(5, 10)] == [["pop"]] * 5
 
 
+def test_every_false_alarm_in_a_long_reject_is_learned(mixed):
+    knock = 8 * synthetic_sound("whistle", 0, 0).samples
+    parts = [mixed_scene(1.0), knock, mixed_scene(3.0)]
+    for take in range(3):
+        parts += [synthetic_sound("pop", 5, take).samples, mixed_scene(1.0)]
+    kitchen = Audio(np.concatenate(parts) / 4, RATE)
+    assert labels(spot(mixed, kitchen, FALSE_ALARMS)) == ["pop"] * 3
+    strict = adapt(mixed, [], [], rejects=[kitchen], jobs=1)
+    assert not [*spot(strict, kitchen, FALSE_ALARMS)]
+    assert named(KeywordStream(strict, RATE), mixed_scene(1.0, "pop", 1.0)) == ["pop"]
+
+
 def test_sounds_alone_listen_and_are_recognised_as_by_cepstra():
     samples, names = taught(*SOUNDS)
     alone, cepstra = (

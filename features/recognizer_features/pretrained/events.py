@@ -69,12 +69,16 @@ class EventFrontEnd:
         check_rate(rate)
         return EventStream(_StepStream(*self._ready, rate))
 
-    def loudest(self, clip: Audio) -> list[Event]:
-        """The events that a clip is of, without the breaths and rustles around them."""
+    def events(self, clip: Audio) -> list[Event]:
+        """All those of a clip that lies between pauses."""
         samples, pause = clip.samples - clip.samples.mean(), round(_PAUSE * clip.rate)
         hiss = np.random.default_rng(0).normal(size=len(samples) + 2 * pause)
         padded = np.pad(samples, pause) + _HISS * np.abs(samples).max() * hiss
-        events = self.stream(clip.rate).finish(padded).events
+        return self.stream(clip.rate).finish(padded).events
+
+    def loudest(self, clip: Audio) -> list[Event]:
+        """The events that a clip is of, without the breaths and rustles around them."""
+        events = self.events(clip)
         top = max((event.level for event in events), default=0.0)
         return [event for event in events if event.level > top - _MEANT]
 

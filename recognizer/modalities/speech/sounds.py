@@ -26,6 +26,8 @@ _RATES = np.geomspace(1, 30, 20)  # an hour; the part of the tail that is fitted
 _LEAST_SPREAD = 0.1
 _BAR = 0.4  # of a usual take's score
 _NEAR = 4.0  # spreads below the level, from where a word or a reject is remembered
+# A reject's other events are remembered from these log odds on, which 50 false alarms accept.
+_NEAR_LOG_ODDS, _FALSE_ALARMS_A_REJECT = -4.6, 200
 _OTHER = -1
 
 
@@ -60,6 +62,22 @@ def learn_sounds(
         rows += _rows(heard, labels.index(label))
     for others, offsets in ((_spread(words, _MOST_WORDS), _OFFSETS[:1]), (rejects, _OFFSETS)):
         rows += _rows([*workers.map(_events, others, frontend, offsets, 0, seed)], _OTHER)
+    sounds = _fitted(frontend, labels, lasting, rows, old, background)
+    # What sets a sound off may be a faint part of a reject, or one of many.
+    found = workers.map(_false_alarms, rejects, sounds)
+    rows = [(event.features, event.held, _OTHER) for events in found for event in events]
+    return _fitted(frontend, labels, lasting, rows, sounds, background) if rows else sounds
+
+
+def _fitted(
+    frontend: EventFrontEnd,
+    labels: Sequence[str],
+    lasting: Sequence[bool],
+    rows: Sequence[tuple[np.ndarray, bool, int]],
+    old: Sounds | None,
+    background: EventBackground,
+) -> Sounds:
+    """To `rows` of features, whether they are held, and targets, and to the examples of `old`."""
     features = np.array([row[0] for row in rows]).reshape(-1, len(background.centre))
     points = ((features - background.centre) @ background.axes).astype(np.float32)
     kinds, targets = np.array([row[1] for row in rows], bool), np.array([r[2] for r in rows], int)
@@ -97,14 +115,28 @@ def _events(
 ) -> list[list[Event]]:
     """Those of a take at each of the `offsets`, and those of each of its varied `copies`."""
     clip, rng = load_as("audio", source.sample), np.random.default_rng([seed, source.fingerprint])
-    delayed = (np.pad(clip.samples, (round(at * clip.rate), 0), "edge") for at in offsets)
-    clips = [Audio(samples, clip.rate) for samples in delayed]
+    clips = [_delayed(clip, at) for at in offsets]
     for copy in range(copies):
         rate = max(round(clip.rate * np.exp(rng.uniform(-0.15, 0.15))), TELEPHONE_RATE)
         room = np.pad(clip.samples - clip.samples.mean(), clip.rate // 4)
         clips.append(Audio(in_a_room(room, clip.rate, rng) if copy % 2 else clip.samples, rate))
     with naming(source.name):
         return [frontend.loudest(each) for each in clips]
+
+
+def _false_alarms(reject: Source, sounds: Sounds) -> list[Event]:
+    """The events of `reject` that come nearest to being taken for one of `sounds`."""
+    clip, near = load_as("audio", reject.sample), []
+    for at in _OFFSETS:
+        for event in sounds.frontend.events(_delayed(clip, at)):
+            if (odds := sounds.judge(event)[0].max()) > _NEAR_LOG_ODDS:
+                near.append((odds, event))
+    near.sort(key=lambda each: -each[0])
+    return [event for _, event in near[:_FALSE_ALARMS_A_REJECT]]
+
+
+def _delayed(clip: Audio, seconds: float) -> Audio:
+    return Audio(np.pad(clip.samples, (round(seconds * clip.rate), 0), "edge"), clip.rate)
 
 
 def _detector(
