@@ -185,6 +185,12 @@ def test_every_false_alarm_in_a_long_reject_is_learned(mixed):
     assert named(KeywordStream(strict, RATE), mixed_scene(1.0, "pop", 1.0)) == ["pop"]
 
 
+def test_a_reject_that_the_network_refuses_is_passed_over(mixed):
+    narrow = Audio(scene(1.0), 6000)
+    strict = adapt(mixed, [], [], rejects=[narrow], jobs=1)
+    np.testing.assert_array_equal(strict.sounds.examples, mixed.sounds.examples)
+
+
 def test_sounds_alone_listen_and_are_recognised_as_by_cepstra():
     samples, names = taught(*SOUNDS)
     alone, cepstra = (

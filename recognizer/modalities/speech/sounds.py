@@ -51,6 +51,8 @@ def learn_sounds(
     frontend = old.frontend if old else EventFrontEnd.of(PretrainedFrontEnd.load())
     background = EventBackground.load(frontend.edition)
     labels, lasting = ([*old.labels], old.lasting.tolist()) if old else ([], [])
+    # What the front end refuses is rejected already.
+    rejects = [each for each in rejects if load_as("audio", each.sample).rate >= TELEPHONE_RATE]
     rows = []
     for label in sorted({label for _, label in takes}):
         own = _spread([source for source, name in takes if name == label], _MOST_TAKES)
