@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from recognizer.corpus.kinds import is_synthetic
 from recognizer.errors import UsageError
 from recognizer.modalities.speech import pretrained
 from recognizer.modalities.speech.sounds import learn_sounds
@@ -79,6 +80,16 @@ def _texts(labels: Collection[Any]) -> set[str]:
     return set(map(label_text, [labels] if isinstance(labels, str) else labels))
 
 
+def _without_names(
+    takes: Sequence[tuple[Source, str]], known: Collection[str]
+) -> list[tuple[Source, str]]:
+    """`takes` without the typed ones of a sound that has recordings, or is `known`."""
+    recorded = {*known, *(label for source, label in takes if not is_synthetic(source.sample))}
+    for label in sorted(recorded & {name for each, name in takes if is_synthetic(each.sample)}):
+        logger.warning("%r is a recorded sound, so its typed takes are left out", label)
+    return [take for take in takes if take[1] not in recorded or not is_synthetic(take[0].sample)]
+
+
 def with_sounds(
     model: Model,
     old: Model | None,
@@ -89,7 +100,8 @@ def with_sounds(
     seed: int,
 ) -> Model:
     """`model`, which has none, with the sounds of `old` and the `takes` of those in `sounds`."""
-    own = [take for take in takes if take[1] in sounds]
+    known = old.sounds.labels if old and old.sounds else ()
+    own = _without_names([take for take in takes if take[1] in sounds], known)
     words = [source for source, label in takes if label not in sounds]
     learned = learn_sounds(own, words, rejects, old.sounds if old else None, workers, seed)
     added = tuple(label for label in learned.labels if label not in model.labels)

@@ -4,6 +4,7 @@ import io
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -189,6 +190,17 @@ def test_a_reject_that_the_network_refuses_is_passed_over(mixed):
     narrow = Audio(scene(1.0), 6000)
     strict = adapt(mixed, [], [], rejects=[narrow], jobs=1)
     np.testing.assert_array_equal(strict.sounds.examples, mixed.sounds.examples)
+
+
+def test_the_typed_name_of_a_recorded_sound_teaches_it_nothing(model, caplog):
+    name, pop = replace(takes().samples[0], synthetic=True), synthetic_sound("pop", 0, 0)
+    plain = adapt(model, [pop], ["pop"], jobs=1)
+    typed = adapt(model, [pop, name], ["pop", "pop"], jobs=1)
+    assert typed.sounds.labels == ("pop",)
+    assert "'pop' is a recorded sound" in caplog.text
+    for each in (typed, adapt(plain, [name], ["pop"], jobs=1)):
+        np.testing.assert_array_equal(each.sounds.examples, plain.sounds.examples)
+        assert each.counts[-1] == 1
 
 
 def test_sounds_alone_listen_and_are_recognised_as_by_cepstra():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from recognizer.corpus.kinds import load_as
+from recognizer.corpus.kinds import is_synthetic, load_as
 from recognizer.errors import InputError
 from recognizer.model.extraction import Source, extract_all
 from recognizer.runtime.workers import Workers
@@ -23,6 +23,8 @@ def speechless_classes(sources: Sequence[Source], labels: Sequence[str]) -> set[
     takes = defaultdict(list)
     for label, source in zip(labels, sources, strict=True):
         takes[label].append(source)
+    for own in takes.values():  # the typed name of a sound is speech, so recordings decide
+        own[:] = [source for source in own if not is_synthetic(source.sample)] or own
     leads = dict.fromkeys(takes, 0)
     for turn in range(_TAKES_HEARD):
         voting = [name for name, own in takes.items() if turn < len(own) and leads[name] < _LEAD]
