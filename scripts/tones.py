@@ -166,7 +166,7 @@ def accuracies(folder: Path) -> dict[str, float]:
     """Of the best guess, by the name of the task. Rejection is slow to fit, and left out."""
     right: dict[str, list[bool]] = defaultdict(list)
     for task in tasks(folder):
-        with mock.patch.object(speech, "fit_verification", lambda *_: None):
+        with mock.patch.multiple(speech, fit_verification=lambda *_: None, learn_misses=None):
             model = train(*examples(task.taught), jobs=1)
         found = model.weigh([audio_of(take.path, task.noisy) for take in task.tested]).best
         for take, best in zip(task.tested, found, strict=True):
