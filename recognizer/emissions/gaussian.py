@@ -196,9 +196,11 @@ class GaussianMixtures(Family):
 
     def conjugate_prior(self, frames: np.ndarray) -> ConjugatePrior:
         """Worth one average frame."""
-        dims, units = len(self.spread), np.r_[np.sqrt(self.spread), self.spread, 1]
+        # Training may have narrowed the spread since.
+        spread = np.maximum(self.spread, frames[:, : len(self.spread)].var(axis=0))
+        dims, units = len(spread), np.r_[np.sqrt(spread), spread, 1]
         prior = np.r_[np.zeros(dims), np.ones(dims), 1]
-        base = -0.5 * len(frames) * np.log(2 * np.pi * self.spread).sum()
+        base = -0.5 * len(frames) * np.log(2 * np.pi * spread).sum()
         return ConjugatePrior(
             2 * dims, prior, conjugate.normal_gamma, lambda rows: rows[:, 0] / units, base
         )
