@@ -104,4 +104,4 @@ class Aligner:
 def _confidence(word: Judged) -> float:
     """Of the label that was forced. It is rounded as a transcript's is."""
     own = word.evidence.candidates[0] == word.segment.label
-    return round(float(word.confidences[own].sum()), 3)
+    return round(float(word.confidences[own].sum()), 5)

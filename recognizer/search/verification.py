@@ -21,6 +21,7 @@ SAFE_LEAD = 3.0  # nats a frame
 _SOUND, _LONGEST_PART = 3, 8  # steps
 _USUAL_RANGE, _ANOTHER_VOICE = 0.4, 0.7  # cosines
 _STEEPNESS = 100.0  # log odds for a cosine
+_REFUSED = -10.0  # log odds that no setting accepts
 
 
 class Hypothesis(NamedTuple):
@@ -144,7 +145,8 @@ class Verification:
         )
         detected = features @ self.calibrator.slopes + self._biases(word)
         detected[1:] = self.sharpness * (detected[1:] + self.slack)
-        limit = _STEEPNESS * self.lead_over_counterexamples(word, matched)
+        margin = self.lead_over_counterexamples(word, matched)
+        limit = _STEEPNESS * margin + _REFUSED * (margin < 0)
         edges = start * FRAMES_A_STEP, stop * FRAMES_A_STEP
         return Hypothesis(word, *edges, score, matched, features, detected, limit, evidence)
 

@@ -78,9 +78,9 @@ def pause(steps):
     return np.eye(DIMS, dtype=np.float32)[[0] * steps]
 
 
-def spotted(*parts, cuts=(), verification=KNOWN, around=TALK):
+def spotted(*parts, cuts=(), verification=KNOWN, around=TALK, setting=0.5):
     frames = np.vstack([around[:30], *parts, around[30:]]).repeat(2, axis=0)
-    spotter = Spotter(verification, None, 0.5)
+    spotter = Spotter(verification, None, setting)
     found = [each for chunk in np.split(frames, sorted(cuts)) for each in spotter.push(chunk)]
     return [(each.word, each.start // 2 - 30, each.stop // 2 - 30) for each, *_ in found]
 
@@ -139,3 +139,6 @@ def test_a_counterexample_silences_what_is_nearer_to_it_than_to_the_word():
     warned = replace(KNOWN, counterexamples=(alike,), resembled=(3,))
     assert spotted(alike) == spotted(LONG, verification=warned) == [(3, 0, 18)]
     assert spotted(alike, verification=warned) == []
+    between = LONG + 0.43 * directions(np.random.default_rng(3), 18)
+    assert spotted(between, setting=1000) == [(3, 0, 18)]
+    assert spotted(between, verification=warned, setting=1000) == []

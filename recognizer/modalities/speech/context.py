@@ -33,7 +33,8 @@ class Surrounded(NamedTuple):
     place: int
     start: float
     end: float
-    variants: list[np.ndarray]  # (frames, dims) of that longer part, and of its varied copies
+    wider: Clip
+    variants: list[np.ndarray]  # (frames, dims) of the `wider` part, and of its varied copies
 
 
 def surrounded(job: Job, sources: Sequence[Source], copies: int = 0) -> Iterator[Surrounded]:
@@ -49,7 +50,7 @@ def surrounded(job: Job, sources: Sequence[Source], copies: int = 0) -> Iterator
                 clip, start=first, end=end + _AFTER if end + _AFTER < length(clip.path) else None
             )
             wider.append(Source(wide, name, fingerprint(wide)))
-            stretches.append((place, start - first, end - first))
+            stretches.append((place, start - first, end - first, wide))
     frontend = job.pipeline.frontend
     results = extract_all(wider, "audio", frontend, job.workers, copies=copies, seed=job.seed)
     for stretch, result in zip(
@@ -62,7 +63,7 @@ def surrounded(job: Job, sources: Sequence[Source], copies: int = 0) -> Iterator
 def in_context(job: Job, examples: Examples, trim: Trim = untrimmed) -> Examples:
     """`examples`, with the frames that each cut among them has within its recording."""
     heard, spans = {}, examples.spans.copy()
-    for place, start, end, variants in surrounded(job, examples.sources, examples.variants - 1):
+    for place, start, end, _, variants in surrounded(job, examples.sources, examples.variants - 1):
         for row, frames in enumerate(variants, place * examples.variants):
             # A copy is played faster or slower.
             rate = PretrainedFrontEnd.frame_rate * len(frames) / len(variants[0])

@@ -1,7 +1,9 @@
 """Remembering the parts of a user's things to reject that might be taken for a word."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -50,37 +52,22 @@ def _knowing(verification: Verification, wrong: Sequence[Hypothesis]) -> Verific
 def _alone(
     job: Job, classifier: Classifier, bare: Verification, rejects: Sequence[Source]
 ) -> Iterator[Hypothesis]:
-    frontend = job.pipeline.frontend
-
     def near(frames: np.ndarray) -> list[Hypothesis]:
-        ((clip, pauses),) = bare.hypotheses(
-            classifier.weigh(Batch.of([frames], [None], job.pipeline))
-        )
+        evidence = classifier.weigh(Batch.of([frames], [None], job.pipeline))
+        ((clip, pauses),) = bare.hypotheses(evidence)
         close = bare.log_odds(clip, pauses, bare.calibrator.clip_prior) > _NEAR_LOG_ODDS
         return [*_spotted(classifier, bare, frames, _NEAR_FALSE_ALARMS), *[clip] * close]
 
-    results = extract_all(rejects, "audio", frontend, job.workers)
+    results = extract_all(rejects, "audio", job.pipeline.frontend, job.workers)
     for source, result in zip(rejects, results, strict=True):
-        if isinstance(result, InputError):  # what the front end refuses is rejected already
-            continue
-        found = near(result[0])
-        if any(each.score > _ALL_BUT_THE_WORD for each in found):
-            audio = load_as("audio", source.sample)
-            for delay in _DELAYS:
-                later = np.pad(audio.samples, (round(delay * audio.rate), 0), "edge")
-                known = _knowing(bare, found)
-                found += [
-                    each
-                    for each in near(frontend.extract(Audio(later, audio.rate)))
-                    if known.lead_over_counterexamples(each.word, each.matched) > _SAFE_LEAD
-                ]
-        yield from found
+        if not isinstance(result, InputError):  # what the front end refuses is rejected already
+            yield from _at_any_delay(job, bare, near, source.sample, result[0])
 
 
 def _in_context(
     job: Job, classifier: Classifier, bare: Verification, rejects: Sequence[Source]
 ) -> Iterator[Hypothesis]:
-    for _, start, end, (frames,) in surrounded(job, rejects):
+    def near(start: float, end: float, frames: np.ndarray) -> Iterator[Hypothesis]:
         for setting in (_NEAR_FALSE_ALARMS, _LOOSEST):
             for each in _spotted(classifier, bare, frames, setting):
                 edges = np.array([each.start, each.stop]) / PretrainedFrontEnd.frame_rate
@@ -88,6 +75,31 @@ def _in_context(
                 same = np.abs(edges - (start, end)).max() < _SAME_EDGE
                 if same or (within and setting <= _NEAR_FALSE_ALARMS):
                     yield each
+
+    for _, start, end, wider, (frames,) in surrounded(job, rejects):
+        yield from _at_any_delay(job, bare, partial(near, start, end), wider, frames)
+
+
+def _at_any_delay(
+    job: Job,
+    bare: Verification,
+    near: Callable[[np.ndarray], Iterable[Hypothesis]],
+    sample: Any,
+    frames: np.ndarray,
+) -> list[Hypothesis]:
+    """What is `near` in the `frames` of `sample`, and what a replay of it might add."""
+    found = [*near(frames)]
+    if any(each.score > _ALL_BUT_THE_WORD for each in found):
+        audio = load_as("audio", sample)
+        for delay in _DELAYS:
+            later = np.pad(audio.samples, (round(delay * audio.rate), 0), "edge")
+            known = _knowing(bare, found)
+            found += [
+                each
+                for each in near(job.pipeline.frontend.extract(Audio(later, audio.rate)))
+                if known.lead_over_counterexamples(each.word, each.matched) > _SAFE_LEAD
+            ]
+    return found
 
 
 def _spotted(
