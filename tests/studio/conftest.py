@@ -128,7 +128,8 @@ def microphone_file(tmp_path_factory):
     return tmp_path_factory.mktemp("microphone") / "sound.wav"
 
 
-@pytest.fixture(scope="session")
+# Not for longer: while Playwright is open, its event loop keeps other tests from running one.
+@pytest.fixture(scope="module")
 def browser(microphone_file):
     """Chromium, or Firefox if `RECOGNIZER_BROWSER` says so."""
     from playwright import sync_api
