@@ -61,7 +61,7 @@ class Header(NamedTuple):
 def read_header(path: str | Path) -> Header:
     with naming(path), open_file(Path(path)) as file, file_track(file) as track:
         plausible = 0 < track.stated_seconds <= limits.STREAM_SECONDS
-        channels = track.stream.layout.nb_channels
+        channels = track.stream.codec_context.layout.nb_channels
         return Header(track.stated_seconds if plausible else 0.0, track.lossless, channels)
 
 
