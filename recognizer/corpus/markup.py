@@ -3,10 +3,7 @@
 import io
 import re
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError
-
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import iterparse
+from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from recognizer.corpus import limits
 from recognizer.corpus.text import decode, read_bytes
@@ -19,6 +16,8 @@ _DECLARED = re.compile(rb"""\s*<\?xml[^>]*\sencoding\s*=\s*["'](?!utf|ucs)([\w.-
 def parse_xml(path: Path) -> Element:
     """The document, with namespaces taken off its tags."""
     text = _decoded(read_bytes(path, limits.RECORD_BYTES))
+    if "<!ENTITY" in text:
+        raise InputError("the XML declares entities, which are not expanded")
     depth = 0
     try:
         for event, element in iterparse(io.StringIO(text.lstrip()), ("start", "end")):
@@ -28,8 +27,6 @@ def parse_xml(path: Path) -> Element:
                 raise InputError(f"the XML is nested over the limit of {limits.NESTING} deep")
     except ParseError as error:
         raise InputError(f"not valid XML: {error}") from None
-    except DefusedXmlException:
-        raise InputError("the XML declares entities, which are not expanded") from None
     return element
 
 

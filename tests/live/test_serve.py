@@ -312,7 +312,7 @@ def test_a_small_file_of_many_fast_channels_takes_little_memory(served):
     with av.open(body := io.BytesIO(), "w", format="flac") as output:
         stream = output.add_stream("flac", rate=rate, layout="7.1")
         for samples in [*[second] * 30, np.outer(np.arange(8) == 5, word)]:
-            frame = av.AudioFrame.from_ndarray(samples, "fltp", "7.1")
+            frame = av.AudioFrame.from_ndarray(samples.T.reshape(1, -1), "flt", "7.1")
             frame.sample_rate = rate
             output.mux(stream.encode(frame))
         output.mux(stream.encode(None))
