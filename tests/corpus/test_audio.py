@@ -16,7 +16,7 @@ from recognizer.corpus import (
     recording_seconds,
     stream_audio,
 )
-from recognizer.corpus.audio.containers import Track, file_track
+from recognizer.corpus.audio.containers import DecodedTrack, PcmTrack, file_track
 from recognizer.errors import InputError
 from tests.corpus.making import encode, tone, wav_bytes, write
 
@@ -77,14 +77,15 @@ def test_a_clip_is_that_part_of_the_whole_and_little_else_is_decoded(
     sweep = 0.3 * np.sin(300 * np.linspace(0, 8, 8 * 48000) ** 2)
     path = encode(tmp_path / "long", sweep, container, codec)
     whole = load_sample(path).samples
-    decoded, frames = [], Track.frames
+    kind = PcmTrack if codec == "pcm_s16le" else DecodedTrack
+    decoded, frames = [], kind.frames
 
-    def counting(track):
-        for frame in frames(track):
-            decoded.append(frame.samples)
+    def counting(*arguments):
+        for frame in frames(*arguments):
+            decoded.append(frame.samples.shape[1])
             yield frame
 
-    monkeypatch.setattr(Track, "frames", counting)
+    monkeypatch.setattr(kind, "frames", counting)
     part = load_sample(Clip(path, 6.25, 6.75)).samples
     np.testing.assert_allclose(part, whole[300_000:324_000], atol=tolerance)
     assert 24_000 <= sum(decoded) < 3 * 48000
@@ -102,6 +103,16 @@ def test_big_endian_wav_is_the_same_sound(tmp_path, width):
     np.testing.assert_allclose(part, tone(441.3, 3)[32000:40000], atol=0.005)
     with pytest.raises(InputError, match="cut short"):
         load_sample(write(path, path.read_bytes()[:40000]))
+
+
+@pytest.mark.parametrize("codec", ["u8", "s16le", "s24le", "s32le", "f32le", "f64le"])
+def test_uncompressed_wav_is_read_as_ffmpeg_reads_it(tmp_path, codec):
+    noise = np.random.default_rng(0).uniform(-1, 1, 50_001)
+    ours, theirs = (encode(tmp_path / kind, noise, kind, f"pcm_{codec}") for kind in ("wav", "w64"))
+    expected = load_sample(theirs).samples[: len(noise)]  # Wave64 pads its samples
+    np.testing.assert_array_equal(load_sample(ours).samples, expected)
+    piped = [block.samples for block in stream_audio(io.BytesIO(ours.read_bytes()))]
+    np.testing.assert_array_equal(np.concatenate(piped), expected)
 
 
 def word(rng):

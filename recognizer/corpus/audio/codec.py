@@ -7,23 +7,20 @@ import wave
 from collections.abc import Iterator
 from itertools import chain, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from recognizer.corpus import limits
-from recognizer.corpus.audio import truncation
 from recognizer.corpus.audio.containers import Track, file_track, piped_track
 from recognizer.corpus.audio.mixing import Mixer
 from recognizer.corpus.audio.pipes import Pipe
 from recognizer.corpus.audio.sniffing import is_raw
+from recognizer.corpus.audio.wav import Pcm
 from recognizer.corpus.records import Clip, naming
 from recognizer.corpus.text import open_file
 from recognizer.errors import InputError
 from recognizer_features.samples import Audio
-
-if TYPE_CHECKING:
-    from av import AudioFrame
 
 BLOCK_SECONDS = 10
 _BLOCK_VALUES = 2**20  # in all channels together, so that memory does not grow with their rate
@@ -61,8 +58,7 @@ class Header(NamedTuple):
 def read_header(path: str | Path) -> Header:
     with naming(path), open_file(Path(path)) as file, file_track(file) as track:
         plausible = 0 < track.stated_seconds <= limits.STREAM_SECONDS
-        channels = track.stream.codec_context.layout.nb_channels
-        return Header(track.stated_seconds if plausible else 0.0, track.lossless, channels)
+        return Header(track.stated_seconds if plausible else 0.0, track.lossless, track.channels)
 
 
 def recording_seconds(path: str | Path, *, at_least: float = 0.0) -> float:
@@ -91,9 +87,7 @@ def wav_bytes(audio: Audio) -> bytes:
 
 
 def _blocks(clip: Clip, max_seconds: float, seconds: float = BLOCK_SECONDS) -> Iterator[Audio]:
-    short_cut = clip.start and clip.end is not None and clip.end - clip.start < BLOCK_SECONDS
-    long_packets = seconds >= BLOCK_SECONDS and not short_cut
-    with naming(clip.path), open_file(clip.path) as file, file_track(file, long_packets) as track:
+    with naming(clip.path), open_file(clip.path) as file, file_track(file) as track:
         yield from _mixed(_joined(_pieces(track, clip), seconds, max_seconds))
 
 
@@ -102,10 +96,10 @@ def _piped_blocks(stream: BinaryIO, name: str, seconds: float, rate: int | None)
         if rate is not None:
             _check_format(rate, 1)
         pipe = Pipe(stream)
-        if pcm := (rate, 1) if rate and is_raw(pipe) else pipe.skip_pcm_header():
-            _check_format(*pcm)
-            pieces = pipe.pcm_pieces(pcm[1], round(_PIECE_SECONDS * pcm[0]))
-            yield from _mixed(_joined(zip(pieces, repeat(pcm[0])), seconds, math.inf))
+        if pcm := Pcm(rate) if rate and is_raw(pipe) else pipe.pcm:
+            _check_format(pcm.rate, pcm.channels)
+            pieces = pipe.pcm_pieces(pcm, round(_PIECE_SECONDS * pcm.rate))
+            yield from _mixed(_joined(zip(pieces, repeat(pcm.rate)), seconds, math.inf))
             return
         with piped_track(pipe) as track:
             yield from _mixed(_joined(_pieces(track, Clip(Path(name))), seconds, math.inf))
@@ -122,9 +116,9 @@ def _pieces(track: Track, clip: Clip) -> Iterator[tuple[np.ndarray, int]]:
     frame = next(frames, None)
     if frame is None:
         raise InputError("the recording holds no sound samples")
-    rate, channels = frame.sample_rate, frame.layout.nb_channels
+    rate, channels = frame.rate, len(frame.samples)
     # FLAC numbers its frames from 0. Other formats may start at any time.
-    origin = 0.0 if track.container.format.name == "flac" else frame.time or 0.0
+    origin = 0.0 if track.format == "flac" else frame.time or 0.0
     _check_format(rate, channels)
     if clip.channel is not None and not 0 <= clip.channel < channels:
         raise InputError(f"it has no channel {clip.channel}: it has {channels}, counted from 0")
@@ -135,8 +129,9 @@ def _pieces(track: Track, clip: Clip) -> Iterator[tuple[np.ndarray, int]]:
 
     first, last = round(start * rate), round(min(end * rate, sys.maxsize // 2))
     position = min(position, first)  # If the search overshot, the clip starts in a gap.
+    late = gap = 0
     for frame in frames:
-        if (frame.sample_rate, frame.layout.nb_channels) != (rate, channels):
+        if (frame.rate, len(frame.samples)) != (rate, channels):
             raise InputError("the sample rate or the channels change within the recording")
         late = 0 if frame.time is None else round((frame.time - origin) * rate) - position
         if late < -_JITTER_SECONDS * rate:  # Each link of a chained Ogg file has its own clock.
@@ -145,12 +140,12 @@ def _pieces(track: Track, clip: Clip) -> Iterator[tuple[np.ndarray, int]]:
         for at in range(max(position, first), stop := min(position + gap, last), rate // 10):
             yield np.zeros((channels, min(rate // 10, stop - at)), np.float32)[chosen], rate
         position += gap
-        if position + frame.samples > first and position < last:
-            yield _as_floats(frame)[chosen, max(first - position, 0) : last - position], rate
-        position += frame.samples
+        if position + frame.samples.shape[1] > first and position < last:
+            yield frame.samples[chosen, max(first - position, 0) : last - position], rate
+        position += frame.samples.shape[1]
         if position >= last:
             return
-    truncation.check_duration(track.container, (position + max(late - gap, 0)) / rate)
+    track.check_duration((position + max(late - gap, 0)) / rate)
     if position <= first or (clip.end is not None and end > position / rate + END_SLACK_SECONDS):
         raise InputError(
             f"the recording ends at {position / rate:.2f} s, before the clip from {start:g} s "
@@ -160,7 +155,7 @@ def _pieces(track: Track, clip: Clip) -> Iterator[tuple[np.ndarray, int]]:
 
 def _gap(track: Track, position: int, late: int, rate: int) -> int:
     """The samples of silence that belong at `position`, before a frame that is `late` by some."""
-    name = track.container.format.name
+    name = track.format
     # WAV has no clock, and FFmpeg's guess at one is wrong for compressed sound.
     if name in ("wav", "w64") or late <= (0 if name == "flac" else _JITTER_SECONDS * rate):
         return 0
@@ -177,17 +172,6 @@ def _check_format(rate: int, channels: int) -> None:
         raise InputError(f"the sample rate, {rate:,} Hz, is outside {lowest:,} to {highest:,} Hz")
     if channels > limits.CHANNELS:
         raise InputError(f"{channels} channels are over the limit of {limits.CHANNELS}")
-
-
-def _as_floats(frame: "AudioFrame") -> np.ndarray:
-    """(channels, n) float32 with full scale at 1."""
-    values = frame.to_ndarray()
-    if not frame.format.is_planar:
-        values = values.reshape(frame.samples, -1).T
-    if values.dtype.kind == "f":
-        return values.astype(np.float32, copy=False)
-    scaled = values.astype(np.float32) / 2.0 ** (frame.format.bits - 1)
-    return scaled - 1 if values.dtype.kind == "u" else scaled
 
 
 def _joined(

@@ -1,16 +1,13 @@
 """Sound that arrives on a pipe. FFmpeg waits for whole packets, so live PCM goes around it."""
 
-import io
 import sys
-import wave
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import BinaryIO
 
 import numpy as np
 
 from recognizer.corpus import limits
-from recognizer.corpus.audio import extent
+from recognizer.corpus.audio import wav
 from recognizer.errors import InputError
 
 _REMEMBERED_BYTES = 2**22  # more than FFmpeg reads ahead, or than any likely tag
@@ -29,7 +26,7 @@ class Pipe:
         self.interrupted = False
         if not self.peek(1):
             raise InputError("no sound arrived")
-        self.samples = extent.wav_samples(self._header_at)
+        self.samples, self.pcm = wav.read_layout(self._header_at)
         self._bytes_left = self.samples.stop if self.samples else sys.maxsize
 
     def peek(self, size: int) -> bytes:
@@ -57,25 +54,16 @@ class Pipe:
         first = max(len(self._behind) - (self._place - place), 0)
         return bytes(self._behind[first:]) + self.peek(ahead)
 
-    def skip_pcm_header(self) -> tuple[int, int] | None:
-        """The rate and channels, if this is 16-bit WAV. Any other stream is left as it is."""
-        if self.samples is not None:
-            head = io.BytesIO(self.peek(self.samples.start))
-            with suppress(wave.Error, EOFError, RuntimeError), wave.open(head) as file:
-                if file.getsampwidth() == 2:
-                    self._some(self.samples.start)
-                    return file.getframerate(), file.getnchannels()
-        return None
-
-    def pcm_pieces(self, channels: int, most: int) -> Iterator[np.ndarray]:
+    def pcm_pieces(self, pcm: wav.Pcm, most: int) -> Iterator[np.ndarray]:
         """(channels, n) float32 of whatever has arrived, up to `most` samples at a time."""
-        unit, torn = 2 * channels, b""
-        while more := self._some(most * unit):
+        if self.samples is not None:
+            self._some(self.samples.start)  # the header, which has been peeked at
+        torn = b""
+        while more := self._some(most * pcm.frame_bytes):
             data = torn + more
-            whole = len(data) - len(data) % unit
-            torn = data[whole:]
-            if whole:
-                yield np.frombuffer(data[:whole], "<i2").reshape(-1, channels).T / np.float32(2**15)
+            torn = data[len(data) - len(data) % pcm.frame_bytes :]
+            if len(data) > len(torn):
+                yield pcm.decode(data)
 
     def _header_at(self, place: int, size: int) -> bytes:
         if place > limits.RECORD_BYTES:
@@ -83,7 +71,7 @@ class Pipe:
         return self.peek(place + size)[place:]
 
     def _some(self, size: int) -> bytes:
-        if not self._bytes_left and extent.is_sound(self.peek(extent.TAIL_BYTES)):
+        if not self._bytes_left and wav.is_sound(self.peek(wav.TAIL_BYTES)):
             self._bytes_left = sys.maxsize
         if not (size := min(size, self._bytes_left)):
             return b""

@@ -76,8 +76,8 @@ def library() -> Any:
     try:
         import sounddevice
     except ImportError:
-        extra = 'in your clone, run pip install ".[microphone]"'
-        raise UsageError(f"the microphone needs its extra: {extra}; {otherwise}") from None
+        extra = '".[microphone]", or only: pip install sounddevice'
+        raise UsageError(f"the microphone needs its extra, {extra}; {otherwise}") from None
     except OSError:
         library = "on Debian, run apt install libportaudio2"
         raise UsageError(f"the microphone needs PortAudio: {library}; {otherwise}") from None
