@@ -19,6 +19,7 @@ from recognizer.errors import InputError, UsageError
 from recognizer.model import Model
 from recognizer.recipe import OPTIONS, Recipe, spelled
 from recognizer.training import pipeline
+from recognizer_features.base.compiled import interpreted
 
 RAW = ("frames", "counts", "symbols")
 METHODS = ("emission", "topology", "init", "training", "duration", "emit_on", "refine", "smoothing")
@@ -121,6 +122,9 @@ def assert_works(model, samples, labels, folder):
     assert np.isfinite([[a.confidence for a in r.alternatives] for r in results]).all()
     right = [r.alternatives[0].label == label for r, label in zip(results, labels, strict=True)]
     assert np.mean(right) >= 0.8
+    with interpreted():  # as in a run-only install
+        (plain,) = model.recognize(samples[:1], jobs=1)
+    assert dict(plain.alternatives) == pytest.approx(dict(results[0].alternatives), abs=1e-3)
 
     for stage in model.history:
         assert np.isfinite(stage.objective).all()

@@ -19,13 +19,14 @@ from recognizer.cli import (
     listen,
     recognize,
     serve,
+    service,
     spot,
     studio,
     train,
 )
 from recognizer.cli.console import complain, reporting
 from recognizer.errors import RecognizerError, UsageError
-from recognizer.runtime.memory import collect_garbage_seldom
+from recognizer.runtime.memory import THREAD_LIMITS, collect_garbage_seldom
 
 _INTERRUPTED = 130  # as a shell reports Ctrl-C
 
@@ -71,6 +72,7 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
+        ctx.meta[service.ARGUMENTS] = [*rest]
         if command:
             lenient = click.Context(command, ctx, name, resilient_parsing=True)
             _, _, given = command.make_parser(lenient).parse_args([*rest])
@@ -101,14 +103,17 @@ click.version_option(__version__, message="hmm-recognizer %(version)s")(app)
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when done, 1 if an input could not be used, and 2 on wrong usage."""
     collect_garbage_seldom()
-    # The jobs share the cores. The matrix library's own threads would only spin while numpy loads.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The jobs share the cores, and the matrix library's own threads would only spin.
+    os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
     try:
         with reporting():
             app(arguments, prog_name="recognizer")
     except RecognizerError as error:
         complain(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except ModuleNotFoundError as error:
+        complain(f"this needs {error.name}; for the whole product, run pip install . in your clone")
+        sys.exit(2)
     except MemoryError:
         complain("there is not enough memory; use fewer states, copies or jobs, or shorter samples")
         sys.exit(1)

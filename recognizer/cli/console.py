@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from recognizer.progress import listening
@@ -18,6 +19,11 @@ def complain(message: str) -> None:
     """Print each line of `message` as an error."""
     for line in message.split("\n"):
         print(f"error: {printable(line)}", file=sys.stderr)
+
+
+def can_draw() -> bool:
+    """Whether bars and meters can be shown. A run-only install does without them."""
+    return sys.stderr.isatty() and find_spec("rich") is not None
 
 
 class _Notes(logging.Handler):
@@ -86,7 +92,7 @@ def reporting() -> Iterator[None]:
         logger.addHandler(notes)
         logger.setLevel(logging.INFO)
     try:
-        with listening(bars if sys.stderr.isatty() else None):
+        with listening(bars if can_draw() else None):
             yield
     finally:
         bars.close()

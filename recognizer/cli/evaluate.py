@@ -78,7 +78,7 @@ def evaluate(
     from recognizer.runtime.workers import keeping_workers
 
     workers = click.get_current_context().with_resource(keeping_workers(jobs))
-    workers.preload("recognizer.model", "recognizer_features.base.kernel_cache")
+    workers.preload("recognizer.model", "numba")
 
     from recognizer import evaluation
     from recognizer.api.spotting import FALSE_ALARMS, check_can_spot

@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from recognizer.cli import options
+from recognizer.cli import options, service
 from recognizer.cli.meter import level_meter
 from recognizer.cli.stopping import Stopping
 from recognizer.errors import UsageError
 from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
-    from recognizer.actions.bindings import Binding
     from recognizer.results import Detection
     from recognizer_features.samples import Audio
 
@@ -55,6 +54,7 @@ if TYPE_CHECKING:
 )
 @options.false_alarms
 @options.as_json
+@service.option
 def listen(
     model_name: str,
     source: str | None,
@@ -66,9 +66,15 @@ def listen(
     action_files: tuple[Path, ...],
     false_alarms: float,
     as_json: bool,
+    systemd: bool,
 ) -> None:
     """Print each taught word as it is said, and act on it. No sound is stored."""
     from recognizer.actions.bindings import parse_binding, read_bindings
+    from recognizer.actions.dispatch import Actions
+    from recognizer.api import listening
+    from recognizer.api.strings import as_grammar
+    from recognizer.model import Model
+    from recognizer.results import fields_of
 
     if source not in (None, "-"):
         raise UsageError(f"listen reads the microphone, or - for a pipe; use spot for {source}")
@@ -76,34 +82,8 @@ def listen(
         raise UsageError("nothing is piped in; leave out the - to use the microphone")
     bindings = [each for path in action_files for each in read_bindings(path)]
     bindings += map(parse_binding, on)
-    try:
-        with suppress(KeyboardInterrupt):
-            _listen(
-                model_name, source, rate, device, wake, grammar, bindings, false_alarms, as_json
-            )
-    except BrokenPipeError:
-        # Python would fail again on flushing at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _listen(
-    model_name: str,
-    source: str | None,
-    rate: int | None,
-    device: str | None,
-    wake: tuple[str, ...],
-    grammar: Path | None,
-    bindings: "list[Binding]",
-    false_alarms: float,
-    as_json: bool,
-) -> None:
-    from threadpoolctl import threadpool_limits
-
-    from recognizer.actions.dispatch import Actions
-    from recognizer.api import listening
-    from recognizer.api.strings import as_grammar
-    from recognizer.model import Model
-    from recognizer.results import fields_of
+    if systemd and (source or any(binding.chord for binding in bindings)):
+        raise UsageError("a service has no pipe to read, and no desktop to press keys on")
 
     def on_audio(block: "Audio") -> None:
         _check_reader()
@@ -123,11 +103,23 @@ def _listen(
         on_audio=on_audio,
     )
     actions = Actions(bindings, partial(listening.label_as_heard, model, wake, sentences))
-    # The matrices are small, and idle threads of the matrix library spin.
-    with stopping, actions, threadpool_limits(1), level_meter() as show_level, closing(detections):
-        for detection in detections:
-            actions.act_on(detection)
-            print(json.dumps(fields_of(detection)) if as_json else _line(detection), flush=True)
+    if systemd:  # only now, so that a mistake shows here and not at boot
+        service.print_unit()
+        return
+    try:
+        with (
+            suppress(KeyboardInterrupt),
+            stopping,
+            actions,
+            level_meter() as show_level,
+            closing(detections),
+        ):
+            for detection in detections:
+                actions.act_on(detection)
+                print(json.dumps(fields_of(detection)) if as_json else _line(detection), flush=True)
+    except BrokenPipeError:
+        # Python would fail again on flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _check_reader() -> None:

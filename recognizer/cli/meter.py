@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from recognizer.cli.console import can_draw
+
 if TYPE_CHECKING:
     from recognizer_features.samples import Audio
 
@@ -16,8 +18,8 @@ _REDRAW_SECONDS = 0.15
 
 @contextmanager
 def level_meter() -> Iterator[Callable[["Audio"], None] | None]:
-    """Gives what to call with each block, or None unless standard error is a terminal."""
-    if not sys.stderr.isatty():
+    """Gives what to call with each block, or None where no meter can be shown."""
+    if not can_draw():
         yield None
         return
     from rich.console import Console

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import ExitStack, closing, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from recognizer.model import Model
 
 _PIPE = Path("-")
+_WORD_SECONDS, _DRAWING_POINTS = 5, 2000
 
 
 @click.command()
@@ -121,7 +122,6 @@ def _isolated(
     jobs: int | None,
 ) -> Iterator[dict[str, Any]]:
     from recognizer.api.answers import isolated_answers
-    from recognizer.cli.effort import is_slight
     from recognizer.cli.reading import reading_for
     from recognizer.corpus import Reading, read_each
     from recognizer_features.base.compiled import interpreted
@@ -129,8 +129,22 @@ def _isolated(
     reading = reading_for(model, Reading(y_axis))
     found = [each for path in files for each in read_each(path, reading)]
     samples = [sample for _, sample in found if not isinstance(sample, InputError)]
-    with interpreted() if is_slight(model, samples) else nullcontext():
+    with interpreted() if _is_one_word(samples) else nullcontext():
         return isolated_answers(model, found, top, threshold, jobs)
+
+
+def _is_one_word(samples: Sequence[Any]) -> bool:
+    """Or one drawing. Numpy is through with that before compiled kernels would have loaded."""
+    from recognizer.corpus import Clip, recording_seconds
+    from recognizer_features.samples import Ink
+
+    match samples:
+        case [Ink() as drawing]:
+            return sum(map(len, drawing.strokes)) <= _DRAWING_POINTS
+        case [Clip() as clip]:
+            with suppress(InputError):  # recognising it will say why
+                return recording_seconds(clip.path) <= _WORD_SECONDS
+    return False
 
 
 def _connected(

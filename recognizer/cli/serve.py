@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from recognizer.cli import options
+from recognizer.cli import options, service
 from recognizer.errors import UsageError
 from recognizer.runtime.text import printable
 
@@ -58,6 +58,7 @@ _GRACE_SECONDS = 3
     "--grammar", type=options.PATH, metavar="FILE", help="A JSGF grammar for the first model."
 )
 @options.false_alarms
+@service.option
 def serve(
     model_names: Sequence[str],
     port: int | None,
@@ -68,21 +69,22 @@ def serve(
     languages: Sequence[str],
     grammar: Path | None,
     false_alarms: float,
+    systemd: bool,
 ) -> None:
     """Offer models over HTTP, a WebSocket, and Home Assistant's Wyoming protocol."""
     needed = ["starlette", "uvicorn", "websockets", *(["wyoming"] if wyoming else [])]
-    if not all(map(find_spec, needed)):
-        raise UsageError('serve needs its extra: in your clone, run pip install ".[serve]"')
-
-    from threadpoolctl import threadpool_limits
+    if missing := " ".join(name for name in needed if not find_spec(name)):
+        raise UsageError(f'serve needs its extra, ".[serve]", or only: pip install {missing}')
 
     from recognizer.runtime.web import server
     from recognizer.serve.app import USUAL_PORT, make_app
     from recognizer.serve.models import Models
 
     models = Models.load(model_names, grammar, false_alarms)
+    if systemd:
+        service.print_unit()
+        return
     with ExitStack() as stack:
-        stack.enter_context(threadpool_limits(1))
         # No other port is tried: clients are set up for this one.
         web = stack.enter_context(server.listen(USUAL_PORT if port is None else port, host=host))
         addresses, lifespan = {web: server.address(web)}, None
@@ -90,8 +92,8 @@ def serve(
             from recognizer.serve.home_assistant import Service, listen_at
 
             voice = stack.enter_context(listen_at(wyoming))
-            service = Service(models, languages or ["en"], voice)
-            lifespan = partial(service.running, announce=_is_exposed(voice) and not no_zeroconf)
+            assistant = Service(models, languages or ["en"], voice)
+            lifespan = partial(assistant.running, announce=_is_exposed(voice) and not no_zeroconf)
             addresses[voice] = server.address(voice, "tcp").removesuffix("/")
         app = make_app(models, origins, _is_exposed(web), lifespan)
         models.warm_up()

@@ -7,8 +7,10 @@ import numpy as np
 
 from recognizer.core.bank import Scores
 from recognizer.hmm import kernels
+from recognizer.hmm.array_trellis import ArrayTrellis
 from recognizer.hmm.graph import GraphPack
 from recognizer.hmm.transitions import Transitions
+from recognizer_features.base.compiled import compiling
 
 # So many cells stay in the processor's cache, and outweigh the cost of a call.
 _CELLS_AT_ONCE = 4096
@@ -78,6 +80,12 @@ class Trellis:
     def _run(
         self, pairs: np.ndarray, best_path: bool, tally: Tally | None, ends: np.ndarray
     ) -> np.ndarray:
+        if not compiling() and not (tally and tally.occupancy.size):
+            plain = ArrayTrellis(self._graphs, self._weights, self.rows, self._scores.values, pairs)
+            totals = plain.forward(best_path, ends)
+            if tally:
+                plain.trace(totals > -np.inf, tally.path)
+            return totals
         graphs, jumps, count = self._graphs, self._graphs.jumps, len(pairs)
         states, arcs = graphs.sizes[pairs["graph"]].T
         pairs["stop"] = stops = states.cumsum()

@@ -13,8 +13,6 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from threadpoolctl import threadpool_limits
-
 from recognizer.errors import InputError, UsageError
 
 if TYPE_CHECKING:
@@ -49,6 +47,8 @@ def _keep(parcel: _Parcel) -> _Parcel:
 @cache
 def _limit_threads() -> None:
     """Once and for good: the limit is the process's, and other tasks may be running under it."""
+    from threadpoolctl import threadpool_limits
+
     threadpool_limits(1)
 
 

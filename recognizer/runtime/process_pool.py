@@ -19,13 +19,12 @@ from queue import SimpleQueue
 from threading import Lock, Thread
 from typing import Any, TypeVar
 
-from recognizer.runtime.memory import collect_garbage_seldom, reuse_large_blocks
+from recognizer.runtime.memory import THREAD_LIMITS, collect_garbage_seldom
 
 logger = logging.getLogger(__name__)
 
 R = TypeVar("R")
 
-_THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _submitting = Lock()
 _numbers = count()
 _ASSIGNMENTS_KEPT = 2  # one may feed another
@@ -113,7 +112,7 @@ class WorkerProcess:
         from loky import ProcessPoolExecutor
 
         theirs, self._lifeline = Pipe(duplex=False)
-        variables = dict.fromkeys(_THREAD_LIMITS, "1") | {"PYTHONSAFEPATH": "1"}
+        variables = dict.fromkeys(THREAD_LIMITS, "1") | {"PYTHONSAFEPATH": "1"}
         return ProcessPoolExecutor(1, initializer=_prepare, initargs=(theirs,), env=variables)
 
 
@@ -183,7 +182,6 @@ def _prepare(lifeline: Any) -> None:
         os._exit(0)
 
     collect_garbage_seldom()
-    reuse_large_blocks()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the caller to handle
     logging.basicConfig(handlers=[QueueHandler(_logged)], level=logging.INFO, format="%(message)s")
     Thread(target=end_with_the_caller, daemon=True).start()

@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, partial
 from importlib import import_module
@@ -12,12 +12,9 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
-
 from recognizer.errors import UsageError
 from recognizer.progress import listening
 from recognizer.runtime.cluster import Cluster, connect
-from recognizer.runtime.memory import reuse_large_blocks
 from recognizer.runtime.process_pool import Assignment, WorkerProcess
 
 R = TypeVar("R")
@@ -151,8 +148,10 @@ def available_cores() -> int:
 
 
 @cache
-def _matrix_library() -> ThreadpoolController:
+def _matrix_library() -> Any:
     """Found once, since searching the loaded libraries takes longer than recognising a word."""
+    from threadpoolctl import ThreadpoolController
+
     import_module("numpy")
     return ThreadpoolController()
 
@@ -168,10 +167,10 @@ def working(jobs: int | None = None, scheduler: str | None = None) -> Iterator[W
     if outer and outer.jobs == jobs and scheduler is None:
         yield outer
         return
-    reuse_large_blocks()
     with ExitStack() as stack:
         # Threads inside the matrix library would fight ours, and change the order of its sums.
-        stack.enter_context(_matrix_library().limit(limits=1))
+        with suppress(ModuleNotFoundError):  # in a run-only install
+            stack.enter_context(_matrix_library().limit(limits=1))
         cluster = None if scheduler is None else stack.enter_context(connect(scheduler))
         yield stack.enter_context(closing(Workers(jobs, cluster)))
 

@@ -26,7 +26,7 @@ async def announced(listener: socket.socket, program: str) -> AsyncIterator[None
 async def _announce(listener: socket.socket, program: str, stack: AsyncExitStack) -> str | None:
     """Gives the cause if it fails."""
     if not find_spec("zeroconf"):
-        return 'zeroconf is missing; in your clone, run pip install ".[serve]"'
+        return "zeroconf is missing; pip install zeroconf"
     from zeroconf import Error, ServiceInfo
     from zeroconf.asyncio import AsyncZeroconf
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from recognizer import Model, Recipe, __version__, train
-from recognizer.cli.effort import is_slight
+from recognizer import Model, __version__
 from recognizer.demo import WORDS, synthetic_ink, synthetic_speech, write_ink, write_speech
 from recognizer.model.summary import describe_recipe
 
@@ -125,14 +124,11 @@ def test_help_and_recognition_leave_the_slow_libraries_alone(run):
     assert not modules & slow
 
 
-def test_one_drawing_needs_no_compiler_unless_its_model_is_heavy(run):
+def test_one_drawing_needs_no_compiler(run):
     Path("seven.json").write_text('{"strokes": [[[10, 10], [90, 10], [40, 140]]]}')
     modules, done = modules_after("recognize pen-digits seven.json")
     assert ": 7 " in done.stdout and "numba" not in modules
-    ink = synthetic_ink(2, 1)
-    for options in ({"duration": "hsmm"}, {"any_rotation": True}):
-        heavy = train(ink.samples, ink.labels, Recipe.of(**options))
-        assert not is_slight(heavy, ink.samples[:1])
+    assert "numba" not in modules_after("recognize hangul seven.json")[0]
 
 
 def test_a_threshold_that_is_no_number_is_wrong_usage(run):

@@ -17,6 +17,7 @@ from recognizer.hmm.inference import (
 from recognizer.hmm.sampling import sample_path
 from recognizer.hmm.topology import ergodic, from_matrix, left_right
 from recognizer.hmm.transitions import TransitionBuilder
+from recognizer.hmm.trellis import Trellis
 from recognizer_features.base.compiled import interpreted
 from tests.oracles import every_path, random_graph, random_model, random_scores, total_of_paths
 
@@ -62,6 +63,25 @@ def test_the_kernels_give_the_same_as_plain_python(seed, best_path):
     compiled = align(*problem, best_path=best_path)
     np.testing.assert_allclose(plain.log_likelihoods, compiled.log_likelihoods, rtol=1e-6)
     np.testing.assert_allclose(plain.occupancy.sum(axis=1), compiled.occupancy.sum(axis=1), 1e-4)
+
+
+@given(seeds, st.integers(1, 6), st.booleans())
+def test_the_array_trellis_gives_what_the_kernels_do(seed, states, best_path):
+    rng, table = np.random.default_rng(seed), TransitionBuilder()
+    graphs = GraphPack.of([random_graph(rng, size, 3, table) for size in (states, 2, 4)])
+    transitions, scores = table.build(), random_scores(rng, 3, [1, 9, 20])
+    which, entries = rng.integers(0, 3, (3, 2)), rng.normal(size=(3, 21))
+
+    def results():
+        totals = log_likelihood_table(graphs, transitions, scores, which, best_path)
+        paths = best_paths(graphs, transitions, scores, which)
+        swept = Trellis(graphs, transitions, scores).sweep(which[:, 0], np.arange(3), entries)
+        return totals, swept, paths.sums(scores.values[paths.rows, paths.frames])
+
+    with interpreted():
+        plain = results()
+    for ours, theirs in zip(plain, results(), strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-6, atol=1e-9)
 
 
 def test_a_long_sequence_with_countless_equal_paths_has_the_closed_form_score():

@@ -60,4 +60,4 @@ def test_an_install_without_zeroconf_still_serves(monkeypatch, caplog):
 
     monkeypatch.setitem(sys.modules, "zeroconf", None)
     assert asyncio.run(serve()) == "served"
-    assert 'pip install ".[serve]"' in caplog.text
+    assert "pip install zeroconf" in caplog.text

@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import soxr
 
 from recognizer_features.audio import augment
 from recognizer_features.audio.endpoints import find_speech
 from recognizer_features.audio.prediction import lag_filters, levinson, lpc_cepstra
+from recognizer_features.audio.resampling import resampler
 from recognizer_features.audio.spectra import (
     deltas,
     mel_cepstra,
@@ -223,7 +223,7 @@ class AudioFrontEnd:
         samples = samples / (np.abs(samples).max() or 1)  # squares must fit in float32
         if sample.rate != self.rate:
             # An offset would ring at both ends.
-            samples = soxr.resample(samples - samples.mean(), sample.rate, self.rate)
+            samples = resampler(sample.rate, self.rate)(samples - samples.mean(), True)
         return samples, start / sample.rate
 
     def _frames(self, waveform: np.ndarray, hop: int) -> np.ndarray:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
-import soxr
 
+from recognizer_features.audio.resampling import resampler
 from recognizer_features.audio.spectra import split_frames
 from recognizer_features.frontend import MEMORY_SECONDS, FrameStream
 
@@ -24,7 +24,7 @@ class Resampler:
     """Resamples in steps of `seconds`, so that nothing after it can tell how input was cut."""
 
     def __init__(self, rate: int, new_rate: int, seconds: float) -> None:
-        self._stream = soxr.ResampleStream(rate, new_rate, 1)
+        self._resample = resampler(rate, new_rate)
         self._step = round(seconds * rate)
         self._waiting = np.zeros(0, np.float32)
 
@@ -34,10 +34,10 @@ class Resampler:
         samples = np.concatenate([self._waiting, samples], dtype=np.float32)
         whole = len(samples) - len(samples) % self._step
         self._waiting = samples[whole:].copy()
-        return list(map(self._stream.resample_chunk, samples[:whole].reshape(-1, self._step)))
+        return [self._resample(step, False) for step in samples[:whole].reshape(-1, self._step)]
 
     def finish(self) -> np.ndarray:
-        return self._stream.resample_chunk(self._waiting, last=True)
+        return self._resample(self._waiting, True)
 
 
 class _Analysis(Protocol):

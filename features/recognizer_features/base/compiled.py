@@ -1,10 +1,14 @@
-"""The one way that loops are compiled: on first use, and cached."""
+"""Kernels: loops that numba compiles on first use, and that also run as they stand, on numpy.
+
+They are compiled wherever numba is installed, except within `interpreted`.
+"""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, cached_property
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -27,22 +31,31 @@ class _Kernel:
         self._options = {"error_model": "numpy", "no_cfunc_wrapper": True, **options}
 
     def __call__(self, *arguments: Any) -> Any:
-        return (self._plain if _interpreting.get() else self._compiled)(*arguments)
+        if _interpreting.get():
+            return self._plain(*arguments)
+        if not compiling():
+            with interpreted():
+                return self._plain(*arguments)
+        try:
+            return self._compiled(*arguments)
+        except (OSError, EOFError, UnpicklingError):  # numba's cache is damaged, or the disk full
+            with suppress(OSError):
+                self._compiled.recompile()  # which empties the cache
+                return self._compiled(*arguments)
+            self._compiled = self.uncached
+            return self._compiled(*arguments)
 
     @cached_property
     def _compiled(self) -> Any:
-        from recognizer_features.base.kernel_cache import KernelCache
+        try:
+            return _numba().njit(cache=True, **self._options)(self._function)
+        except RuntimeError:  # both the install and the home are read-only
+            return self.uncached
 
-        compiled = _numba().njit(**self._options)(self._function)
-        # Numba finds no folder to write to if both the install and the home are read-only.
-        with suppress(RuntimeError):
-            compiled._cache = KernelCache(self._function)  # where `cache=True` puts numba's own
-        return compiled
-
-    @property
-    def _numba_type_(self) -> Any:
-        """Lets one kernel call another."""
-        return self._compiled._numba_type_
+    @cached_property
+    def uncached(self) -> Any:
+        """What another kernel calls. It is cached as a part of that one."""
+        return _numba().njit(**self._options)(self._function)
 
 
 def kernel(function: F) -> F:
@@ -67,17 +80,27 @@ def _select(condition: Any, yes: Any, no: Any) -> Any:
     return yes if condition else no
 
 
+def _select_each(condition: Any, yes: Any, no: Any) -> Any:
+    whole = isinstance(condition, np.ndarray)
+    return np.where(condition, yes, no) if whole else _select(condition, yes, no)
+
+
 # A kernel's `range` and conditional, for a loop whose rounds do not depend on each other. Compiled,
 # it is vectorised. Interpreted, it has one round, on an array of all the indices.
 each: Callable[[Any, Any], Iterable[Any]] = _Kernel(
     _each, lambda start, stop: [np.arange(start, stop, dtype=np.uint64)]
 )
-select: Callable[[Any, Any, Any], Any] = _Kernel(_select, np.where)
+select: Callable[[Any, Any, Any], Any] = _Kernel(_select, _select_each)
+
+
+def compiling() -> bool:
+    """Whether a kernel that is called now is compiled."""
+    return not _interpreting.get() and _numba() is not None
 
 
 @contextmanager
 def interpreted() -> Iterator[None]:
-    """Run this thread's kernels as plain Python, for a job smaller than numba's second to load."""
+    """Run this thread's kernels on numpy, for a job that is over before numba would have loaded."""
     token = _interpreting.set(True)
     try:
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
@@ -87,23 +110,28 @@ def interpreted() -> Iterator[None]:
 
 
 @cache
+def _announce() -> None:
+    logger.info("Compiling the kernels; this takes a few seconds, and only once")
+
+
+@cache
 def _numba() -> Any:
-    import numba
+    """None where it is not installed."""
+    try:
+        import numba
+    except ModuleNotFoundError:
+        return None
     from numba.core import event
+    from numba.extending import typeof_impl
 
     class Announcer(event.Listener):
-        """Explains the wait, the first time that one of our kernels is not in the cache."""
-
-        announced = False
-
         def on_start(self, compilation: Any) -> None:
-            module = compilation.data["dispatcher"].py_func.__module__
-            if not self.announced and module.startswith("recognizer"):
-                self.announced = True
-                logger.info("Compiling the kernels; this takes a few seconds, and only once")
+            if compilation.data["dispatcher"].py_func.__module__.startswith("recognizer"):
+                _announce()
 
         def on_end(self, compilation: Any) -> None:
             pass
 
     event.register("numba:compile", Announcer())
+    typeof_impl.register(_Kernel)(lambda called, _: numba.typeof(called.uncached))
     return numba

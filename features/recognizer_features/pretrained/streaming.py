@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-import soxr
 
+from recognizer_features.audio.resampling import resampler
 from recognizer_features.frontend import FrameStream
 from recognizer_features.pretrained import bands
 from recognizer_features.pretrained.network import FRAMES_A_STEP, SpeechNetwork
@@ -32,7 +32,7 @@ class NetworkStream(FrameStream):
         self, network: SpeechNetwork, filters: np.ndarray, state: list[np.ndarray], rate: int
     ) -> None:
         self._network, self._filters, self._state = network, filters, list(state)
-        self._resampler = None if rate == bands.RATE else soxr.ResampleStream(rate, bands.RATE, 1)
+        self._resample = resampler(rate, bands.RATE)
         self._offset: float | None = None
         self._samples = np.zeros(_OVERLAP, np.float32)  # too few for a step
         self._powers = np.zeros((bands.PAST_SPECTRA, bands.BANDS), np.float32)
@@ -57,7 +57,7 @@ class NetworkStream(FrameStream):
             # From the first value on, so that a DC offset does not begin with a click either.
             self._offset = samples[0] if self._offset is None else self._offset
             samples -= self._offset
-        return self._resampler.resample_chunk(samples, last) if self._resampler else samples
+        return self._resample(samples, last)
 
     def _frames(self, samples: np.ndarray) -> np.ndarray:
         samples = np.concatenate([self._samples, samples])

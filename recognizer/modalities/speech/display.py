@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import soxr
 
 from recognizer.corpus.audio.codec import wav_bytes
 from recognizer.modalities.display import WIDTH, Lettering, Sketch, curve, draw_timeline
 from recognizer.results import Aligned
+from recognizer_features.audio.resampling import resampler
 from recognizer_features.samples import Audio
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def sketch(sample: Audio) -> Sketch:
     parts = np.array_split(heard, min(len(heard), WIDTH // 2))
     waveform = curve(np.array([(part.min(), part.max()) for part in parts]).ravel())
     if rate > _HIGHEST_RATE:
-        heard, rate = soxr.resample(heard, rate, _HIGHEST_RATE), _HIGHEST_RATE
+        heard, rate = resampler(rate, _HIGHEST_RATE)(heard, True), _HIGHEST_RATE
     return Sketch((waveform,), wav=wav_bytes(Audio(heard, rate)))
 
 
