@@ -26,6 +26,7 @@ from recognizer.model.extraction import Source
 from recognizer.runtime.workers import Workers
 from recognizer.training.examples import extract_examples
 from recognizer.training.job import Job
+from tests.browsers import downloaded
 
 AWKWARD = '=1+1 "<b id=x>'
 NAMES = {"asi": AWKWARD}
@@ -243,9 +244,7 @@ def test_ticks_on_the_page_become_a_manifest_to_learn_from(run, files, tmp_path,
 
     for typed, manifest in ("", field / "checked.csv"), (f"{field}/", tmp_path / "checked.csv"):
         tab.locator(".root input").fill(typed)
-        with tab.expect_download() as download:
-            tab.locator("#save").click()
-        download.value.save_as(manifest)
+        manifest.write_bytes(downloaded(tab, tab.locator("#save")))
         corpus = load_corpus(manifest)
         assert (corpus.labels, len(corpus.rejects)) == ((AWKWARD, AWKWARD), 1)
     tab.set_viewport_size({"width": 390, "height": 800})

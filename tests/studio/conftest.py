@@ -17,10 +17,9 @@ from recognizer.runtime.web.server import address, listen, make_server
 from recognizer.studio.app import make_app
 from recognizer.studio.trainer import Trainer
 from recognizer.studio.workspace import Workspace
+from tests.browsers import PATIENCE_MS
 from tests.studio.calls import add, retrained, trained
 from tests.studio.voices import said
-
-PATIENCE_MS = 240_000
 
 
 class Studio(httpx.Client):
@@ -120,56 +119,3 @@ def run_studio(tmp_path):
             return process, re.search(r"http://\S+", process.stdout.readline())[0]
 
         yield run
-
-
-@pytest.fixture(scope="session")
-def microphone_file(tmp_path_factory):
-    """What the fake microphone plays, in a loop. It is read anew each time that it is opened."""
-    return tmp_path_factory.mktemp("microphone") / "sound.wav"
-
-
-# Not for longer: while Playwright is open, its event loop keeps other tests from running one.
-@pytest.fixture(scope="module")
-def browser(microphone_file):
-    """Chromium, or Firefox if `RECOGNIZER_BROWSER` says so."""
-    from playwright import sync_api
-
-    sync_api.expect.set_options(timeout=PATIENCE_MS)
-    with sync_api.sync_playwright() as playwright:
-        if os.environ.get("RECOGNIZER_BROWSER") == "firefox":
-            yield playwright.firefox.launch(
-                channel="moz-firefox",  # the ordinary build, driven by WebDriver BiDi
-                executable_path=shutil.which("firefox-esr") or shutil.which("firefox"),
-                firefox_user_prefs={
-                    "media.navigator.streams.fake": True,
-                    "permissions.default.microphone": 2,  # denied
-                },
-                timeout=PATIENCE_MS,
-            )
-            return
-        names = "chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path
-        program = next(filter(None, map(shutil.which, names)), None)
-        if program is None:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no Chromium on PATH")
-        flags = [
-            "--use-fake-device-for-media-stream",
-            f"--use-file-for-fake-audio-capture={microphone_file}",
-            "--deny-permission-prompts",
-        ]
-        yield playwright.chromium.launch(executable_path=program, args=flags, timeout=PATIENCE_MS)
-
-
-@pytest.fixture
-def page(browser):
-    """A page that fails the test if it breaks its security policy or has a bug of its own."""
-    context = browser.new_context(viewport={"width": 1280, "height": 800}, has_touch=True)
-    context.set_default_timeout(PATIENCE_MS)
-    page, errors, addresses = context.new_page(), [], []
-    # The messages for users are plain `Error`s.
-    page.on("pageerror", lambda error: error.name == "Error" or errors.append(error.stack))
-    page.on("console", lambda line: "Content Security" in line.text and errors.append(line.text))
-    page.on("request", lambda request: addresses.append(request.url))
-    yield page
-    context.close()
-    assert not errors
-    assert all(re.match(r"(blob:)?http://127\.0\.0\.1:", address) for address in addresses)

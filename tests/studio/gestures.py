@@ -1,9 +1,6 @@
 """What a person would do on the page."""
 
-import wave
-
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 
 from recognizer import Ink
@@ -28,8 +25,6 @@ def pad_box(page):
 
 def devtools(page):
     """Chromium's own protocol, which alone can send a pen, a lasting touch or any layout's keys."""
-    if page.context.browser.browser_type.name != "chromium":
-        pytest.skip("only Chromium can be sent these events")
     return page.context.new_cdp_session(page)
 
 
@@ -70,20 +65,6 @@ def _by_finger(page, path):
 def touch(session, phase, *points):
     event = {"type": f"touch{phase}", "touchPoints": [{"x": x, "y": y} for x, y in points]}
     session.send("Input.dispatchTouchEvent", event)
-
-
-def feed(page, microphone_file, *sounds):
-    """Have the microphone play `sounds`, with a quiet room around each."""
-    if page.context.browser.browser_type.name != "chromium":
-        pytest.skip("only Chromium can play a file as its microphone")
-    page.context.grant_permissions(["microphone"])
-    rate = sounds[0].rate
-    parts = [np.pad(sound.samples, (rate // 2, rate // 2)) for sound in sounds]
-    samples = np.concatenate([np.zeros(2 * rate), *parts, np.zeros(rate)])
-    samples += np.random.default_rng(0).normal(0, 1e-3, len(samples))
-    with wave.open(str(microphone_file), "wb") as file:
-        file.setparams((1, 2, rate, 0, "NONE", ""))
-        file.writeframes((samples.clip(-1, 1) * 32767).astype(np.int16).tobytes())
 
 
 def of(corpus, label):

@@ -5,7 +5,8 @@ from playwright.sync_api import expect
 
 from recognizer import Audio, Model, Recipe, load_corpus, load_sample, train
 from recognizer.demo import synthetic_ink, synthetic_speech, write_ink
-from tests.studio.gestures import add_classes, button, draw, feed, of
+from tests.browsers import downloaded
+from tests.studio.gestures import add_classes, button, draw, of
 
 MARKUP = '<img src=x onerror="alert(1)">'
 
@@ -45,9 +46,8 @@ def test_from_nothing_to_a_recogniser_of_drawings(page, run_studio, tmp_path):
     cell.click()
     expect(page.locator("#cell .take")).to_have_count(int(cell.inner_text()))
     expect(page.locator(".matrix [scope=col]").last).to_have_text("Unknown")
-    with page.expect_download() as download:
-        button(page, "Download the model").click()
-    assert set(Model.load(download.value.path()).labels) == set(classes)
+    (tmp_path / "new.hmm").write_bytes(downloaded(page, button(page, "Download the model")))
+    assert set(Model.load(tmp_path / "new.hmm").labels) == set(classes)
 
     page.get_by_role("link", name="Try it").click()
     draw(page, of(shapes, "circle")[3])
@@ -58,12 +58,10 @@ def test_from_nothing_to_a_recogniser_of_drawings(page, run_studio, tmp_path):
     assert load_corpus(folder).labels.count("../동그라미") == 4
 
 
-def test_from_nothing_to_a_recogniser_of_words(page, run_studio, microphone_file, tmp_path):
+def test_from_nothing_to_a_recogniser_of_words(page, run_studio, microphone, tmp_path):
     speech, folder = synthetic_speech(speakers=1, takes=4), tmp_path / "new"
     classes = {"نعم": "asi", "no": "lumi"}
-    feed(
-        page, microphone_file, *(of(speech, w)[take] for take in range(3) for w in classes.values())
-    )
+    microphone.play(page, *(of(speech, w)[take] for take in range(3) for w in classes.values()))
     page.goto(run_studio(folder)[1])
     page.get_by_role("button", name="Spoken words").click()
     add_classes(page, *classes)
@@ -83,7 +81,7 @@ def test_from_nothing_to_a_recogniser_of_words(page, run_studio, microphone_file
 
     page.keyboard.press("t")
     expect(page.locator(".score")).to_contain_text("takes were recognised")
-    feed(page, microphone_file, of(speech, "lumi")[3])
+    microphone.play(page, of(speech, "lumi")[3])
     page.keyboard.press("3")
     button(page, "Record").click()
     expect(page.locator("#alternatives bdi").first).to_have_text("no")
@@ -91,12 +89,12 @@ def test_from_nothing_to_a_recogniser_of_words(page, run_studio, microphone_file
     assert not (tmp_path / "cache").exists()
 
 
-def test_a_starter_is_tried_and_says_unknown(page, run_studio, microphone_file, tmp_path):
+def test_a_starter_is_tried_and_says_unknown(page, run_studio, microphone, tmp_path):
     speech = synthetic_speech(speakers=2, takes=2)
     (tmp_path / "starters").mkdir()
     train(speech.samples, speech.labels, "classic").save(tmp_path / "starters" / "commands.hmm")
     beep = 0.3 * np.sin(2 * np.pi * 2500 * np.arange(2400) / 16000)
-    feed(page, microphone_file, Audio(beep, 16000))
+    microphone.play(page, Audio(beep, 16000))
     page.goto(run_studio(tmp_path / "new")[1])
     page.get_by_role("link", name="try a starter model").click()
     expect(page.locator("#model option")).to_have_text(["Starter: commands"])

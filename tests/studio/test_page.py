@@ -14,7 +14,6 @@ from tests.studio.gestures import (
     button,
     devtools,
     draw,
-    feed,
     of,
     pad_box,
     touch,
@@ -149,6 +148,7 @@ def test_labels_and_people_are_corrected(page, studio):
     assert [take["speaker"] for take in takes(studio)] == ["ann", None]
 
 
+@pytest.mark.browsers("chromium")
 def test_a_palm_leaves_no_mark_beside_a_pen(page, studio, tmp_path):
     session, box = devtools(page), pad_box(page)
     palm = box["x"] + box["width"] - 60, box["y"] + 100
@@ -234,10 +234,10 @@ def test_the_microphone_is_blamed_only_when_it_is_denied(page, open_studio, tmp_
 
 
 def test_space_records_after_naming_and_quick_words_are_doubted(
-    page, open_studio, microphone_file, tmp_path
+    page, open_studio, microphone, tmp_path
 ):
     beep = 0.3 * np.sin(np.arange(4000) / 3)
-    feed(page, microphone_file, Audio(np.concatenate([beep, np.zeros(5600), beep]), 16000))
+    microphone.play(page, Audio(np.concatenate([beep, np.zeros(5600), beep]), 16000))
     page.goto(open_studio(tmp_path).address)
     page.get_by_role("button", name="Spoken words").click()
     add_classes(page, "yse")

@@ -10,7 +10,7 @@ from recognizer import Audio, load_corpus, load_sample, spot
 from recognizer.demo.sounds import synthetic_sound
 from recognizer.studio.media import to_bytes
 from tests.studio.calls import add, counts, retrained, send, state
-from tests.studio.gestures import button, feed
+from tests.studio.gestures import button
 from tests.studio.voices import said, talk
 
 DROP = """async (bytes) => {
@@ -34,8 +34,9 @@ STOP_AFTER_A_WORD = """{
 }"""
 
 
-def test_a_false_alarm_is_kept_once_and_is_gone_after_retraining(page, spoken, microphone_file):
-    feed(page, microphone_file, said("mesa", 2), said("asi", 2), said("falo", 2), said("lumi", 2))
+@pytest.mark.browsers("chromium")  # Firefox tells Playwright of no WebSocket.
+def test_a_false_alarm_is_kept_once_and_is_gone_after_retraining(page, spoken, microphone):
+    microphone.play(page, said("mesa", 2), said("asi", 2), said("falo", 2), said("lumi", 2))
     page.context.grant_permissions(["microphone", "clipboard-read", "clipboard-write"])
     page.goto(f"{spoken.address}#train")
     expect(page.locator("#spotting > div")).not_to_be_empty()
@@ -77,8 +78,8 @@ def test_a_false_alarm_is_kept_once_and_is_gone_after_retraining(page, spoken, m
         assert "asi" not in {x.label for x in spot(spoken.trainer.own.model, later, 2)}
 
 
-def test_stop_keeps_a_word_that_has_just_ended(page, spoken, microphone_file):
-    feed(page, microphone_file, said("lumi", 0))
+def test_stop_keeps_a_word_that_has_just_ended(page, spoken, microphone):
+    microphone.play(page, said("lumi", 0))
     page.add_init_script(STOP_AFTER_A_WORD)
     page.goto(f"{spoken.address}#try")
     button(page, "Keep listening").click()
@@ -89,6 +90,7 @@ def test_stop_keeps_a_word_that_has_just_ended(page, spoken, microphone_file):
     assert page.evaluate("wordsBeforeStop") == 0
 
 
+@pytest.mark.browsers("chromium")
 def test_a_dropped_recording_is_marked_and_searched(page, open_studio, tmp_path):
     audio, times = talk(*map(said, ("asi", "asi", "mesa", "asi", "asi"), (0, 1, 0, 2, 3)))
     client = open_studio(tmp_path / "new")
@@ -125,14 +127,13 @@ def test_a_dropped_recording_is_marked_and_searched(page, open_studio, tmp_path)
     expect(page.locator("#hits-summary")).to_contain_text("4 stretches marked")
 
 
-def test_a_lasting_sound_is_shown_while_it_lasts_and_listed_once(page, spoken, microphone_file):
+def test_a_lasting_sound_is_shown_while_it_lasts_and_listed_once(page, spoken, microphone):
     for take in range(3):
         add(spoken, talk(synthetic_sound("hiss", 0, take))[0], "hiss")
     retrained(spoken)
     answer = send(spoken, "recognize", synthetic_sound("hiss", 0, 9)).raise_for_status().json()
     assert (answer["label"], len(answer["alternatives"])) == ("hiss", 3)
-    feed(page, microphone_file, said("lumi", 2), synthetic_sound("hiss", 0, 9, seconds=2.0))
-    page.context.grant_permissions(["microphone"])
+    microphone.play(page, said("lumi", 2), synthetic_sound("hiss", 0, 9, seconds=2.0))
     page.goto(f"{spoken.address}#try")
     button(page, "Keep listening").click()
     button(page, "Listen").click()
