@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from recognizer_features.base.compiled import kernel
 from recognizer_features.ink.trace import COS, LENGTH, LIFTED, SIN, Trace, X, Y
 
 GRID = 8
@@ -36,6 +35,7 @@ class _Drawings:
         self.columns, self.owners = np.ascontiguousarray(steps[down].T), owners[down]
         self._counts = np.bincount(self.owners)
         self._starts = self._counts.cumsum() - self._counts
+        self.spans = [*map(slice, self._starts.tolist(), self._counts.cumsum().tolist())]
         ink = np.maximum(self.columns[LENGTH], _STEP / 4)  # a dot has no length, but it is ink
         self.ink = ink / self.total(ink)
 
@@ -73,7 +73,8 @@ def _maps(drawings: _Drawings) -> np.ndarray:
     apart = abs(headings % DIRECTIONS - np.arange(DIRECTIONS)[:, None])
     nearness = np.maximum(abs(apart - DIRECTIONS / 2) - (DIRECTIONS / 2 - 1), 0)
     amounts = np.concatenate([nearness * drawings.ink, drawings.tips])
-    maps = _blotted(amounts, across, downward, drawings.owners)
+    blots = (downward[:, :, None] * across[:, None]).reshape(-1, GRID * GRID)
+    maps = np.array([amounts[:, own] @ blots[own] for own in drawings.spans])
 
     directed, tips = np.split(maps.reshape(len(maps), -1), [DIRECTIONS * GRID * GRID], axis=1)
     groups = np.add(*np.split(directed, 2, axis=1)), directed, tips
@@ -107,19 +108,3 @@ def _evened(places: np.ndarray, drawings: _Drawings, extents: np.ndarray) -> np.
     below = np.minimum(knots.astype(int), len(_KNOTS) - 2)
     low, high = (ranks[knot, [[0], [1]], drawings.owners] for knot in (below, below + 1))
     return places + extents / 2 * (low + (knots - below) * (high - low) - places)
-
-
-@kernel
-def _blotted(
-    amounts: np.ndarray, across: np.ndarray, downward: np.ndarray, owners: np.ndarray
-) -> np.ndarray:
-    """(drawings, maps, GRID, GRID): each step's blot, added to each map by `amounts` (maps, n)."""
-    maps = np.zeros((owners[-1] + 1, len(amounts), GRID, GRID))
-    for step, owner in enumerate(owners):
-        for which in range(len(amounts)):
-            if amounts[which, step] > 0:
-                for row in range(GRID):
-                    amount = amounts[which, step] * downward[step, row]
-                    for column in range(GRID):
-                        maps[owner, which, row, column] += amount * across[step, column]
-    return maps
