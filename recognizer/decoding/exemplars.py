@@ -9,6 +9,7 @@ import numpy as np
 from recognizer.decoding.classifier import Evidence
 from recognizer.decoding.rejection import LogisticRejection
 from recognizer_features.base.stored import stored
+from recognizer_features.ink.hooks import Unhooked
 from recognizer_features.ink.maps import direction_maps
 from recognizer_features.ink.trace import Trace
 from recognizer_features.samples import Ink
@@ -41,7 +42,19 @@ class ExemplarRejection:
     threshold: float
 
     def confidences(self, evidence: Evidence) -> np.ndarray:
-        maps, candidates = maps_of(evidence.batch.samples), evidence.candidates
+        drawings = evidence.batch.samples
+        distance, veto = self._measure(drawings, evidence)
+        # What was marked to reject may be a class with a hook, as a tick is a slash.
+        if len(self.counterexamples) and any(isinstance(ink, Unhooked) for ink in drawings):
+            wholes = [ink.whole if isinstance(ink, Unhooked) else ink for ink in drawings]
+            veto = np.maximum(veto, self._measure(wholes, evidence)[1])
+        if self.detectors:
+            return self.detectors.confidences(evidence) / (1 + veto)
+        return evidence.posteriors / (1 + (distance / _REACH) ** _SLOPE) / (1 + veto)
+
+    def _measure(self, drawings: Sequence[Ink], evidence: Evidence) -> tuple[np.ndarray, ...]:
+        """Each one's distance from its likely classes, and its odds of being marked: (n, 1)."""
+        maps, candidates = maps_of(drawings), evidence.candidates
         distances = 1 - maps @ self._maps.T + _LEAST_DISTANCE
         taught, marked = np.split(distances, [len(self.owners)], axis=1)
         classes = max(candidates.max(), self.owners.max(initial=0)) + 1
@@ -51,12 +64,9 @@ class ExemplarRejection:
         # All candidates are scaled alike, so that confidences keep the classifier's order.
         distance = np.exp((evidence.posteriors * np.log(own)).sum(axis=1))
         if self.detectors:
-            confidences = self.detectors.confidences(evidence)
             distance = np.minimum(distance, _USUAL_DISTANCE)
-        else:
-            confidences = evidence.posteriors / (1 + (distance[:, None] / _REACH) ** _SLOPE)
         veto = np.exp(_VETO_BIAS) * (distance / marked.min(axis=1, initial=np.inf)) ** _SLOPE
-        return confidences / (1 + veto[:, None])
+        return distance[:, None], veto[:, None]
 
     @cached_property
     def _maps(self) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Reading a drawing as its class was taught: without stray dots, and the right way round."""
+"""Reading a drawing as its class was taught: without strays or hooks, and the right way round."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import numpy as np
 from recognizer.decoding.prototypes import PrototypeClassifier
 from recognizer_features.base.stored import stored
 from recognizer_features.ink.dots import find_dots
+from recognizer_features.ink.hooks import find_hooks
 from recognizer_features.ink.poses import Pose
 from recognizer_features.samples import Ink
 
@@ -17,6 +18,11 @@ STRAY = (0.25, 0.12)
 _FAR = 0.4  # nearer ones need not improve the fit: many a kanji has such short strokes
 _MOST_DOTS_TRIED = 4
 _POSES_WEIGHED = 3
+# The fit that must be gained by dropping a hook: for each, and for a length of the drawing's size.
+_HOOK_COST, _LENGTH_COST = 0.3, 2.5
+# The class must be like the whole drawing too, or a 2 would be a slash with two hooks.
+_WHOLE_WEIGHT = 2.0
+_HOOKS_TRIED_SINGLY = 4
 
 
 class Verdict(NamedTuple):
@@ -41,7 +47,9 @@ class Normaliser:
 
     def pose(self, ink: Ink, judge: Judge, prototypes: PrototypeClassifier | None) -> Pose:
         """The pose of `ink` to classify. `prototypes` spare the `judge` the unlikely ones."""
+        return _unhooked(ink, self._with_hooks(ink, judge, prototypes), judge, prototypes)
 
+    def _with_hooks(self, ink: Ink, judge: Judge, prototypes: PrototypeClassifier | None) -> Pose:
         def poses(strokes: set[int]) -> list[Pose]:
             found = Pose(tuple(sorted(strokes))).alternatives(self.any_direction, self.any_rotation)
             if prototypes is None or len(found) <= _POSES_WEIGHED:
@@ -67,3 +75,20 @@ class Normaliser:
             if self.dotted[new.target] and (new.logit > verdict.logit or another):
                 pose, verdict = fuller, new
         return pose
+
+
+def _unhooked(ink: Ink, pose: Pose, judge: Judge, prototypes: PrototypeClassifier | None) -> Pose:
+    """`pose` without those hooks that a class fits clearly better without."""
+    hooks = find_hooks(ink, pose.strokes)
+    if not hooks:
+        return pose
+    if prototypes is None:
+        if (whole := judge([pose])[0]).accepted:
+            return pose
+        bare = pose._replace(dropped=tuple(hooks))
+        return bare if judge([bare])[0].logit > whole.logit else pose
+    choices = [*dict.fromkeys([(), *zip(hooks[:_HOOKS_TRIED_SINGLY]), tuple(hooks)])]
+    poses = [pose._replace(dropped=dropped) for dropped in choices]
+    likeness = prototypes.score([each.of(ink) for each in poses])
+    costs = [sum(_HOOK_COST + _LENGTH_COST * hook.length for hook in each) for each in choices]
+    return poses[((likeness + _WHOLE_WEIGHT * likeness[0]).max(axis=1) - costs).argmax()]

@@ -22,8 +22,7 @@ def find_dots(ink: Ink, largest: float, nearest: float) -> list[int]:
     """
     if len(ink.strokes) == 1:
         return []
-    points, bounds = Trace.of(ink).normalised()
-    strokes = np.split(points, bounds[1:-1])
+    strokes = Trace.of(ink).normalised().strokes
     low, high = boxes(strokes)
     extents = (high - low).max(axis=1)
     body = extents >= largest * extents.max()

@@ -1,4 +1,4 @@
-"""One drawing turned, drawn from its other end, or with some strokes left out."""
+"""One drawing turned, drawn from its other end, or with some strokes or hooks left out."""
 
 from collections.abc import Collection
 from itertools import product
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recognizer_features.ink.hooks import Hook, Unhooked
 from recognizer_features.samples import Ink
 
 ANGLES = 24
@@ -18,6 +19,7 @@ class Pose(NamedTuple):
     strokes: tuple[int, ...]
     flipped: tuple[int, ...] = ()
     angle: float = 0.0
+    dropped: tuple[Hook, ...] = ()  # from the strokes as they were drawn
 
     @classmethod
     def as_drawn(cls, ink: Ink) -> "Pose":
@@ -29,8 +31,11 @@ class Pose(NamedTuple):
     def of(self, ink: Ink) -> Ink:
         if self == self.as_drawn(ink):
             return ink
-        strokes = (ink.strokes[at][:: -1 if at in self.flipped else 1] for at in self.strokes)
-        return Ink(tuple(stroke @ self._rotation for stroke in strokes))
+        strokes = (
+            self._unhooked(ink, at)[:: -1 if at in self.flipped else 1] for at in self.strokes
+        )
+        turned = tuple(stroke @ self._rotation for stroke in strokes)
+        return Unhooked(turned, self._replace(dropped=()).of(ink)) if self.dropped else Ink(turned)
 
     def restore(self, points: np.ndarray) -> np.ndarray:
         """(n, 2) points on the posed drawing, as points on the original."""
@@ -47,6 +52,11 @@ class Pose(NamedTuple):
                     ways.append((own, tuple(at for at, f in zip(own, flips, strict=True) if f)))
         angles = np.arange(ANGLES if any_rotation else 1) * 2 * np.pi / ANGLES
         return [Pose(*way, angle) for way in dict.fromkeys(ways) for angle in angles.tolist()]
+
+    def _unhooked(self, ink: Ink, stroke: int) -> np.ndarray:
+        corners = {hook.last: hook.corner for hook in self.dropped if hook.stroke == stroke}
+        points = ink.strokes[stroke]
+        return points[corners.get(False, 0) : corners.get(True, len(points)) + 1]
 
     @property
     def _rotation(self) -> np.ndarray:

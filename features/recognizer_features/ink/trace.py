@@ -1,7 +1,7 @@
 """Pen traces made independent of the tablet: of its origin, its units and its sampling rate."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +25,7 @@ class Trace(NamedTuple):
     """All strokes end to end: stroke `k` is `points[bounds[k]:bounds[k + 1]]`."""
 
     points: np.ndarray  # (points, 2) float64
-    bounds: np.ndarray  # (strokes + 1,) int64
+    bounds: np.ndarray  # (strokes + 1,) intp
 
     @classmethod
     def of(cls, ink: Ink) -> "Trace":
@@ -37,8 +37,12 @@ class Trace(NamedTuple):
 
     @classmethod
     def joining(cls, strokes: Sequence[np.ndarray]) -> "Trace":
-        bounds = np.array([0, *accumulate(map(len, strokes))], np.int64)
+        bounds = np.array([0, *accumulate(map(len, strokes))], np.intp)
         return cls(np.concatenate(strokes), bounds)
+
+    @property
+    def strokes(self) -> list[np.ndarray]:
+        return [self.points[start:stop] for start, stop in pairwise(self.bounds.tolist())]
 
     def box(self) -> tuple[np.ndarray, float]:
         """The centre of the bounding box, and half its longer side (1 for a dot)."""

@@ -16,6 +16,8 @@ from recognizer_features.quantiser import kmeans
 from recognizer_features.samples import Ink
 
 MOST_PROTOTYPES = 128  # a class
+# Past 32 classes, each gets fewer, so that the model stays small and quick.
+_PROTOTYPES_IN_ALL, _ENOUGH_PROTOTYPES = 4096, 48
 _MOST_VARIANTS = 8  # a sample
 _ENOUGH_DRAWINGS = 160  # a class, variants included
 _PRINCIPAL_AXES = 256
@@ -67,7 +69,8 @@ def fit_prototypes(
     empty = PrototypeClassifier(
         centre, projection, np.empty((0, _AXES), np.float16), np.empty(0, int)
     )
-    return _extended(empty, typical, classes, MOST_PROTOTYPES, rng)
+    most = min(MOST_PROTOTYPES, max(_PROTOTYPES_IN_ALL // len(class_means), _ENOUGH_PROTOTYPES))
+    return _extended(empty, typical, classes, most, rng)
 
 
 def add_prototypes(
@@ -109,7 +112,7 @@ def _varied(samples: Sequence[Ink], variants: int, rng: np.random.Generator) -> 
 
 
 def _scribble(rng: np.random.Generator) -> Trace:
-    bounds = np.cumsum([0, *rng.integers(2, 6, rng.integers(1, 4))], dtype=np.int64)
+    bounds = np.cumsum([0, *rng.integers(2, 6, rng.integers(1, 4))], dtype=np.intp)
     return Trace(rng.random((bounds[-1], 2)), bounds)
 
 

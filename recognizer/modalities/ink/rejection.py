@@ -79,7 +79,7 @@ def update_rejection(
 
 
 def _empty(detectors: LogisticRejection | None, threshold: float) -> ExemplarRejection:
-    return ExemplarRejection(_NO_MAPS, np.zeros(0, np.int64), _NO_MAPS, detectors, threshold)
+    return ExemplarRejection(_NO_MAPS, np.zeros(0, int), _NO_MAPS, detectors, threshold)
 
 
 def _in_any_pose(recipe: Recipe, reject: Source) -> np.ndarray:
