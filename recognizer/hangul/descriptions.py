@@ -3,6 +3,7 @@
 Points of the plane are complex numbers here, x + iy with y down.
 """
 
+import re
 import tomllib
 from functools import cache
 from importlib.resources import files
@@ -14,11 +15,12 @@ WHOLE: Box = (0j, 1 + 1j)
 
 
 class Move(NamedTuple):
-    """A straight move of the pen, inside the unit square."""
+    """A move of the pen, inside the unit square."""
 
     start: complex
     end: complex
     lifted: bool
+    curves_on: bool = False  # into the next move, with no corner
 
 
 class Part(NamedTuple):
@@ -54,7 +56,7 @@ def forms_of(jamo: str, all_ways: bool = True) -> tuple[Form, ...]:
                 parts.append(Part((place(low, box), place(high, box)), ways))
         forms.append(tuple(parts))
     if jamo in tables["shapes"]:
-        forms.append((Part(WHOLE, tuple(map(_way, tables["shapes"][jamo][:most]))),))
+        forms.append((Part(WHOLE, tuple(map(way_of, tables["shapes"][jamo][:most]))),))
     return tuple(forms[:most])
 
 
@@ -67,10 +69,11 @@ def _point(digits: str) -> complex:
     return complex(int(digits[0]), int(digits[1])) / 9
 
 
-def _way(text: str) -> tuple[Move, ...]:
-    points = [
-        (_point(digits), at == 0)
-        for stroke in text.split("/")
-        for at, digits in enumerate(stroke.split())
-    ]
-    return tuple(Move(start, end, lifted) for (start, _), (end, lifted) in pairwise(points))
+def way_of(text: str) -> tuple[Move, ...]:
+    """The moves of one way of writing. The pen curves through points in brackets."""
+    points = []
+    for stroke in text.split("/"):
+        found = re.findall(r"(\d\d)(?=([^(]*\))?)", stroke)
+        for at, (digits, bracket) in enumerate(found * 2 if len(found) == 1 else found):
+            points.append((_point(digits), at == 0, bool(bracket)))
+    return tuple(Move(start, *rest) for (start, _, _), rest in pairwise(points))

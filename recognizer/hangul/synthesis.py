@@ -21,6 +21,7 @@ _CORNERS = 0.06
 # and of a move's length.
 _BOW = 0.05
 
+_ROUNDNESS = 0.6  # with which five moves make a fair circle
 _PAIR_WIDER = 0.15
 _OPEN_SHARE = 0.35  # of the syllables, which are given no final
 _POINTS_A_MOVE = 6
@@ -73,9 +74,26 @@ def random_syllables(count: int, rng: np.random.Generator) -> list[str]:
 def draw(syllable: str, rng: np.random.Generator, *, all_ways: bool = True) -> Drawing:
     """`syllable` in a random hand; without `all_ways`, each jamo is written as in school."""
     corners, gestures = _route(jamo_of(syllable), rng, all_ways)
-    lifted = np.array([move is None or move.lifted for _, _, move in gestures])
-    lifted &= ~_joined(abs(np.diff(corners)), rng)
-    points = _curve(corners, lifted, rng)
+    ink, starts = written(corners, [gesture.move for gesture in gestures], rng)
+    return Drawing(ink, gestures, starts)
+
+
+def unsteady(way: Sequence[Move], rng: np.random.Generator, care: float = 1.0) -> np.ndarray:
+    """The corners (moves + 1,) of `way`, slanted and out of place: the less, the more `care`."""
+    points = np.array([way[0].start, *(move.end for move in way)])
+    slant, tilt = rng.normal(0, _PART_SLANT / care, 2)
+    points += slant * (points.imag - 0.5) + 1j * tilt * (points.real - 0.5)
+    return points + rng.normal(0, _CORNERS / care, 2 * len(points)).view(complex)
+
+
+def written(
+    corners: np.ndarray, moves: Sequence[Move | None], rng: np.random.Generator, join: bool = True
+) -> tuple[Ink, np.ndarray]:
+    """Ink through `corners` (moves + 1,), and the `starts` of a `Drawing`. None is a lift."""
+    lifted = np.array([move is None or move.lifted for move in moves])
+    if join:
+        lifted &= ~_joined(abs(np.diff(corners)), rng)
+    points = _curve(corners, lifted, np.array([bool(m and m.curves_on) for m in moves]), rng)
     # The points inside a lift are dropped, and a new stroke begins after each lift.
     in_air = lifted.repeat(_POINTS_A_MOVE)
     kept = ~(np.r_[False, in_air] & np.r_[in_air, False])
@@ -86,7 +104,7 @@ def draw(syllable: str, rng: np.random.Generator, *, all_ways: bool = True) -> D
     lengths = abs(np.diff(points)).reshape(len(lifted), -1).sum(axis=1) + 1e-9
     runs = _runs(lifted)
     starts = np.r_[0, np.cumsum(lengths / np.bincount(runs, lengths)[runs])]
-    return Drawing(Ink(tuple(np.split(plane, bounds[1:-1]))), gestures, starts)
+    return Ink(tuple(np.split(plane, bounds[1:-1]))), starts
 
 
 def _runs(lifted: np.ndarray) -> np.ndarray:
@@ -105,11 +123,7 @@ def _route(
         jamo_box = complex(left - wider, top), complex(right + wider, bottom)
         for number, (box, ways) in enumerate(_pick(forms_of(letter, all_ways), rng)):
             way = _pick(ways, rng)
-            points = np.array([way[0].start, *(move.end for move in way)])
-            slant, tilt = rng.normal(0, _PART_SLANT, 2)
-            points += slant * (points.imag - 0.5) + 1j * tilt * (points.real - 0.5)
-            points += rng.normal(0, _CORNERS, 2 * len(points)).view(complex)
-            corners.append(place(place(points, box), jamo_box))
+            corners.append(place(place(unsteady(way, rng), box), jamo_box))
             gestures.append(Gesture(2 * slot, box) if number else Gesture(2 * slot - 1, WHOLE))
             gestures += [Gesture(2 * slot, box, move) for move in way]
     return np.concatenate(corners), gestures[1:]
@@ -126,11 +140,19 @@ def _joined(gaps: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return rng.random(len(gaps)) <= np.minimum(hurry * np.exp(-gaps / 0.25), 0.8)
 
 
-def _curve(corners: np.ndarray, lifted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _curve(
+    corners: np.ndarray, lifted: np.ndarray, curves_on: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     """Points along the moves, which are a little bowed and have more or less rounded corners."""
     along = np.arange(_POINTS_A_MOVE) / _POINTS_A_MOVE
     bows = 4j * along * (1 - along) * rng.normal(0, _BOW, (len(lifted), 1))
-    moves = corners[:-1, None] + np.diff(corners)[:, None] * (along + bows)
+    chords = np.diff(corners)[:, None]
+    moves = corners[:-1, None] + chords * (along + bows)
+    # A cubic Hermite spline, whose heading at a curved point is midway between its two moves'.
+    headings = chords / (abs(chords) + 1e-9)
+    turns = np.diff(headings, axis=0, append=0) * curves_on[:, None]
+    bends = np.roll(turns, 1, axis=0) * (1 - along) + turns * along
+    moves -= _ROUNDNESS * abs(chords) * along * (1 - along) * bends
     points = np.append(moves, corners[-1])
     in_air = lifted.repeat(_POINTS_A_MOVE)
     inside = ~(in_air[:-1] | in_air[1:])

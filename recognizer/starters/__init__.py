@@ -2,5 +2,5 @@
 
 from pathlib import Path
 
-STARTERS = ("commands", "pen-digits", "hangul")
+STARTERS = ("commands", "pen-digits", "latin", "hangul")
 STARTER_FOLDER = Path(__file__).parent
