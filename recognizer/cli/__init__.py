@@ -15,6 +15,7 @@ from recognizer.cli import (
     datasets,
     demo,
     evaluate,
+    export,
     inspect,
     listen,
     recognize,
@@ -58,6 +59,7 @@ _COMMANDS = (
     check.check,
     inspect.inspect,
     serve.serve,
+    export.export,
     studio.studio,
     datasets.datasets,
 )

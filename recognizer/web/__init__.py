@@ -1,0 +1,1 @@
+"""A model and the run-only core as static files, for a web page or Node."""
