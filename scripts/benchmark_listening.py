@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 SECTIONS = {
     "cpu": listening_cost.cpu,
+    "idling": listening_cost.idling,
     "streams": listening_cost.streams,
     "memory": listening_cost.memory,
     "accuracy": listening_accuracy.wake_words,

@@ -41,10 +41,11 @@ def _rates(model: Model, talk: Path) -> str:
 def _delay(model: Model, take: np.ndarray, home: Home) -> float:
     """Seconds from the end of `take` until a stream of 80 ms chunks gives a word."""
     word = cut_tightly(take)
-    sound, stream = home.quiet(np.pad(word, (0, RATE))), KeywordStream(model, RATE)
+    lead = len(word) % (RATE // 2)  # so that words begin at any point of the stream's own rhythm
+    sound, stream = home.quiet(np.pad(word, (lead, RATE))), KeywordStream(model, RATE)
     for stop in range(CHUNK, len(sound), CHUNK):
         if stream.feed(sound[stop - CHUNK : stop]):
-            return (stop - RATE // 2 - len(word)) / RATE
+            return (stop - RATE // 2 - lead - len(word)) / RATE
     return np.inf
 
 

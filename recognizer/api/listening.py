@@ -10,8 +10,8 @@ import numpy as np
 
 from recognizer.api.spotting import (
     FALSE_ALARMS,
+    Detector,
     KeywordStream,
-    detection_of,
     verification_of,
 )
 from recognizer.api.strings import as_grammar
@@ -35,6 +35,21 @@ Wake = str | Sequence[str] | None
 Source = str | BinaryIO | Generator[Audio, None, None] | None
 
 
+class _CommandDetector(Detector):
+    def __init__(self, model: Model, false_alarms: float, grammar: Grammar, wake: set[int]) -> None:
+        super().__init__(model, false_alarms)
+        self._grammar, verification = grammar, verification_of(model)
+        self.words = CommandSpotter(verification, model.classifier, false_alarms, grammar, wake)
+
+    def _timed(self, command: Command) -> tuple[Detection, float]:
+        words, delays = zip(*map(super()._timed, command.words), strict=True)
+        if self._grammar.is_loop or command.wakes:
+            return words[0], delays[0]
+        text, start, end = " ".join(word.label for word in words), words[0].start, words[-1].end
+        weakest = min(word.confidence for word in words), min(word.score for word in words)
+        return Sentence(text, start, end, *weakest, words), delays[-1]
+
+
 class CommandStream(KeywordStream):
     """A `KeywordStream` for commands.
 
@@ -53,15 +68,13 @@ class CommandStream(KeywordStream):
         grammar: Grammar | str | Path | None = None,
     ) -> None:
         super().__init__(model, rate, false_alarms)
-        self._grammar = as_grammar(grammar, model)
+        sentences = as_grammar(grammar, model)
         names = [wake] if isinstance(wake, str) else wake or ()
         targets = {_class_of(name, model.labels) for name in names}
         if model.only_sounds and grammar is not None:
             raise UsageError("a grammar is for words, and this model has only sounds")
         if not model.only_sounds:
-            self._spotter = CommandSpotter(
-                verification_of(model), model.classifier, false_alarms, self._grammar, targets
-            )
+            self._detector = _CommandDetector(model, false_alarms, sentences, targets)
         self._wake = {model.labels[target] for target in targets}
         self._awake_until = -math.inf if targets else math.inf
         self._begun: float | None = None  # the start of the last onset that was given
@@ -77,8 +90,8 @@ class CommandStream(KeywordStream):
                 is_sound = each.label in sounds.labels
                 if wakes := each.label in self._wake:
                     self._awake_until = each.end + AWAKE
-                    if is_sound and self._spotter:
-                        self._spotter.wake_at(each.end)
+                    if is_sound and self._detector.words:
+                        self._detector.words.wake_at(each.end)
                 if wakes or not is_sound or self._is_awaited(each):
                     found.append(each)
         return found
@@ -88,14 +101,6 @@ class CommandStream(KeywordStream):
         awaited = sound.start == self._begun or sound.start < self._awake_until
         self._begun = sound.start if awaited and isinstance(sound, Onset) else self._begun
         return awaited
-
-    def _detection(self, command: Command) -> Detection:
-        words = tuple(detection_of(self._model, word) for word in command.words)
-        if self._grammar.is_loop or command.wakes:
-            return words[0]
-        text, start, end = " ".join(word.label for word in words), words[0].start, words[-1].end
-        weakest = min(word.confidence for word in words), min(word.score for word in words)
-        return Sentence(text, start, end, *weakest, words)
 
 
 def _class_of(wake: str, labels: tuple[str, ...]) -> int:

@@ -1,38 +1,30 @@
 """Spotting words in many recordings, on every core or on a cluster."""
 
 import math
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import closing, nullcontext
+from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
-import numpy as np
-
 from recognizer.api.spotting import (
     FALSE_ALARMS,
+    Detector,
+    FeatureStream,
     check_can_spot,
     check_false_alarms,
-    delay_of,
-    detection_of,
-    verification_of,
 )
 from recognizer.corpus import Clip, find_recordings, stream_audio
 from recognizer.corpus.audio.codec import Header, read_header
 from recognizer.errors import InputError
 from recognizer.model import Model
-from recognizer.model.online_scorer import streaming_frontend
 from recognizer.progress import counting, track
 from recognizer.results import Detection, Onset
 from recognizer.runtime.workers import working
-from recognizer.search.context import Decision
-from recognizer.search.sounds import LONGEST_SOUND, Sounds, SoundSpotter
-from recognizer.search.spotting import Spotter
+from recognizer.search.sounds import LONGEST_SOUND
 from recognizer_features.base.compiled import interpreted
 from recognizer_features.samples import Audio
 
@@ -180,7 +172,7 @@ def _search_piece(piece: _Piece, model: Model, settings: Sequence[float], meter:
         end = min(round(first + word.end, _DECIMALS), reached)
         return replace(word, start=round(first + word.start, _DECIMALS), end=end)
 
-    with interpreted() if piece.seconds < _TASK else nullcontext():
+    with interpreted():  # the search is numpy's, and the classifier is seldom asked
         spotted = _spot_at_each(model, blocks(), settings)
     own, *looser = (
         [(placed(w), delay) for w, delay in each if piece.start < placed(w).end <= piece.stop]
@@ -191,51 +183,15 @@ def _search_piece(piece: _Piece, model: Model, settings: Sequence[float], meter:
 
 
 def _spot_at_each(model: Model, blocks: Iterator[Audio], settings: Sequence[float]) -> _Found:
-    """The words and sounds at each of the `settings` for false alarms, by their ends."""
-    if not model.sounds:
-        return _words_at_each(model, blocks, settings)
-    sounds: _Found = [[] for _ in settings]
-    blocks = _noting_sounds(model.sounds, blocks, settings, sounds)
-    if model.only_sounds:
-        deque(blocks, maxlen=0)
-        return sounds
-    both = zip(_words_at_each(model, blocks, settings), sounds, strict=True)
-    return [sorted(chain(*each), key=lambda found: found[0].end) for each in both]
-
-
-def _noting_sounds(
-    sounds: Sounds, blocks: Iterator[Audio], settings: Sequence[float], found: _Found
-) -> Iterator[Audio]:
-    """Passes `blocks` on, so that the file is read once, and adds their sounds to `found`."""
-    first, spotters = next(blocks), [SoundSpotter(sounds, setting) for setting in settings]
-    stream = sounds.frontend.stream(first.rate)
-    for block in chain([first], blocks, [None]):
-        heard = stream.push(block.samples) if block else stream.finish()
-        for spotter, own in zip(spotters, found, strict=True):
-            given = [*spotter.push(heard), *(() if block else spotter.finish())]
-            own += [(each, at - each.end) for each, at in given if not isinstance(each, Onset)]
-        if block:
-            yield block
-
-
-def _words_at_each(model: Model, blocks: Iterator[Audio], settings: Sequence[float]) -> _Found:
-    """The words at each of the `settings` for false alarms, from one pass of the network."""
-    spotter_at = partial(Spotter, verification_of(model), model.classifier)
+    """What is found at each of the `settings` for false alarms, from one pass of the network."""
+    first, found = next(blocks), _Found([] for _ in settings)
     # Candidates wait for all that follows them, so that each has its whole confidence.
-    found: dict[Spotter, list[Decision]] = {
-        spotter_at(setting, eager=not place): [] for place, setting in enumerate(settings)
-    }
-    for frames in chain(_frames(model, blocks), [None]):
-        for spotter, words in found.items():
-            words += spotter.finish() if frames is None else spotter.push(frames)
-    return [[(detection_of(model, d), delay_of(model, d)) for d in own] for own in found.values()]
-
-
-def _frames(model: Model, blocks: Iterator[Audio]) -> Iterator[np.ndarray]:
-    first = next(blocks)
-    stream = streaming_frontend(model.pipeline).stream(first.rate)
-    yield from (stream.push(block.samples) for block in chain([first], blocks))
-    yield stream.finish()
+    detectors = [Detector(model, each, eager=not place) for place, each in enumerate(settings)]
+    samples = chain([first.samples], (block.samples for block in blocks), [None])
+    for features in map(FeatureStream(model, first.rate).push, samples):
+        for detector, own in zip(detectors, found, strict=True):
+            own += [each for each in detector.push(features) if not isinstance(each[0], Onset)]
+    return [sorted(own, key=lambda each: each[0].end) for own in found]
 
 
 def _joined(path: Path, scans: Sequence[Scan]) -> Scan:

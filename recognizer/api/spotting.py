@@ -1,7 +1,7 @@
 """Finding taught words in any amount of other talk, live or in files."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,12 +11,12 @@ from recognizer.model.online_decoder import read_chunks
 from recognizer.model.online_scorer import streaming_frontend
 from recognizer.results import Detection, Onset
 from recognizer.search.calibrator import EVEN_FALSE_ALARMS
-from recognizer.search.context import Decision
 from recognizer.search.sounds import SoundSpotter
 from recognizer.search.spotting import Spotter
 from recognizer.search.verification import Verification
 from recognizer_features.base.compiled import interpreted
 from recognizer_features.pretrained import PretrainedFrontEnd
+from recognizer_features.pretrained.events import STEP_SECONDS, Heard
 from recognizer_features.pretrained.network import FRAMES_A_STEP
 from recognizer_features.samples import Audio
 
@@ -39,6 +39,63 @@ def verification_of(model: Model) -> Verification:
     return model.rejection
 
 
+class Features(NamedTuple):
+    """What a model's front ends made of the next samples. Each is None if it has no such one."""
+
+    frames: np.ndarray | None
+    events: Heard | None
+    last: bool
+
+
+class FeatureStream:
+    """A model's front ends for words and for sounds, on one stream of `rate` hertz."""
+
+    def __init__(self, model: Model, rate: int) -> None:
+        words = None if model.only_sounds else streaming_frontend(model.pipeline).stream(rate)
+        self._streams: list[Any] = [words, model.sounds and model.sounds.frontend.stream(rate)]
+
+    def push(self, samples: np.ndarray | None) -> Features:
+        """With no `samples`, the input has ended."""
+        frames, events = (
+            each and (each.finish() if samples is None else each.push(samples))
+            for each in self._streams
+        )
+        return Features(frames, events, samples is None)
+
+
+class Detector:
+    """Finds a model's words and sounds at one setting for false alarms."""
+
+    def __init__(self, model: Model, false_alarms: float, *, eager: bool = True) -> None:
+        self._model = model
+        self.words: Any = not model.only_sounds and Spotter(
+            verification_of(model), model.classifier, false_alarms, eager=eager
+        )
+        self._sounds: Any = model.sounds and SoundSpotter(model.sounds, false_alarms)
+
+    def push(self, features: Features) -> list[tuple[Detection, float]]:
+        """Each by its end, with the seconds of sound after that which it needed."""
+        found, sounds = list[tuple[Detection, float]](), self._sounds
+        if self.words:
+            decided = self.words.push(features.frames)
+            found += map(self._timed, decided + (self.words.finish() if features.last else []))
+        if sounds:
+            given = [*sounds.push(features.events), *(sounds.finish() if features.last else ())]
+            found += [(sound, known_at - sound.end) for sound, known_at in given]
+            found.sort(key=lambda each: each[0].end)
+        return found
+
+    def _timed(self, decision: Any) -> tuple[Detection, float]:
+        frontend = self._model.pipeline.frontend
+        assert isinstance(frontend, PretrainedFrontEnd)
+        found = decision.hypothesis
+        word = self._model.labels[verification_of(self._model).targets[found.word]]
+        times = frontend.boundary(found.start), frontend.boundary(found.stop)
+        waited = decision.frame - found.stop + frontend.network.ahead * FRAMES_A_STEP
+        detection = Detection(word, *times, decision.confidence, round(found.score, 3))
+        return detection, frontend.boundary(waited)
+
+
 class KeywordStream:
     """Feed it audio of `rate` hertz in chunks of any size, and get each word as it is said.
 
@@ -50,60 +107,41 @@ class KeywordStream:
         check_can_spot(model)
         check_false_alarms(false_alarms)
         self._model, self._rate, self._finished = model, rate, False
-        self._spotter: Any = None
-        if not model.only_sounds:
-            self._stream = streaming_frontend(model.pipeline).stream(rate)
-            self._spotter = Spotter(verification_of(model), model.classifier, false_alarms)
-        if sounds := model.sounds:
-            self._events = sounds.frontend.stream(rate)
-            self._sounds = SoundSpotter(sounds, false_alarms)
+        self._features, self._detector = FeatureStream(model, rate), Detector(model, false_alarms)
+        self._waiting, self._wanted = list[np.ndarray](), 0.0  # samples; how many more to wait for
 
     def feed(self, chunk: np.ndarray | Audio) -> list[Detection]:
         """Take the next samples, (n,) or (n, 1) floats or integers. Gives the words found."""
         if self._finished:
             raise UsageError("the stream is finished; make a new one for more input")
-        return self._hear(chunk_samples(chunk, self._rate))
+        self._waiting.append(samples := chunk_samples(chunk, self._rate).copy())
+        self._wanted -= len(samples)
+        return self._catch_up() if self._wanted <= 0 else []
 
     def finish(self) -> list[Detection]:
         """End the input, and give the words that `feed` has not."""
         if self._finished:
             return []
         self._finished = True
-        return self._hear(None)
+        return self._catch_up() + self._hear(None)
+
+    def _catch_up(self) -> list[Detection]:
+        """Many steps at once cost the network far less, so sound waits while no word is near."""
+        waiting, self._waiting = self._waiting, []
+        found = self._hear(np.concatenate(waiting)) if waiting else []
+        if not self._model.sounds:  # which give no warning
+            self._wanted = self._detector.words.idle_steps * STEP_SECONDS * self._rate
+        return found
 
     def _hear(self, samples: np.ndarray | None) -> list[Detection]:
-        """With no `samples`, the input has ended."""
-        if not self._model.sounds:
-            return self._words_in(samples)
-        if samples is None:
-            sounds = [*self._sounds.push(self._events.finish()), *self._sounds.finish()]
-        else:
-            sounds = [*self._sounds.push(self._events.push(samples))]
-        found = self._words_in(samples) if self._spotter else []
-        return sorted([*found, *(sound for sound, _ in sounds)], key=lambda each: each.end)
-
-    def _words_in(self, samples: np.ndarray | None) -> list[Detection]:
-        frames = self._stream.finish() if samples is None else self._stream.push(samples)
         with interpreted():  # so that listening never loads the compiler
-            found = self._spotter.push(frames)
-            found += self._spotter.finish() if samples is None else []
-        return list(map(self._detection, found))
-
-    def _detection(self, found: Any) -> Detection:
-        return detection_of(self._model, found)
+            return [found for found, _ in self._detector.push(self._features.push(samples))]
 
 
 def check_false_alarms(false_alarms: float) -> None:
     if not _RATES[0] <= false_alarms <= _RATES[1]:
         limits = f"from {_RATES[0]:g} to {_RATES[1]:g}"
         raise UsageError(f"false alarms must be {limits} an hour, not {false_alarms}")
-
-
-def detection_of(model: Model, decision: Decision) -> Detection:
-    found, frontend = decision.hypothesis, streaming_frontend(model.pipeline)
-    label = model.labels[verification_of(model).targets[found.word]]
-    times = frontend.boundary(found.start), frontend.boundary(found.stop)
-    return Detection(label, *times, decision.confidence, round(found.score, 3))
 
 
 def chunk_samples(chunk: np.ndarray | Audio, rate: int) -> np.ndarray:
@@ -138,11 +176,3 @@ def without_onsets(found: Iterable[Detection]) -> list[Detection]:
 def lowest_setting(word: Detection) -> float:
     """The fewest false alarms an hour that one must allow for `word` to be found."""
     return EVEN_FALSE_ALARMS * (1 / word.confidence - 1)
-
-
-def delay_of(model: Model, decision: Decision) -> float:
-    """Seconds of sound that a stream needs after the word's end, before it gives the word."""
-    frontend = model.pipeline.frontend
-    assert isinstance(frontend, PretrainedFrontEnd)
-    waited = decision.frame - decision.hypothesis.stop
-    return frontend.boundary(waited + frontend.network.ahead * FRAMES_A_STEP)

@@ -55,6 +55,11 @@ class CommandSpotter:
         self._awake_until = -math.inf if wake else math.inf
         self._held_open = 0.0  # by a sentence that has begun
 
+    @property
+    def idle_steps(self) -> int:
+        """As the `Spotter`'s, but none while a sentence may be ended by a pause."""
+        return 0 if self._sentences.pending else self._spotter.idle_steps
+
     def push(self, frames: np.ndarray) -> list[Command]:
         found = []
         for frame in frames[:, None]:

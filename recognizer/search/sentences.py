@@ -27,6 +27,11 @@ class SentenceFinder(Generic[T]):
         self._held: list[T] = []
         self._stop = 0  # of the last word
 
+    @property
+    def pending(self) -> bool:
+        """Whether it holds a whole sentence, which a pause will release."""
+        return bool(self._held) and self._grammar.is_whole(self._parses)
+
     def expected(self, start: int) -> np.ndarray:
         """(labels,) the log weight of each label as a word that begins at `start`."""
         return np.max([self._grammar.following(each) for each in self._openings(start)], axis=0)

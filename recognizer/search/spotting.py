@@ -22,6 +22,7 @@ _WAIT = 4  # for a better match
 _SLOWEST = 3  # times a word's usual length
 _CONTEXT = 16  # that a decision looks at, on either side
 _BLOCK = 256
+_MOST_IDLE = 12  # the `idling` benchmark shows what this saves, and how it delays words
 # No score counts below the first, nor below one that talk reaches e to the second times an hour.
 _CHANCE, _COMMONEST = 0.18, 8.0
 _HOPELESS = -4.0  # log odds at which a hypothesis is of no use even to its neighbours
@@ -73,6 +74,9 @@ class Spotter:
         # For each node of the search, how many states of its word lie up to it, and beyond it.
         self._passed = np.concatenate([np.arange(length + 1) for length in keywords.lengths])
         self._left = keywords.lengths.repeat(keywords.lengths + 1) - self._passed
+        needed = (verification.levels * keywords.lengths).repeat(keywords.lengths + 1)
+        # A path whose total is below this scores less than talk may, however well it goes on.
+        self._promising = needed - keywords.costs.gains(np.ones(1)) * self._left
         # The latest frames from step number `_first` on, and the scores of their whole steps.
         self._frames: np.ndarray | None = None
         self._first, self._scores = 0, np.zeros((1, len(keywords)), np.float32)
@@ -83,6 +87,18 @@ class Spotter:
     def held_from(self) -> float:
         """The frame at which the first word that is found, but not decided on, may begin."""
         return self._decider.held_from
+
+    @property
+    def idle_steps(self) -> int:
+        """How many more can come before any word is likely to be due."""
+        if self._decider.held or not self._search.steps:
+            return 0
+        if peak := self._peak:
+            prior = self._prior(peak.word, peak.step * FRAMES_A_STEP)
+            if self._verification.against_talk(peak.word, peak.score, 1.0) + prior > self._least:
+                return 0
+        promising = self._search.totals(self._search.steps - 1) > self._promising
+        return int(self._left.min(initial=_MOST_IDLE, where=promising))
 
     def push(self, frames: np.ndarray) -> list[Decision]:
         size, found = _BLOCK * FRAMES_A_STEP, list[Decision]()

@@ -8,17 +8,18 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from statistics import median
+from unittest.mock import patch
 
 import numpy as np
 import psutil
 from websockets.asyncio.client import ClientConnection, connect
 
-from benchmarks.listening import CHUNK, RATE, Setting, as_pcm, read, taught
+from benchmarks.listening import CHUNK, RATE, TAKES, WAKE_WORDS, Setting, as_pcm, read, taught
 from benchmarks.timing import RECOGNIZER, spread
 from recognizer import Audio, CommandStream, KeywordStream, Model, load_corpus, spot
 from recognizer.corpus.audio.codec import wav_bytes
 
-_STREAMS = 50
+_STREAMS = 200
 _MANY_WORDS = 50
 _FILE_CHUNK = 10 * CHUNK  # the peers are faster on longer chunks
 
@@ -62,6 +63,31 @@ def cpu(setting: Setting) -> Iterator[str]:
         yield f"| {name} | {' | '.join(cells)} |"
     waking = live(partial(CommandStream, setting.model, RATE, wake="alexa"))
     yield f"\nWith a wake word, live: {waking * RATE / len(setting.talk):.2%}."
+
+
+def idling(setting: Setting) -> Iterator[str]:
+    """What it saves to let sound wait while no word is near, and how that delays untaught takes."""
+    rng, takes = np.random.default_rng(0), []
+    for word in WAKE_WORDS:
+        for path in setting.files(f"wake-words/teach/{word}")[TAKES:]:
+            takes.append(np.pad(read(path), (int(rng.integers(RATE)), RATE)))
+
+    def first_word(sound: np.ndarray) -> float:
+        stream, stops = KeywordStream(setting.model, RATE), range(CHUNK, len(sound), CHUNK)
+        return next((at / RATE for at in stops if stream.feed(sound[at - CHUNK : at])), np.nan)
+
+    yield "| Most steps that wait | Share of a core | Added delay: mean, most |\n|---|---|---|"
+    prompt = None
+    for steps in (0, 4, 8, 12, 16, 24):
+        with patch("recognizer.search.spotting._MOST_IDLE", steps):
+            times = np.array([*map(first_word, takes)])
+            stream, start = KeywordStream(setting.model, RATE), time.process_time()
+            for at in range(0, len(setting.talk), CHUNK):
+                stream.feed(setting.talk[at : at + CHUNK])
+            share = (time.process_time() - start) * RATE / len(setting.talk)
+        prompt = times if prompt is None else prompt
+        added = 1000 * (times - prompt)
+        yield f"| {steps} | {share:.2%} | {np.nanmean(added):.0f}, {np.nanmax(added):.0f} ms |"
 
 
 def _many_words(setting: Setting) -> Model:

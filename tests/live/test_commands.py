@@ -5,6 +5,7 @@ import pytest
 
 from recognizer import CommandStream, Grammar, KeywordStream, Sentence, UsageError
 from recognizer.api.advice import spotting_advice
+from recognizer.api.spotting import FeatureStream
 from recognizer.model import Model
 from recognizer.search.commands import AWAKE
 from recognizer.search.keywords import Keywords
@@ -26,6 +27,25 @@ def test_with_no_options_it_finds_what_a_keyword_stream_does(model):
     assert [(w.label, w.start, w.end) for w in heard(model, samples)] == [
         (w.label, w.start, w.end) for w in expected
     ]
+
+
+@pytest.mark.parametrize("stream_type", [KeywordStream, CommandStream])
+def test_sound_waits_between_words_but_no_word_does(model, monkeypatch, stream_type):
+    rng = np.random.default_rng(0)
+    samples = scene(*(part for word in (ON, WAKE, OFF) * 3 for part in (word, rng.uniform(1, 3))))
+    pushes, push = [], FeatureStream.push
+    monkeypatch.setattr(FeatureStream, "push", lambda *given: pushes.append(0) or push(*given))
+
+    def timed():
+        stream, chunk = stream_type(model, RATE, FALSE_ALARMS), np.empty(1280, np.float32)
+        for at in range(0, len(samples) - len(chunk), len(chunk)):
+            chunk[:] = samples[at : at + len(chunk)]  # as a sound card fills one buffer again
+            yield from ((word.label, word.end, at / RATE) for word in stream.feed(chunk))
+
+    idle = list(timed())
+    assert len(pushes) < 0.6 * len(samples) / 1280  # a third of the scene is words
+    monkeypatch.setattr("recognizer.search.spotting._MOST_IDLE", 0)
+    assert idle == list(timed()) and len(idle) == 9
 
 
 def test_a_command_counts_only_soon_after_the_wake_word(model):

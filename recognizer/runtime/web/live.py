@@ -19,7 +19,7 @@ from recognizer.results import Word, fields_of
 
 T = TypeVar("T")
 
-LIVE_STREAMS = 64
+LIVE_STREAMS = 256
 IDLE_SECONDS = 60.0  # for a client to send something, or to take what it is sent
 RATES = (8_000, 192_000)
 _USUAL_RATE = "16000"
