@@ -28,7 +28,9 @@ def web_files(model: Model, name: str) -> dict[str, bytes]:
         for path in sorted(_STATIC.rglob("*.*"))
     }
     files["index.html"] = files["index.html"].replace(b"{{model}}", html.escape(name).encode())
-    files["LICENSES.txt"] += _further_licences(model, numpy)
+    files["LICENSES.txt"] += _further_licences(numpy)
+    if model.credit:  # apart, since one folder may serve several models
+        files[f"{name}.txt"] = f"{model.credit}\n".encode()
     # The hashes serve only training, and would let anyone confirm that a take was used.
     pack_model(replace(model, fingerprints=model.fingerprints[:0]), stored := io.BytesIO())
     return files | {
@@ -48,9 +50,8 @@ def web_zip(model: Model, name: str = "model.hmm") -> bytes:
     return _zipped(web_files(model, name) | {"PRIVACY.txt": f"{privacy_notice(model)}\n".encode()})
 
 
-def _further_licences(model: Model, numpy: dict[str, bytes]) -> bytes:
-    texts = {"The model": model.credit.encode()} if model.credit else {}
-    texts["hmm-recognizer's NOTICE"] = (_STATIC.parents[1] / "NOTICE").read_bytes()
+def _further_licences(numpy: dict[str, bytes]) -> bytes:
+    texts = {"hmm-recognizer's NOTICE": (_STATIC.parents[1] / "NOTICE").read_bytes()}
     texts |= {name: text for name, text in numpy.items() if ".dist-info/licenses/" in name}
     return b"".join(
         f"\n\n{title}\n{'=' * len(title)}\n\n".encode() + text for title, text in texts.items()

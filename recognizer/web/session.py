@@ -1,6 +1,7 @@
 """The Python that runs in the worker: the calls of `recognizer.js`, made on the run-only core."""
 
 import json
+import os
 import sys
 from functools import lru_cache
 from pathlib import Path
@@ -131,7 +132,11 @@ def _clip(data: bytes, rate: int, channels: int) -> Audio:
     return Audio(Mixer(channels, rate).mix(samples.reshape(channels, -1)), rate)
 
 
-def bytecode() -> bytes:
-    """What has been compiled so far, for the browser to keep."""
+def new_bytecode() -> bytes | None:
+    """All that is compiled, if some is new. What the browser already keeps has the time 0."""
     paths = sorted(Path(str(sys.pycache_prefix)).rglob("*.pyc"))
+    if not (fresh := [path for path in paths if path.stat().st_mtime]):
+        return None
+    for path in fresh:
+        os.utime(path, (0, 0))
     return packed({str(path): path.read_bytes() for path in paths})

@@ -23,13 +23,26 @@ function shifted(buffer, fresh) {
 
 async function score(samples) {
   const [mel, embed, word] = await models;
-  const spectra = await mel(shifted(sound, samples.map((x) => x * 32768)), [1, sound.length]);
-  const embedding = await embed(shifted(mels, spectra.map((x) => x / 10 + 2)), [1, 76, 32, 1]);
+  const spectra = await mel(
+    shifted(
+      sound,
+      samples.map((x) => x * 32768),
+    ),
+    [1, sound.length],
+  );
+  const embedding = await embed(
+    shifted(
+      mels,
+      spectra.map((x) => x / 10 + 2),
+    ),
+    [1, 76, 32, 1],
+  );
   return (await word(shifted(embeddings, embedding), [1, 16, 96]))[0];
 }
 
 let turn = models;
 onmessage = async ({ data }) => {
-  if (data instanceof MessagePort) data.onmessage = ({ data }) => (turn = turn.then(() => score(data)));
+  if (data instanceof MessagePort)
+    data.onmessage = ({ data }) => (turn = turn.then(() => score(data)));
   else postMessage(await score(data));
 };

@@ -28,6 +28,7 @@ def test_the_folder_holds_the_run_paths_and_their_licences(site):
         assert version.removesuffix(".tgz") in licences
     for credit in ("NumPy Developers", "PYTHON SOFTWARE FOUNDATION", "Apache License", "Whisper"):
         assert credit in licences
+    assert "Whisper" in (site / "words.hmm.txt").read_text(encoding="utf-8")
 
 
 def test_the_published_model_cannot_confirm_a_take(site, models):

@@ -32,6 +32,7 @@ HEAR = """async () => {
   const refusal = await model.listen(() => {}, { wake: "?" }).catch((error) => error.message);
   return [[...words, ...(await stream.finish())], clip, refusal];
 }"""
+KEPT_BYTES = "async () => (await (await caches.match('runtime/bytecode')).blob()).size"
 READ = """async ([name, drawings, connected]) => {
   const model = await (window[name] ??= (await import("./recognizer.js")).load(name));
   const options = { connected, top: 2 };
@@ -71,7 +72,7 @@ def test_speech_is_heard_as_the_command_hears_it(page, site, microphone):
         assert live == scenes.labels(answers("spot", model, microphone.file)[0]["words"]) == said
 
         words, answer, refusal = page.evaluate(HEAR)  # now from the bytecode that was kept
-        assert page.evaluate("async () => (await caches.match('runtime/bytecode')).ok")
+        assert page.evaluate(KEPT_BYTES) > 1_000_000
     assert scenes.labels(words) == [scenes.ON, scenes.OFF]
     assert words == nearly(answers("spot", model, scene, *scenes.SLACK)[0]["words"])
     assert [answer] == nearly(answers("recognize", model, clip, "--top", 1))

@@ -41,7 +41,8 @@ class Model {
 
   async recognize(sample, options = {}) {
     const named = forPython(options, RECOGNISING);
-    if (Array.isArray(sample)) return this.#connection.call("recognize", { ...named, rows: sample });
+    if (Array.isArray(sample))
+      return this.#connection.call("recognize", { ...named, rows: sample });
     const { samples, rate, channels } = sample?.getChannelData ? flattened(sample) : (sample ?? {});
     return this.#connection.call("recognize", { ...named, rate, channels }, floats(samples));
   }
@@ -177,6 +178,7 @@ function floats(samples) {
 function flattened(buffer) {
   const { length, numberOfChannels: channels, sampleRate: rate } = buffer;
   const samples = new Float32Array(channels * length);
-  for (let each = 0; each < channels; each++) samples.set(buffer.getChannelData(each), each * length);
+  for (let each = 0; each < channels; each++)
+    samples.set(buffer.getChannelData(each), each * length);
   return { samples, rate, channels };
 }

@@ -22,7 +22,9 @@ export async function startWorker() {
 }
 
 /** The worker's own end. */
-export const parentPort = async () => (inNode ? (await builtIn("worker_threads")).parentPort : self);
+export const parentPort = async () =>
+  inNode ? (await builtIn("worker_threads")).parentPort : self;
 
 /** Pyodide wants a path in Node. */
-export const located = async (url) => (inNode ? (await builtIn("url")).fileURLToPath(url) : url.href);
+export const located = async (url) =>
+  inNode ? (await builtIn("url")).fileURLToPath(url) : url.href;

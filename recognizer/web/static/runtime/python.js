@@ -10,7 +10,7 @@ const here = (name) => new URL(name, import.meta.url);
 export async function startPython() {
   const archive = read(here("python.data"));
   const shelf = archive.then(bytecodeShelf);
-  const [modules, bytecode] = [archive.then(inflated), shelf.then(({ get }) => get())];
+  const [modules, bytecode] = [archive.then(inflated), shelf.then(({ get }) => get?.())];
   const starting = loadPyodide({
     indexURL: await located(here(".")),
     createPyodideModule,
@@ -25,6 +25,7 @@ export async function startPython() {
   const module = pyodide.pyimport("recognizer.web.session");
   pyodide.pyimport("recognizer.web.products").install(products(() => pyodide._module.HEAPF32));
   const call = module.Session().call.copy();
+  const { put } = await shelf;
   return {
     call(...values) {
       try {
@@ -35,10 +36,10 @@ export async function startPython() {
       }
     },
     async keepBytecode() {
-      const [{ put }, before] = [await shelf, await bytecode];
-      const now = module.bytecode();
-      if (now.length > (before?.length ?? 0)) await put(now.toJs());
-      now.destroy();
+      const fresh = put && module.new_bytecode();
+      if (!fresh) return;
+      await put(fresh.toJs());
+      fresh.destroy();
     },
   };
 }
@@ -84,7 +85,7 @@ function unpack(FS, bytes) {
 /** Where the bytecode of just this archive is kept. A browser may refuse, and then none is. */
 async function bytecodeShelf(archive) {
   const cache = await globalThis.caches?.open("hmm-recognizer").catch(() => {});
-  if (!cache) return { get() {}, put() {} };
+  if (!cache) return {};
   const key = here("bytecode");
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", archive)).join();
   const get = async () => {

@@ -4,6 +4,7 @@ import { parentPort } from "./host.js";
 import { startPython } from "./python.js";
 
 const python = startPython();
+const called = new Set();
 
 // Not awaited, since a browser drops the messages that come before there is a handler.
 parentPort().then((parent) => {
@@ -21,7 +22,7 @@ async function answer(parent, { call, keepBytecode }, { method, named, data, str
     };
     return;
   }
-  const reply = call(method, named, data);
-  if (method === "load") await keepBytecode();
-  parent.postMessage(reply);
+  parent.postMessage(call(method, named, data));
+  // Each kind of call imports more the first time.
+  if (!called.has(method) && called.add(method)) await keepBytecode();
 }
