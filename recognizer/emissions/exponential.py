@@ -1,6 +1,7 @@
 """Mixtures whose log densities are linear in some statistics of a frame."""
 
 from abc import abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -12,6 +13,8 @@ from recognizer.core.sequences import Sequences
 from recognizer.emissions import mixture
 from recognizer.emissions.family import Family
 from recognizer_features.base.precision import is_double, precision_of
+
+_STATISTICS_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,18 +86,35 @@ class ExponentialMixtures(Family):
         return self._coefficients.astype(np.float32)
 
     def score(self, sequences: Sequences, densities: np.ndarray) -> Scores:
-        frames, statistics = sequences.frames, self._statistics(self._points(sequences))
-        coefficients = self._rounded if statistics.dtype == np.float32 else self._coefficients
-        components = mixture.weighted_densities(coefficients, densities, statistics)
+        frames, points = sequences.frames, self._points(sequences)
+        blocks, parts = self._blocks(points), []
+        for block in blocks:
+            statistics = self._statistics(points[block])
+            coefficients = self._rounded if statistics.dtype == np.float32 else self._coefficients
+            parts.append(mixture.weighted_densities(coefficients, densities, statistics))
+        components = parts.pop() if len(blocks) == 1 else np.concatenate(parts, axis=2)
+        del parts
         if is_double(frames):  # a frame may be so far off that it scores below `ABSENT`
             components[self.weights[densities].T == 0] = -np.inf
         mixed = self._mix(components, is_double(frames))
         values = (mixed.values + self._base(frames)).astype(precision_of(frames), copy=False)
-        return Scores(values, densities, sequences.offsets, (statistics, mixed))
+        detail = points, statistics if len(blocks) == 1 else None, mixed
+        return Scores(values, densities, sequences.offsets, detail)
+
+    def _blocks(self, points: np.ndarray) -> list[slice]:
+        """A user's own sequence may be so long that its statistics would fill the memory."""
+        size = _STATISTICS_AT_ONCE // self.moments.shape[2] if is_double(points) else len(points)
+        return [slice(start, start + size) for start in range(0, len(points) or 1, size or 1)]
 
     def collect(self, scores: Scores, occupancy: np.ndarray) -> Counts:
-        statistics, mixed = scores.detail
-        return Counts(mixed.collect(statistics, occupancy))
+        points, statistics, mixed = scores.detail
+        if statistics is not None:
+            return Counts(mixed.collect(statistics, occupancy))
+        sums = np.zeros((len(occupancy), *self.moments.shape[1:]))
+        for block in self._blocks(points):
+            part = mixture.Mixed(*(array[..., block].copy() for array in mixed))
+            sums += part.collect(self._statistics(points[block]), occupancy[:, block].copy())
+        return Counts(sums)
 
     def reestimate(self, counts: Counts, *, smooth: bool = True) -> Self:
         frames = counts.rows[..., -1]
@@ -104,6 +124,13 @@ class ExponentialMixtures(Family):
         weights = mixture.reestimate_weights(self.weights, frames, smooth)
         weights = np.where(seen.any(axis=1, keepdims=True), weights, self.weights)
         return replace(self, weights=weights, moments=moments)
+
+    def reestimate_except(self, counts: Counts, fixed: Collection[str]) -> Self:
+        moved, others = self.reestimate(counts), {*fixed} - {"weights"}
+        if others and others != self.parameters().keys() - {"weights"}:
+            return super().reestimate_except(counts, fixed)
+        weights = self.weights if "weights" in fixed else moved.weights
+        return replace(moved, weights=weights, moments=self.moments if others else moved.moments)
 
     def log_prior(self) -> float:
         closeness = float(self._closeness(self.moments[self.weights > 0]).sum())

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from recognizer.core.bank import Scores
+from recognizer.hmm import ergodic
 from recognizer.hmm.graph import OUTSIDE, Graph, GraphPack
 from recognizer.hmm.transitions import Transitions
 from recognizer.hmm.trellis import Tally, Trellis
@@ -66,6 +67,10 @@ def log_likelihoods(
 
     `Trellis.pairs` explains `stretch`.
     """
+    if not best_path and ergodic.suits(graph, scores):
+        totals = ergodic.forward(graph.matrix(transitions), scores)
+        if totals is not None:
+            return totals
     only, options = np.zeros((len(scores.offsets) - 1, 1), int), (best_path, stretch)
     return log_likelihood_table(graph.pack, transitions, scores, only, *options)[:, 0]
 
@@ -98,6 +103,10 @@ def align(
 
     `weights` (sequences,) scale the counts; a sequence of weight 0 is skipped and scores 0.
     """
+    if weights is None and ergodic.suits(graph, scores):
+        alignment = _align_by_matrix(graph, transitions, scores, best_path)
+        if alignment is not None:
+            return alignment
     weights = np.ones(len(scores.offsets) - 1) if weights is None else weights
     (sequences,), totals = weights.nonzero(), np.zeros(len(weights))
     trellis = Trellis(graph.pack, transitions, scores)
@@ -106,6 +115,35 @@ def align(
     tally = Tally(weights[sequences], occupancy, arc_counts, _NO_PATH)
     totals[sequences] = trellis.run(pairs, best_path, tally)
     return Alignment(totals, occupancy, arc_counts)
+
+
+def _align_by_matrix(
+    graph: Graph, transitions: Transitions, scores: Scores, best_path: bool
+) -> Alignment | None:
+    matrix, arcs = graph.matrix(transitions), (graph.sources, graph.targets)
+    found = (ergodic.segment if best_path else ergodic.forward_backward)(matrix, scores)
+    if found is None:
+        return None
+    totals, occupancy, uses = found
+    # Arcs that join the same two states divide that move between them.
+    shares = np.exp(graph.weights(transitions)) / matrix[arcs].clip(np.finfo(float).tiny)
+    return Alignment(totals, occupancy, uses[arcs] * shares)
+
+
+def best_rows(
+    graph: Graph, transitions: Transitions, scores: Scores
+) -> tuple[np.ndarray, np.ndarray]:
+    """The best paths' log probabilities (sequences,), and their rows of the scores (frames,)."""
+    if ergodic.suits(graph, scores):
+        return ergodic.viterbi(graph.matrix(transitions), scores)
+    trellis, sequences = (
+        Trellis(graph.pack, transitions, scores),
+        np.arange(len(scores.offsets) - 1),
+    )
+    states = np.zeros(scores.offsets[-1], np.int32)
+    tally = Tally(np.ones(len(sequences)), _NO_OCCUPANCY, np.zeros(len(graph.bias)), states)
+    totals = trellis.run(trellis.pairs(0 * sequences, sequences, False), True, tally)
+    return totals, trellis.rows[states]
 
 
 def best_paths(
