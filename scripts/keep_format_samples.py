@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from recognizer import HMM, Corpus, Model, Recipe, load_corpus, train
+from recognizer.api.single_fit import VARIANTS
 from recognizer.demo import synthetic_ink, synthetic_speech, write_ink, write_speech
 from recognizer.demo.sounds import synthetic_sound
 from recognizer.hangul.synthesis import synthetic_syllables
@@ -44,6 +45,16 @@ def keep(name: str, model: Model, sample: Path) -> None:
     assert not isinstance(ranking, Exception)
     expected["log_posteriors"] = np.log(ranking.posteriors[:2] + 1e-300).tolist()
     (FOLDER / f"{name}.json").write_text(json.dumps(expected) + "\n")
+
+
+def keep_single_densities() -> None:
+    """Those that no recogniser has."""
+    frames = np.array([[1, 7], [0, 9], [2, 9], [9, 2], [7, 0], [8, 3]], float)
+    for emission in VARIANTS:
+        model = HMM(2, emission=emission).fit(frames)
+        model.save(FOLDER / f"single-{emission}.model")
+        expected = {"frames": frames.tolist(), "score": model.score(frames)}
+        (FOLDER / f"single-{emission}.json").write_text(json.dumps(expected) + "\n")
 
 
 def main() -> None:
@@ -80,6 +91,7 @@ def main() -> None:
     single.save(FOLDER / "single.model")
     expected = {"frames": frames, "score": float(single.score(np.array(frames)))}
     (FOLDER / "single.json").write_text(json.dumps(expected) + "\n")
+    keep_single_densities()
 
 
 if __name__ == "__main__":

@@ -19,8 +19,17 @@ from recognizer.emissions.autoregressive import AutoregressiveMixtures
 START, MOVES = [0.7, 0.3], [[0.9, 0.1], [0.2, 0.8]]
 GIVEN = {"means": [[0.0, 5.0], [4.0, 1.0]], "variances": [[1.0, 0.5], [0.6, 1.5]]}
 LENGTHS = [30, 50] * 8
-MANUAL = (Path(__file__).parent.parent / "docs/reference/hmm.md").read_text(encoding="utf-8")
-TABLE = re.findall(r"^\| `(.*)` \| `(.*)` \|$", MANUAL.split("## From hmmlearn")[1], re.MULTILINE)
+MANUAL = (Path(__file__).parent.parent / "docs/how-to/hmmlearn.md").read_text(encoding="utf-8")
+TABLE = re.findall(r"^\| `([^`]*)` \| `([^`]*)` \|$", MANUAL, re.MULTILINE)
+TABLE += [
+    (f"model.{name}(X, lengths){part}",) * 2
+    for names, parts in [
+        (["score", "predict", "predict_proba", "aic", "bic"], [""]),
+        (["score_samples", "decode"], ["[0]", "[1]"]),
+    ]
+    for name in names
+    for part in parts
+]
 
 
 @pytest.fixture(scope="module")
@@ -42,10 +51,10 @@ def their_gaussians(**options):
 @pytest.mark.parametrize(("theirs", "ours"), TABLE)
 def test_the_table_from_hmmlearn(theirs, ours, data):
     if ".fit(" in theirs:
-        arguments = eval(theirs.split(".fit")[1], {**data})
+        arguments = eval(theirs.split(".fit")[1].replace(")", ",)"), {**data})
         # hmmlearn starts at random, so it gets a few tries.
         name = theirs.split("(")[0]
-        makers = (partial(getattr(peer, name), random_state=seed) for seed in range(3))
+        makers = (partial(getattr(peer, name), n_iter=100, random_state=seed) for seed in range(3))
         best = max(eval(theirs, {**data, name: make}).score(*arguments) for make in makers)
         assert eval(ours, {**data, "HMM": HMM}).score(*arguments) == pytest.approx(best, rel=0.01)
     else:
@@ -72,7 +81,7 @@ def test_fit_starts_from_given_parameters_and_takes_hmmlearns_steps(data):
 )
 def test_the_likelihood_of_a_given_model_never_falls(given):
     model = HMM.from_parameters(START, MOVES, **given, iterations=1)
-    frames = model.sample(300).frames
+    frames = model.sample(300, 0).frames
     scores = [model.score(frames), *(model.fit(frames).score(frames) for _ in range(4))]
     assert scores[1] > scores[0]
     assert np.diff(scores).min() > -0.01
@@ -101,7 +110,7 @@ def test_what_is_ambiguous_or_would_do_nothing_is_refused(data):
     with pytest.raises(UsageError, match="add up to 30, and there are 640"):
         HMM(2).fit(data["X"], [30])
     with pytest.raises(UsageError, match="must end in a final state"):
-        HMM(2, end="any", duration="hsmm")
+        HMM(2, end="any", duration="hsmm").fit(data["X"])
     model = HMM.from_parameters([1, 0], [[0, 1], [0, 0]], final=[0, 1], **GIVEN)
     with pytest.raises(InputError, match="no path of 30 frames"):
         model.fit(data["X"], LENGTHS)

@@ -60,7 +60,7 @@ def test_parameters_are_recovered_from_sampled_data(training, init):
 def test_an_ergodic_chain_is_recovered_from_one_long_sequence():
     moves = np.array([[0.9, 0.1], [0.3, 0.7]])
     truth = HMM.from_parameters([0.5, 0.5], moves, means=[0, 4], variances=[1, 1])
-    model = HMM(2, topology="ergodic").fit([truth.sample(4000).frames])
+    model = HMM(2, topology="ergodic").fit([truth.sample(4000, 0).frames])
     order = model.hmms.emissions.means[:, 0, 0].argsort()
     np.testing.assert_allclose(model.transition_matrix[np.ix_(order, order)], moves, atol=0.03)
 

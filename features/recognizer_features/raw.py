@@ -82,6 +82,10 @@ class RawFrontEnd:
         return None
 
     def extract(self, sample: np.ndarray) -> np.ndarray:
+        return self.checked(sample).copy()
+
+    def checked(self, sample: np.ndarray) -> np.ndarray:
+        """As `extract`, but the result may share the sample's memory."""
         frames = np.asarray(sample).reshape(len(sample), -1)
         if frames.shape[1] != self.dims:
             raise InputError(f"frames have {frames.shape[1]} columns, not {self.dims}")
@@ -90,14 +94,18 @@ class RawFrontEnd:
                 theirs, ours = ", ".join(titles), ", ".join(self.titles)
                 raise InputError(f"the columns are {theirs}, and the model's are {ours}")
             frames = frames[:, [titles.index(title) for title in self.titles]]
-        if (self.alphabet or self.counts) and ((frames < 0).any() or (frames % 1).any()):
+        lowest, highest = float(frames.min()), float(frames.max())
+        floats = frames.dtype.kind == "f"
+        if (self.alphabet or self.counts) and (lowest < 0 or (floats and (frames % 1).any())):
             what = "symbols" if self.alphabet else "counts"
             raise InputError(f"the model reads {what}, which are whole numbers from 0")
         if not self.alphabet:
-            if float(np.abs(frames).max()) > LARGEST_VALUE:
+            if max(-lowest, highest) > LARGEST_VALUE:
                 raise InputError(f"frames hold a value beyond {LARGEST_VALUE:g}")
-            return frames.astype(np.float64)
-        return np.minimum(frames.astype(np.float64), self.alphabet - 1).astype(np.int64)
+            return np.ascontiguousarray(frames, np.float64)
+        if highest >= self.alphabet:
+            frames = np.minimum(frames.astype(np.float64), self.alphabet - 1)
+        return np.ascontiguousarray(frames, np.int64)
 
     def variant(self, sample: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The same frames at another pace, which is all that can be assumed of them."""

@@ -52,7 +52,9 @@ class ContinuousTimeHMM:
         if (sizes := np.resize(sizes, count)).sum() > MOST_PHASES:
             raise UsageError(f"the states may have {MOST_PHASES} phases in all")
         self._chain = ErlangChain(first, jumps, sizes)
-        bank, self._frontend = given_emissions(count, probabilities, means, variances)
+        bank, self._frontend = given_emissions(
+            count, probabilities=probabilities, means=means, variances=variances
+        )
         self._bank = recentring(bank)
 
     @property

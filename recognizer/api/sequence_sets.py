@@ -1,59 +1,92 @@
 """The ways in which people hand a single HMM its sequences."""
 
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from recognizer.core.sequences import Sequences
+from recognizer.corpus import limits
 from recognizer.corpus.kinds import load_as
 from recognizer.errors import InputError, UsageError
+from recognizer_features.raw import RawFrontEnd
 
 
-def cut(X: Any, lengths: ArrayLike | None) -> list[np.ndarray]:
-    """One sequence, or those of these `lengths` that lie end to end in `X`."""
-    if lengths is None:
-        return [load_as("frames", X)]
-    sizes = np.asarray(lengths)
-    if sizes.ndim != 1 or sizes.dtype.kind not in "iu" or not sizes.size or sizes.min() < 1:
-        raise UsageError("lengths must be a list of whole numbers above 0")
-    if sizes.sum() != len(X):
-        raise UsageError(f"the lengths add up to {sizes.sum():,}, and there are {len(X):,} frames")
-    return _loaded(np.split(np.asarray(X), sizes.cumsum()[:-1]))
+class Given(NamedTuple):
+    """Sequences of these `lengths` lie end to end in the `arrays`, which may be the user's own."""
+
+    arrays: list[np.ndarray]
+    lengths: np.ndarray
+
+    def packed(self, frontend: RawFrontEnd) -> Sequences:
+        parts = [frontend.checked(array) for array in self.arrays]
+        frames = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return Sequences(frames, np.append(0, self.lengths.cumsum()))
 
 
-def training_sequences(X: Any, lengths: ArrayLike | None, symbols: bool) -> list[np.ndarray]:
-    """As `cut`, but `X` may also be a list of sequences. `symbols`: the model reads only those."""
-    if hasattr(X, "ndim"):
+def read_sequences(X: Any, lengths: ArrayLike | None, symbols: bool, dims: int = 0) -> Given:
+    """One sequence, a list of them, or those of these `lengths` that lie end to end in `X`.
+
+    The model may read only `symbols`, and may be known to read frames of `dims` columns.
+    """
+    if hasattr(X, "toarray"):
+        raise UsageError("sparse matrices are not supported; give X.toarray()")
+    if hasattr(X, "ndim") or hasattr(X, "__array__"):
         X = np.asanyarray(X)
+        if X.dtype.kind == "c":
+            raise InputError("Complex data not supported: give the parts as columns")
+        if X.shape[1:] == (0,):
+            raise InputError(f"0 feature(s) (shape={X.shape}) while a minimum of 1 is required.")
+        X = X.astype(float) if X.dtype == object and X.ndim == 2 else X
     elif not isinstance(X, str | os.PathLike):
         X = list(X)
-    if lengths is None and not _is_one_sequence(X, symbols):
-        sequences = _loaded(X)
-    else:
-        sequences = cut(X, lengths)
-    if not sequences:
-        raise InputError("there are no sequences to train on")
-    if symbols:
-        # hmmlearn keeps symbols in a column.
-        whole = [each.shape[1:] == (1,) and not (each % 1).any() for each in sequences]
-        if all(whole):
-            return _loaded([each[:, 0].astype(np.int64) for each in sequences])
-    return sequences
+    one = lengths is not None or _is_one_sequence(X, symbols, dims)
+    arrays = [load_sequence(each) for each in ([X] if one else X)]
+    if not arrays:
+        raise InputError("there are no sequences")
+    sizes = np.array([len(array) for array in arrays]) if lengths is None else np.asarray(lengths)
+    if sizes.ndim != 1 or sizes.dtype.kind not in "iu" or not sizes.size or sizes.min() < 1:
+        raise UsageError("lengths must be a list of whole numbers above 0")
+    if one and sizes.sum() != (frames := len(arrays[0])):
+        raise UsageError(f"the lengths add up to {sizes.sum():,}, and there are {frames:,} frames")
+    # hmmlearn keeps symbols in a column.
+    if symbols and all(each.shape[1:] == (1,) and not (each % 1).any() for each in arrays):
+        arrays = [load_sequence(each[:, 0].astype(np.int64)) for each in arrays]
+    return Given(arrays, sizes.astype(np.int64))
 
 
-def _is_one_sequence(X: Any, symbols: bool) -> bool:
+def load_sequence(sequence: Any) -> np.ndarray:
+    """As a corpus loads it, but one that is in memory already may have any length."""
+    if not isinstance(sequence, np.ndarray | list | tuple):
+        return load_as("frames", sequence)
+    if getattr(sequence, "ndim", 1) == 0 or len(sequence) <= limits.FRAMES:
+        return load_as("frames", sequence)
+    array = np.asarray(sequence)
+    for start in range(0, len(array), limits.FRAMES):
+        try:
+            part = load_as("frames", array[start : start + limits.FRAMES])
+        except InputError as error:
+            raise InputError(f"after frame {start:,}: {error}" if start else error) from None
+    return array.reshape(len(array), *part.shape[1:]).astype(part.dtype, copy=False)
+
+
+def _is_one_sequence(X: Any, symbols: bool, dims: int) -> bool:
     if isinstance(X, str | os.PathLike):
         return True
-    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
+    if isinstance(X, np.ndarray) and X.dtype != object:
         # A frame has only one symbol, so wider rows of them are sequences.
         return X.ndim < 2 or (X.ndim == 2 and not (symbols and X.shape[1] > 1))
     if not len(X) or _is_number(X[0]):
         return bool(len(X))
+    if dims > 1:
+        return np.ndim(X[0]) == 1
+    if dims and all(np.shape(row) == (1,) for row in X):
+        return True
     rows = len(X) > 1 and all(isinstance(row, list | tuple) and len(row) == len(X[0]) for row in X)
     if not (rows and X[0] and _is_number(X[0][0])):
         return False
-    if len(X[0]) > 1 and any(isinstance(value, float) for row in X for value in row):
+    if not dims and len(X[0]) > 1 and any(isinstance(value, float) for row in X for value in row):
         raise UsageError(
             f"these {len(X):,} lists of {len(X[0]):,} numbers may be frames or sequences: give one "
             "(frames, dims) array, or a list of arrays"
@@ -62,8 +95,4 @@ def _is_one_sequence(X: Any, symbols: bool) -> bool:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float | np.number)
-
-
-def _loaded(sequences: Any) -> list[np.ndarray]:
-    return [load_as("frames", sequence) for sequence in sequences]
+    return isinstance(value, int | float | np.number | np.bool_)

@@ -1,50 +1,61 @@
 """One hidden Markov model by itself, over frames or symbols exactly as they are given."""
 
+import math
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
 
-from recognizer.api.sequence_sets import cut, training_sequences
+from recognizer.api.sequence_sets import read_sequences
+from recognizer.api.single_fit import PLAIN, VARIANTS, Settings, fit_afresh, resume
+from recognizer.api.single_start import alone
+from recognizer.core.bank import Scores
 from recognizer.core.sequences import Sequences
-from recognizer.emissions import FAMILIES
+from recognizer.emissions import FAMILIES, Family
 from recognizer.emissions.given import given_emissions
 from recognizer.errors import InputError, UsageError
-from recognizer.hmm.graph import OUTSIDE, Graph, GraphPack
-from recognizer.hmm.hmm_set import ClassGraphs, HmmSet
-from recognizer.hmm.inference import Alignment, align, log_likelihoods
-from recognizer.hmm.sampling import sample_path
+from recognizer.hmm.chain import ends_anywhere, free_moves, stationary
+from recognizer.hmm.graph import Graph
+from recognizer.hmm.hmm_set import HmmSet
+from recognizer.hmm.inference import align, best_rows, log_likelihoods
+from recognizer.hmm.sampling import sample_chain, sample_path
 from recognizer.hmm.topology import from_matrix
-from recognizer.hmm.transitions import CERTAIN, TransitionBuilder
+from recognizer.hmm.transitions import TransitionBuilder
 from recognizer.hmm.tuples import likeliest_tuples
 from recognizer.modalities.defaults import DEFAULTS
-from recognizer.modalities.planning import complete
-from recognizer.modalities.survey import Survey
 from recognizer.model.history import Stage
 from recognizer.model.parameters import Parameters
-from recognizer.recipe import Recipe
-from recognizer.runtime.workers import Workers, working
+from recognizer.recipe import OPTIONS, Recipe
+from recognizer.runtime.workers import working
 from recognizer.storage.model_file import read_model, write_model
-from recognizer.training.examples import Examples, encoded
 from recognizer.training.job import Job, Trained
-from recognizer.training.plan import whole_words
-from recognizer.training.reestimation.narrowing import iterate_recentred, narrow
-from recognizer.training.stages import fit_likelihood
 from recognizer_features.base.stored import stored
-from recognizer_features.frontend import FrontEnd
 from recognizer_features.pipeline import FeaturePipeline
+from recognizer_features.raw import RawFrontEnd
 
-# One model is a tool for statistics, so its estimates stay close to plain maximum likelihood.
-_PLAIN = {"mixtures": 1, "shrinkage": 0.01, "variance_floor": 1e-4, "tolerance": 1e-5}
 # How many frames each way of decoding decides at once; 0 is all.
 _TUPLES = {"viterbi": 0, "posterior": 1, "pairs": 2, "triples": 3}
+# What `from_parameters` calls the attributes that it names otherwise.
+_ARGUMENTS = {"start_probabilities": "start", "transition_matrix": "transitions"}
+_UNFITTED = "the model has no parameters yet: call fit"
+
+Seed = int | np.random.Generator | np.random.RandomState | None
 
 
 class Decoded(NamedTuple):
     log_probability: float
     states: np.ndarray  # (frames,)
+
+
+class Scored(NamedTuple):
+    log_probability: float
+    posteriors: np.ndarray  # (frames, states)
 
 
 class Drawn(NamedTuple):
@@ -57,36 +68,44 @@ class Drawn(NamedTuple):
 class _Fitted:
     hmms: HmmSet
     recipe: Recipe  # with every choice made
-    frontend: FrontEnd
+    frontend: RawFrontEnd
     closed_alphabet: bool = False  # no last symbol stands for those that training never saw
     history: tuple[Stage, ...] = ()
 
 
-class HMM:
+class _NotFittedError(UsageError, NotFittedError):
+    pass
+
+
+class HMM(BaseEstimator):
     """A model of sequences: each is (frames, dims) numbers, or (frames,) whole-number symbols.
 
     `options` are fields of a `Recipe`, such as `emission`, `mixtures`, `topology` and `duration`.
-    Sequences `end` by a learned exit from a "final" state, or in "any" state at no cost.
+    Sequences `end` by a learned exit from a "final" state, or in "any" state at no cost. What is
+    left None is chosen by the data. `fit` keeps the best of its `restarts`, `jobs` at a time.
     The arrays of `parameters`, such as `means` and `transition_matrix`, are attributes too.
 
-    >>> HMM(2).fit([[0, 0, 1, 1]]).decode([0, 1, 1]).states.tolist()
+    >>> HMM(2).fit([[0, 0, 1, 1]]).predict([0, 1, 1]).tolist()
     [0, 1, 1]
     """
 
     _fitted: _Fitted | None = None
-    _resumes = False  # whether `fit` starts from the parameters that it has
+    _origin: _Fitted | None = None  # what it was given or loaded with; `fit` then carries on
 
     def __init__(
-        self, states: int | str = "auto", *, end: str = "final", seed: int = 0, **options: Any
+        self,
+        states: int | str = "auto",
+        *,
+        end: str | None = None,
+        restarts: int = 1,
+        fixed: Collection[str] = (),
+        seed: int | np.random.RandomState | None = 0,
+        jobs: int | None = 1,
+        **options: Any,
     ) -> None:
-        self.recipe = Recipe.of("auto", states=states, **options).filled(iterations=100, **_PLAIN)
-        self.end, self.seed = end, seed
-        if end not in ("final", "any"):
-            raise UsageError(f"the end is final or any, not {end!r}")
-        plain = {"duration": (None, "none"), "order": (None, 1), "emit_on": (None, "states")}
-        for name, values in plain.items():
-            if end == "any" and (value := getattr(self.recipe, name)) not in values:
-                raise UsageError(f"a model with {name}={value!r} must end in a final state")
+        # They are kept apart, since `states` and `end` also say what `fit` chose.
+        own = {"end": end, "restarts": restarts, "fixed": fixed, "seed": seed, "jobs": jobs}
+        self._params = {"states": states, **own, **options}
 
     @classmethod
     def from_parameters(
@@ -95,19 +114,28 @@ class HMM:
         transitions: ArrayLike,
         *,
         probabilities: ArrayLike | None = None,
+        trials: int | None = None,
+        rates: ArrayLike | None = None,
         means: ArrayLike | None = None,
         variances: ArrayLike | None = None,
+        covariances: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
         final: ArrayLike | None = None,
+        fixed: Collection[str] = (),
         training: str | None = None,
         iterations: int | None = None,
         tolerance: float | None = None,
     ) -> Self:
         """A model with `start` (states,) and `transitions` (states, states) probabilities.
 
-        States emit symbols by `probabilities` (states, alphabet), or Gaussian frames by `means` and
-        `variances` (states, dims). A row of `transitions` and its `final` (states,) sum to 1;
-        without `final`, a sequence may stop anywhere, at no cost. `fit` starts from this model and
-        uses no prior, so the likelihood cannot fall.
+        States emit symbols by `probabilities` (states, alphabet), or counts of so many `trials` by
+        them; Poisson counts at `rates` (states, dims); or Gaussian frames around `means` (states,
+        dims). Those have `variances`, (states, dims) or (states,), or `covariances`, (states, dims,
+        dims) or (dims, dims). `weights` (states, components) give each an axis after the states'.
+
+        A row of `transitions` and its `final` (states,) sum to 1; without `final`, a sequence may
+        stop anywhere, at no cost. `fit` starts from this model, and changes all but the arguments
+        that are named in `fixed`. It uses no prior, so the likelihood cannot fall.
         """
         first, moves = np.asarray(start, float), np.asarray(transitions, float)
         count = len(moves)
@@ -119,14 +147,21 @@ class HMM:
             raise UsageError("start, and each row of transitions with its final, must sum to 1")
         table = TransitionBuilder()
         graph = from_matrix(first, moves, None if final is None else last, table)
-        emissions, frontend = given_emissions(count, probabilities, means, variances)
-        hmms = HmmSet(_alone(graph), replace(table.build(), pseudocount=0.0), emissions)
+        gaussian = {"means": means, "variances": variances, "covariances": covariances}
+        counted = {"probabilities": probabilities, "trials": trials, "rates": rates}
+        bank, frontend = given_emissions(count, **gaussian, **counted, weights=weights)
+        hmms = HmmSet(alone(graph), replace(table.build(), pseudocount=0.0), bank)
 
-        emission = "discrete" if frontend.alphabet else "gmm"
-        recipe = cls(
-            count, emission=emission, training=training, iterations=iterations, tolerance=tolerance
-        ).recipe
-        return cls._resuming(_Fitted(hmms, recipe.filled(**DEFAULTS), frontend, True))
+        recipe = Recipe.of(
+            states=count,
+            emission=next(name for name, family in FAMILIES.items() if isinstance(bank, family)),
+            mixtures=1 if weights is None else np.size(weights) // count,
+            training=training,
+            iterations=iterations,
+            tolerance=tolerance,
+        )
+        recipe = recipe.filled(**PLAIN).filled(**DEFAULTS)
+        return cls._resuming(_Fitted(hmms, recipe, frontend, True)).set_params(fixed=fixed)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -136,14 +171,113 @@ class HMM:
     def save(self, path: str | Path) -> None:
         write_model(self._model, Path(path))
 
-    def fit(self, X: Any, lengths: ArrayLike | None = None, *, jobs: int | None = 1) -> Self:
-        """Train on a list of sequences, on one array, or on those of `lengths` end to end in it."""
-        family = FAMILIES.get(self.recipe.emission)
-        sequences = training_sequences(X, lengths, bool(family and family.reads == "symbols"))
-        with working(jobs) as workers:
-            fit = self._resumed if self._resumes else self._started
-            self._fitted = fit(sequences, workers)
+    def fit(
+        self, X: Any, y: Any = None, *, lengths: ArrayLike | None = None, jobs: int | None = 0
+    ) -> Self:
+        """Train on a list of sequences, on one array, or on those of `lengths` end to end in it.
+
+        The lengths may also come second, as in hmmlearn. Labels there, from scikit-learn, are
+        ignored. `jobs` takes the place of the model's own.
+        """
+        settings, lengths = self._settings(), _lengths(X, y, lengths)
+        with working(self.jobs if jobs == 0 else jobs) as workers:
+            if self._origin is None:
+                if self.fixed:
+                    raise UsageError("what is to stay fixed must be given: use HMM.from_parameters")
+                family = FAMILIES.get(settings.recipe.emission)
+                given = read_sequences(X, lengths, bool(family and family.reads == "symbols"))
+                trained, recipe, frontend = fit_afresh(settings, given, workers)
+                self._fitted = _Fitted(trained.hmms, recipe, frontend, history=trained.history)
+                return self
+            model, packed = self._model, self._packed(X, lengths)
+            # Training would stretch such a sequence, or count it as nothing.
+            _check_paths(self._forward(packed), packed.lengths)
+            job = Job(settings.recipe, ("model",), FeaturePipeline(model.frontend), workers, 0)
+            trained = resume(job, Trained(model.hmms, model.history), packed, self._fixed())
+            self._fitted = replace(model, hmms=trained.hmms, history=trained.history)
         return self
+
+    def score(self, X: Any, y: Any = None, *, lengths: ArrayLike | None = None) -> float:
+        """The log probability of all the sequences, which are given as to `fit`.
+
+        It is -inf if no path has a sequence's length, or can emit its symbols.
+        """
+        return float(self._forward(self._packed(X, _lengths(X, y, lengths))).sum())
+
+    def aic(self, X: Any, lengths: ArrayLike | None = None) -> float:
+        """Akaike's information criterion; lower is better."""
+        return 2 * self.free_parameters - 2 * self.score(X, lengths=lengths)
+
+    def bic(self, X: Any, lengths: ArrayLike | None = None) -> float:
+        """The Bayesian information criterion, with each frame as a sample; lower is better."""
+        packed = self._packed(X, lengths)
+        penalty = self.free_parameters * math.log(len(packed.frames))
+        return penalty - 2 * float(self._forward(packed).sum())
+
+    def decode(
+        self, X: Any, method: str = "viterbi", *, lengths: ArrayLike | None = None
+    ) -> Decoded:
+        """The best path; or the likeliest states of each frame ("posterior"), or of "pairs" or
+        "triples" of frames. Those need not form a path, and come with the sequence's probability.
+        """
+        if lengths is None and not isinstance(method, str):  # hmmlearn has the lengths there
+            method, lengths = "viterbi", method
+        if not isinstance(method, str) or method not in _TUPLES:
+            raise UsageError(f"the method is one of {', '.join(_TUPLES)}, not {method!r}")
+        scores, size = self._scores(self._packed(X, lengths)), _TUPLES[method]
+        graph, transitions = self.graph, self.hmms.transitions
+        if not size:
+            totals, states = best_rows(graph, transitions, scores)
+            _check_paths(totals, np.diff(scores.offsets))
+            return Decoded(float(totals.sum()), states)
+        total, posteriors = self._scored(scores)
+        if size == 1:
+            return Decoded(total, posteriors.argmax(axis=1))
+        parts = np.split(scores.values, scores.offsets[1:-1], axis=1)
+        return Decoded(
+            total, np.hstack([likeliest_tuples(graph, transitions, p, size) for p in parts])
+        )
+
+    def predict(self, X: Any, lengths: ArrayLike | None = None) -> np.ndarray:
+        """The states of the best path, (frames,)."""
+        return self.decode(X, lengths=lengths).states
+
+    def predict_proba(self, X: Any, lengths: ArrayLike | None = None) -> np.ndarray:
+        """The probability of each state at each frame, (frames, states)."""
+        return self.score_samples(X, lengths).posteriors
+
+    posteriors = predict_proba
+
+    def score_samples(self, X: Any, lengths: ArrayLike | None = None) -> Scored:
+        """`score` and `predict_proba` together, as in hmmlearn."""
+        return self._scored(self._scores(self._packed(X, lengths)))
+
+    def sample(self, length: int | None = None, seed: Seed = None) -> Drawn:
+        """A sequence of exactly `length` frames, or of as many as the model's walk takes."""
+        rng, graph, transitions = _generator(seed), self.graph, self.hmms.transitions
+        if length is not None:
+            _check_count("the length", length)
+        if not ends_anywhere(graph):
+            path = sample_path(graph, transitions, rng, length)
+        elif length is None:
+            raise UsageError("a model with no final probabilities needs a length")
+        else:
+            path = sample_chain(graph.matrix(transitions), rng, length)
+        frames = self.hmms.emissions.sample(graph.densities[path], rng)
+        states = np.searchsorted(graph.used_densities, graph.densities)[path]
+        return Drawn(frames[:, 0] if self._model.frontend.alphabet else frames, states)
+
+    def distance(
+        self, other: "HMM", length: int | None = None, draws: int = 20, seed: int = 0
+    ) -> float:
+        """Juang and Rabiner's symmetric distance: what each loses on the other's draws, a frame."""
+        _check_count("draws", draws)
+        rng, losses = np.random.default_rng(seed), []
+        for source, rival in (self, other), (other, self):
+            drawn = [source.sample(length, rng).frames for _ in range(draws)]
+            loss = sum(source.score(frames) - rival.score(frames) for frames in drawn)
+            losses.append(loss / sum(map(len, drawn)))
+        return sum(losses) / 2
 
     @property
     def hmms(self) -> HmmSet:
@@ -158,8 +292,20 @@ class HMM:
         return self.hmms.graphs[0]
 
     @property
-    def states(self) -> int:
-        return len(self.graph.used_densities)
+    def states(self) -> Any:
+        """Their number; before `fit`, what was asked for."""
+        return len(self.graph.used_densities) if self._fitted else self._params["states"]
+
+    @property
+    def end(self) -> str | None:
+        if self._fitted is None:
+            return self._params["end"]
+        return "any" if ends_anywhere(self.graph) else "final"
+
+    @property
+    def recipe(self) -> Recipe:
+        """After `fit`, with every choice made."""
+        return self._fitted.recipe if self._fitted else self._settings().recipe
 
     @property
     def parameters(self) -> Parameters:
@@ -167,152 +313,150 @@ class HMM:
         pipeline, mixtures = FeaturePipeline(model.frontend), model.recipe.mixtures
         return Parameters.of(model.hmms, graph, graph.used_densities, pipeline, mixtures)
 
-    def __getattr__(self, name: str) -> np.ndarray:
-        if self._fitted is None:
-            raise AttributeError(f"there is no {name!r}; if it is a parameter, call fit first")
+    @property
+    def free_parameters(self) -> int:
+        """How many numbers `fit` chooses. Moves that are impossible or `fixed` are not counted."""
+        model, bank = self._model, self.hmms.emissions
+        assert isinstance(bank, Family)
+        counts = free_moves(self.graph, model.hmms.transitions) | bank.free_parameters()
+        if model.frontend.alphabet and not model.closed_alphabet:
+            counts["probabilities"] -= len(bank)
+        return int(sum(count for name, count in counts.items() if name not in self._fixed()))
+
+    @property
+    def stationary_distribution(self) -> np.ndarray:
+        """(states,) each one's share of the frames of a sequence that never ends."""
+        shares = stationary(self.graph.matrix(self.hmms.transitions))
+        return np.bincount(self.parameters.node_states, shares)
+
+    @property
+    def n_features_in_(self) -> int:
+        return self._model.frontend.dims
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return dict(self._params)
+
+    def set_params(self, **params: Any) -> Self:
+        if unknown := params.keys() - self._params.keys() - OPTIONS.keys():
+            raise UsageError(f"an HMM has no option {min(unknown)!r}")
+        self._params = self._params | params
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._fitted is not None
+
+    def __sklearn_clone__(self) -> Self:
+        """A clone forgets what `fit` learned, but not the parameters that were given."""
+        twin = super().__sklearn_clone__()
+        twin._fitted = twin._origin = self._origin
+        return twin
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") and name != "_model":
+            raise AttributeError(name)
+        if name in self._params or name in OPTIONS:
+            return self._params.get(name)
+        if self._fitted is None:  # Python comes here too when a property raises this error.
+            raise _NotFittedError(_UNFITTED)
         return getattr(self.parameters, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        # hmmlearn's users assign parameters, which here would change nothing in the model.
-        if not name.startswith("_") and name not in ("recipe", "end", "seed"):
+        if name.startswith("_"):
+            super().__setattr__(name, value)
+        elif name in self._params or name in OPTIONS:
+            self.set_params(**{name: value})
+        else:
+            # hmmlearn's users assign parameters, which here would change nothing in the model.
             raise AttributeError(f"{name!r} cannot be set; use HMM.from_parameters")
-        super().__setattr__(name, value)
-
-    def score(self, sequence: ArrayLike, lengths: ArrayLike | None = None) -> float:
-        """The log probability of `sequence`, or of those of `lengths` that lie end to end in it.
-
-        It is -inf if no path has a sequence's length, or can emit its symbols.
-        """
-        return float(self._forward(self._packed(cut(sequence, lengths))).sum())
-
-    def decode(
-        self, sequence: ArrayLike, method: str = "viterbi", *, lengths: ArrayLike | None = None
-    ) -> Decoded:
-        """The best path; or the likeliest states of each frame ("posterior"), or of "pairs" or
-        "triples" of frames. Those need not form a path, and come with the sequence's probability.
-        """
-        if not isinstance(method, str) or method not in _TUPLES:
-            raise UsageError(f"the method is one of {', '.join(_TUPLES)}, not {method!r}")
-        sequences, size, graph, hmms = (
-            cut(sequence, lengths),
-            _TUPLES[method],
-            self.graph,
-            self.hmms,
-        )
-        alignment = self._align(sequences, best_path=not size)
-        states = alignment.occupancy.argmax(axis=0)
-        if size > 1:
-            scores = hmms.emissions.score(self._packed(sequences), graph.used_densities)
-            parts = np.split(scores.values, scores.offsets[1:-1], axis=1)
-            states = np.hstack([likeliest_tuples(graph, hmms.transitions, p, size) for p in parts])
-        return Decoded(float(alignment.log_likelihoods.sum()), states)
-
-    def posteriors(self, sequence: ArrayLike, lengths: ArrayLike | None = None) -> np.ndarray:
-        """The probability of each state at each frame, (frames, states)."""
-        return self._align(cut(sequence, lengths), best_path=False).occupancy.T
-
-    def sample(self, length: int | None = None, seed: int | np.random.Generator = 0) -> Drawn:
-        """A sequence of exactly `length` frames, or of as many as the model's walk takes."""
-        rng, graph = np.random.default_rng(seed), self.graph
-        if length is None and _ends_anywhere(graph):
-            raise UsageError("a model with no final probabilities needs a length")
-        densities = graph.densities[sample_path(graph, self.hmms.transitions, rng, length)]
-        frames = self.hmms.emissions.sample(densities, rng)
-        states = np.searchsorted(graph.used_densities, densities)
-        return Drawn(frames[:, 0] if self._model.frontend.alphabet else frames, states)
-
-    def distance(
-        self, other: "HMM", length: int | None = None, draws: int = 20, seed: int = 0
-    ) -> float:
-        """Juang and Rabiner's symmetric distance: what each loses on the other's draws, a frame."""
-        rng, losses = np.random.default_rng(seed), []
-        for source, rival in (self, other), (other, self):
-            drawn = [source.sample(length, rng).frames for _ in range(draws)]
-            loss = sum(source.score(frames) - rival.score(frames) for frames in drawn)
-            losses.append(loss / sum(map(len, drawn)))
-        return sum(losses) / 2
 
     @property
     def _model(self) -> _Fitted:
         if self._fitted is None:
-            raise UsageError("the model has no parameters yet: call fit")
+            raise _NotFittedError(_UNFITTED)
         return self._fitted
 
     @classmethod
     def _resuming(cls, fitted: _Fitted) -> Self:
-        model = cls(end="any" if _ends_anywhere(fitted.hmms.graphs[0]) else "final")
-        model.recipe, model._fitted, model._resumes = fitted.recipe, fitted, True
+        model = cls(fitted.recipe.states)
+        model._fitted = model._origin = fitted
         return model
 
-    def _started(self, sequences: list[np.ndarray], workers: Workers) -> _Fitted:
-        count = len(sequences)
-        survey = Survey("frames", sequences, np.array([count]), 0, np.zeros(count))
-        recipe, frontend = complete(self.recipe, survey)
-        if FAMILIES[recipe.emission].reads == "symbols" and not frontend.alphabet:
-            raise UsageError("a discrete model reads symbols; make them with a Quantiser")
-        if frontend.alphabet and recipe.topology == "ergodic" and self.recipe.init is None:
-            # No two symbols are nearer than others, so clusters of them would be arbitrary, and
-            # Baum-Welch seldom undoes so sharp a start.
-            recipe = replace(recipe, init="random")
-        job = Job(recipe, ("model",), FeaturePipeline(frontend), workers, self.seed)
-        packed = Sequences.pack(map(frontend.extract, sequences))
-        examples = encoded(Examples.whole(packed), job.pipeline)
-        start = whole_words(job, examples)
-        if self.end == "any":
-            start = start._replace(hmms=_ending_anywhere(start.hmms))
-        trained = fit_likelihood(job, examples, start)
-        if recipe.variance_floor == _PLAIN["variance_floor"]:  # Any other is the user's choice.
-            trained = narrow(job, trained, list(examples.shards()))
-        return _Fitted(trained.hmms, recipe, frontend, history=trained.history)
+    def _settings(self) -> Settings:
+        options = self.get_params()
+        end, restarts, seed, *_ = map(options.pop, ("end", "restarts", "seed", "fixed", "jobs"))
+        _check_count("restarts", restarts)
+        if end not in (None, "final", "any"):
+            raise UsageError(f"the end is final or any, not {end!r}")
+        variant = None
+        if (emission := options.get("emission")) in VARIANTS:
+            options["emission"], variant = VARIANTS[emission]
+        recipe = Recipe.of(self._origin.recipe if self._origin else "auto", **options)
+        if self._origin:
+            changed = dict(recipe.choices().items() - self._origin.recipe.choices().items())
+            idle = changed.keys() - {"training", "iterations", "tolerance"}
+            idle |= {"end"} if end not in (None, self.end) else set()
+            idle |= {"emission"} if variant and type(self.hmms.emissions) is not variant else set()
+            idle |= {"restarts"} if restarts > 1 else set()
+            if idle:
+                raise UsageError(f"{min(idle)} cannot be set: fit carries on from this model")
+        seed = seed if isinstance(seed, Integral) else _generator(seed).integers(2**32)
+        return Settings(recipe, variant, end, restarts, int(seed))
 
-    def _resumed(self, sequences: list[np.ndarray], workers: Workers) -> _Fitted:
-        model = self._model
-        job = Job(model.recipe, ("model",), FeaturePipeline(model.frontend), workers, self.seed)
-        shards = list(encoded(Examples.whole(self._packed(sequences)), job.pipeline).shards())
-        # Training would stretch such a sequence, or count it as nothing.
-        for _, packed in shards:
-            _check_paths(self._forward(packed), packed)
-        earlier = Trained(model.hmms, model.history)
-        trained = iterate_recentred(job, earlier, shards, model.recipe.training)
-        return replace(model, hmms=trained.hmms, history=trained.history)
+    def _fixed(self) -> set[str]:
+        given = [self.fixed] if isinstance(self.fixed, str) else self.fixed
+        names = {_ARGUMENTS.get(name, name) for name in given}
+        known = ["start", "transitions", *self.hmms.emissions.parameters()]
+        if unknown := names - {*known}:
+            raise UsageError(f"{min(unknown)!r} cannot be fixed; the model has {', '.join(known)}")
+        return names
 
-    def _packed(self, sequences: list[np.ndarray]) -> Sequences:
+    def _packed(self, X: Any, lengths: ArrayLike | None) -> Sequences:
         model = self._model
-        alphabet = model.frontend.alphabet
-        if alphabet and model.closed_alphabet and max(map(np.max, sequences)) >= alphabet:
+        alphabet, dims = model.frontend.alphabet, model.frontend.dims
+        given = read_sequences(X, lengths, bool(alphabet), dims)
+        if (width := given.arrays[0][0].size) != dims:
+            # In scikit-learn's words.
+            message = f"X has {width} features, but HMM is expecting {dims} features as input"
+            raise InputError(f"{message}. Reshape your data to (frames, {dims})")
+        if alphabet and model.closed_alphabet and max(map(np.max, given.arrays)) >= alphabet:
             raise InputError(f"symbols must be between 0 and {alphabet - 1}")
-        return Sequences.pack(map(model.frontend.extract, sequences))
+        return given.packed(model.frontend)
+
+    def _scores(self, packed: Sequences) -> Scores:
+        scores = self.hmms.emissions.score(packed, self.graph.used_densities)
+        return replace(scores, detail=None)
 
     def _forward(self, packed: Sequences) -> np.ndarray:
-        scores = self.hmms.emissions.score(packed, self.graph.used_densities)
+        scores = self._scores(packed)
         return log_likelihoods(self.graph, self.hmms.transitions, scores, stretch=False)
 
-    def _align(self, sequences: list[np.ndarray], best_path: bool) -> Alignment:
-        graph, packed = self.graph, self._packed(sequences)
-        scores = self.hmms.emissions.score(packed, graph.used_densities)
-        alignment = align(graph, self.hmms.transitions, scores, best_path=best_path, stretch=False)
-        _check_paths(alignment.log_likelihoods, packed)
-        return alignment
+    def _scored(self, scores: Scores) -> Scored:
+        alignment = align(self.graph, self.hmms.transitions, scores, stretch=False)
+        _check_paths(alignment.log_likelihoods, np.diff(scores.offsets))
+        return Scored(float(alignment.log_likelihoods.sum()), alignment.occupancy.T)
 
 
-def _check_paths(scores: np.ndarray, packed: Sequences) -> None:
+def _lengths(X: Any, second: Any, lengths: ArrayLike | None) -> ArrayLike | None:
+    """scikit-learn's labels are one for each row of `X`. Lengths are fewer, unless all are 1."""
+    if second is None or lengths is not None:
+        return lengths
+    values, listed = np.asarray(second), isinstance(X, list | tuple)
+    labels = values.shape[:1] == ((len(X),) if listed else np.shape(X)[:1])
+    ones = values.dtype.kind in "iu" and (values == 1).all() and not listed
+    return None if labels and not ones else second
+
+
+def _generator(seed: Seed) -> np.random.Generator:
+    if isinstance(seed, np.random.RandomState):
+        seed = seed.randint(2**31)
+    return np.random.default_rng(seed)
+
+
+def _check_count(name: str, count: Any) -> None:
+    if not isinstance(count, Integral) or int(count) < 1:
+        raise UsageError(f"{name} must be a whole number above 0, not {count!r}")
+
+
+def _check_paths(scores: np.ndarray, lengths: np.ndarray) -> None:
     if scores.min() == -np.inf:
-        raise InputError(
-            f"the model has no path of {packed.lengths[scores.argmin()]} frames like these"
-        )
-
-
-def _alone(graph: Graph) -> ClassGraphs:
-    return ClassGraphs(GraphPack.of([graph]))
-
-
-def _ends_anywhere(graph: Graph) -> bool:
-    return bool((graph.ties[graph.targets == OUTSIDE] == CERTAIN).all())
-
-
-def _ending_anywhere(hmms: HmmSet) -> HmmSet:
-    """The same model without its exits, so that each row of its transitions sums to 1."""
-    graph, table = hmms.graphs[0], TransitionBuilder()
-    matrix = graph.matrix(hmms.transitions)
-    free = from_matrix(matrix[OUTSIDE, :OUTSIDE], matrix[:OUTSIDE, :OUTSIDE], None, table)
-    return HmmSet(_alone(replace(free, densities=graph.densities)), table.build(), hmms.emissions)
+        raise InputError(f"the model has no path of {lengths[scores.argmin()]} frames like these")

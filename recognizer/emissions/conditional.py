@@ -115,6 +115,10 @@ class ConditionalMixtures(ExponentialMixtures):
         offsets = _SPLIT_OFFSET * sides[:, None] * np.sqrt(fit.variance)
         return fit._replace(mean=fit.mean + offsets).moments
 
+    def free_parameters(self) -> dict[str, int]:
+        """The means and the previous means make one intercept."""
+        return super().free_parameters() | {"previous_means": 0}
+
     def _described(self, moments: np.ndarray) -> dict[str, np.ndarray]:
         fit = _Regression.of(moments)
         return {

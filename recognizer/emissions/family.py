@@ -1,6 +1,7 @@
 """What a kind of density says of itself, so that no other package need know the kinds."""
 
 from abc import abstractmethod
+from collections.abc import Collection
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,8 +10,11 @@ from recognizer.core.bank import Counts, Emissions, ScoreRange
 from recognizer.emissions.conjugate import ConjugatePrior
 from recognizer.emissions.extended_baum_welch import TINY, mixture_step, table_step
 from recognizer.emissions.reduced_gradient import reduced_table_step
+from recognizer.errors import UsageError
 from recognizer.recipe import Recipe
 from recognizer_features.pipeline import FeaturePipeline
+
+_CONSTRAINED = ("weights", "probabilities", "filters")
 
 
 class Family(Emissions):
@@ -79,6 +83,25 @@ class Family(Emissions):
             moments += gains - frames * moments
             rows = moments * reduced_table_step(weights[..., 0], frames[..., 0])[..., None]
         return self._keeping_spread(self.reestimate(Counts(rows, own.shared), smooth=False))
+
+    def reestimate_except(self, counts: Counts, fixed: Collection[str]) -> Self:
+        """`reestimate` of all but the `fixed` entries of `parameters`, and given those."""
+        if fixed and {*fixed} != self.parameters().keys():
+            raise UsageError(
+                f"this density cannot keep only its {' and '.join(sorted(fixed))} fixed"
+            )
+        return self if fixed else self.reestimate(counts)
+
+    def free_parameters(self) -> dict[str, int]:
+        """How many numbers training chooses in each of the `parameters`."""
+        arrays, counts = self.parameters(), {}
+        alive = arrays.get("weights", np.ones(1)) > 0
+        for name, array in arrays.items():
+            rows = array[alive] if name != "weights" and "weights" in arrays else array
+            # A row that sums to 1, or a filter that starts with 1, has one number less to choose.
+            bound = len(rows.reshape(-1, rows.shape[-1])) * (name in _CONSTRAINED)
+            counts[name] = int(alive.sum() if name == "weights" else rows.size) - bound
+        return counts
 
     def _keeping_spread(self, moved: Self) -> Self:
         """`moved` with this bank's variances, which would learn the training samples by heart."""

@@ -1,5 +1,6 @@
 """Mixtures of Gaussians with full covariance."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from recognizer.core.bank import Counts
 from recognizer.emissions.exponential import ExponentialMixtures
+from recognizer.emissions.mixture import UNSEEN
 from recognizer.errors import UsageError
 from recognizer.recipe import Recipe
 from recognizer_features import scaling
@@ -86,6 +88,21 @@ class FullGaussianMixtures(ExponentialMixtures):
         shift = new[..., rows] * new[..., columns] - old[..., rows] * old[..., columns]
         return replace(moved, moments=self.moments + shift)
 
+    def reestimate_except(self, counts: Counts, fixed: Collection[str]) -> Self:
+        if "means" in fixed:
+            # The statistics of frames that scatter about the old means as these do.
+            frames, seen = counts.rows[..., -1:], counts.rows[..., -1] > UNSEEN
+            means, scatters = self.gaussians(counts.rows[seen] / frames[seen])
+            old, rows = self.gaussians(self.moments[seen])[0], counts.rows.copy()
+            rows[seen] = frames[seen] * moments_of(old, scatters + _outer(means - old))
+            counts = Counts(rows)
+        moved = super().reestimate_except(counts, {"weights"} & {*fixed})
+        return self._keeping_spread(moved) if "covariances" in fixed else moved
+
+    def free_parameters(self) -> dict[str, int]:
+        components, dims = int((self.weights > 0).sum()), len(self.centre)
+        return super().free_parameters() | {"covariances": components * dims * (dims + 1) // 2}
+
     def _statistics(self, frames: np.ndarray) -> np.ndarray:
         size = len(self.centre) + 1
         points = np.ones((len(frames), size), precision_of(frames))
@@ -108,7 +125,7 @@ class FullGaussianMixtures(ExponentialMixtures):
         means, scatter = self.gaussians(sums / frames)
         variances, axes = np.linalg.eigh(scatter)
         variances = ((frames * variances + shrinkage) / (frames + shrinkage)).clip(self.floor)
-        return _moments(means, (axes * variances[:, None]) @ axes.mT)
+        return moments_of(means, (axes * variances[:, None]) @ axes.mT)
 
     def _closeness(self, moments: np.ndarray) -> np.ndarray:
         variances = np.linalg.eigvalsh(self.gaussians(moments)[1])
@@ -118,7 +135,7 @@ class FullGaussianMixtures(ExponentialMixtures):
         means, covariances = self.gaussians(moments)
         variances, axes = np.linalg.eigh(covariances)
         longest = axes[..., -1] * np.sqrt(variances[:, -1:])
-        return _moments(means + _SPLIT_OFFSET * sides[:, None] * longest, covariances)
+        return moments_of(means + _SPLIT_OFFSET * sides[:, None] * longest, covariances)
 
     def _described(self, moments: np.ndarray) -> dict[str, np.ndarray]:
         means, covariances = self.gaussians(moments)
@@ -149,5 +166,6 @@ def _bordered(matrices: np.ndarray, edges: np.ndarray, corners: np.ndarray | flo
     return bordered
 
 
-def _moments(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+def moments_of(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+    """The inverse of `FullGaussianMixtures.gaussians`."""
     return _triangle(_bordered(covariances + _outer(means), means, 1.0))

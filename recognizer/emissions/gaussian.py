@@ -1,8 +1,9 @@
 """Mixtures of Gaussians with diagonal covariance."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from recognizer.emissions import conjugate, mixture
 from recognizer.emissions.conjugate import ConjugatePrior
 from recognizer.emissions.family import Family
 from recognizer.recipe import Recipe
-from recognizer_features.base.compiled import each, kernel
+from recognizer_features.base.compiled import each, kernel, select
 from recognizer_features.base.precision import is_double, precision_of
 from recognizer_features.base.stored import stored
 from recognizer_features.pipeline import FeaturePipeline
@@ -21,7 +22,7 @@ from recognizer_features.scaling import moments
 # How far the two halves of a split component move apart, in standard deviations.
 _SPLIT_OFFSET = 0.2
 _LOWEST_SCORE = -1e300  # of a frame whose squared distance overflows
-_FRAMES_AT_ONCE = 512
+_FRAMES_AT_ONCE = 520  # rows a power of 2 apart would collide in the cache
 
 
 @kernel
@@ -40,20 +41,35 @@ def _powers(frames: np.ndarray, centre: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _subtract_distances(
-    columns: np.ndarray, means: np.ndarray, gains: np.ndarray, logs: np.ndarray
+def _log_densities(
+    frames: np.ndarray, means: np.ndarray, gains: np.ndarray, peaks: np.ndarray, logs: np.ndarray
 ) -> None:
-    """Take from `logs` (components, densities, frames) the squares of `gains * (x - means)`.
+    """`logs` (components, densities, frames) get `peaks` less the squares of `gains * (x - means)`.
 
-    `columns` is (dims, frames); `means` and `gains` are (densities, components, dims).
+    `means` and `gains` are (densities, components, dims), and `peaks` (densities, components).
     """
-    for start in range(0, columns.shape[1], _FRAMES_AT_ONCE):
-        stop = min(start + _FRAMES_AT_ONCE, columns.shape[1])
-        for density, component, dim in np.ndindex(means.shape):
-            mean, gain = means[density, component, dim], gains[density, component, dim]
-            for frame in each(start, stop):
-                distance = gain * (columns[dim, frame] - mean)
-                logs[component, density, frame] -= distance * distance
+    columns = np.empty((means.shape[2], _FRAMES_AT_ONCE))
+    for start in range(0, len(frames), _FRAMES_AT_ONCE):
+        count = _transpose(frames[start : start + _FRAMES_AT_ONCE], columns)
+        for density, component in np.ndindex(peaks.shape):
+            own = logs[component, density, start : start + count]
+            for at in each(0, count):
+                own[at] = peaks[density, component]
+            for dim in range(len(columns)):
+                mean, gain = means[density, component, dim], gains[density, component, dim]
+                for at in each(0, count):
+                    distance = gain * (columns[dim, at] - mean)
+                    lower = own[at] - distance * distance
+                    own[at] = select(lower > _LOWEST_SCORE, lower, _LOWEST_SCORE)
+
+
+@kernel
+def _transpose(frames: np.ndarray, columns: np.ndarray) -> int:
+    """Frames are too short for a vector loop, so a few at a time are laid out by column."""
+    for dim in range(len(columns)):
+        for at in each(0, len(frames)):
+            columns[dim, at] = frames[at, dim]
+    return len(frames)
 
 
 @kernel
@@ -64,18 +80,24 @@ def _add_powers(
 
     `origins` is (densities, components, dims), and `weights` (components, densities, frames).
     """
-    dims = origins.shape[2]
-    for density, component in np.ndindex(origins.shape[:2]):
-        origin, first = origins[density, component], sums[density, component]
-        second = first[dims:]
-        for frame in range(len(frames)):
-            weight = weights[component, density, frame]
-            if abs(weight) > least:
-                for dim in each(0, dims):
-                    value = frames[frame, dim] - origin[dim]
-                    first[dim] += weight * value
-                    second[dim] += weight * value * value
-                second[dims] += weight
+    dims, kept = origins.shape[2], np.empty(_FRAMES_AT_ONCE)
+    columns = np.empty((dims, _FRAMES_AT_ONCE))
+    for start in range(0, len(frames), _FRAMES_AT_ONCE):
+        count = _transpose(frames[start : start + _FRAMES_AT_ONCE], columns)
+        for density, component in np.ndindex(origins.shape[:2]):
+            own, claims, total = weights[component, density, start : start + count], 0, 0.0
+            for at in range(count):
+                kept[at] = own[at] * (abs(own[at]) > least)
+                claims, total = claims + (kept[at] != 0), total + kept[at]
+            sums[density, component, -1] += total
+            for dim in range(dims if claims else 0):
+                values, origin = columns[dim], origins[density, component, dim]
+                first = second = 0.0
+                for at in range(count):
+                    offset = values[at] - origin
+                    first, second = first + kept[at] * offset, second + kept[at] * offset * offset
+                sums[density, component, dim] += first
+                sums[density, component, dims + dim] += second
 
 
 @stored("gaussian-mixtures")
@@ -99,7 +121,7 @@ class GaussianMixtures(Family):
     floor: float
 
     options = ("mixtures", "frames_per_component", "variance_floor", "measurement_variance")
-    order_criteria = ("bic", "held-out", "penalized-ml", "mixture")
+    order_criteria: ClassVar[tuple[str, ...]] = ("bic", "held-out", "penalized-ml", "mixture")
 
     @classmethod
     def start(
@@ -140,21 +162,21 @@ class GaussianMixtures(Family):
             raise ValueError("the frames have fewer columns than the densities")
         if double := is_double(sequences.frames):
             points = np.ascontiguousarray(sequences.frames[:, : len(self.centre)], np.float64)
-            components = self._weighted_densities(points.T.copy(), densities)
+            components = self._weighted_densities(points, densities)
         else:
             points = _powers(sequences.frames, self.centre)
             components = mixture.weighted_densities(self._coefficients, densities, points)
         mixed = mixture.mix(components, double)
         return Scores(mixed.values, densities, sequences.offsets, (points, mixed))
 
-    def _weighted_densities(self, columns: np.ndarray, densities: np.ndarray) -> np.ndarray:
-        """(components, densities, frames) logs in double precision, of (dims, frames) `columns`."""
+    def _weighted_densities(self, frames: np.ndarray, densities: np.ndarray) -> np.ndarray:
+        """(components, densities, frames) logs in double precision."""
         variances = self.variances[densities]
         peaks = mixture.log_weights(self.weights[densities], -np.inf)
         peaks -= np.log(2 * np.pi * variances).sum(axis=2) / 2
-        logs = np.repeat(peaks.T[..., None], columns.shape[1], axis=2)
-        _subtract_distances(columns, self.means[densities], (2 * variances) ** -0.5, logs)
-        return logs.clip(_LOWEST_SCORE, out=logs)
+        logs = np.empty((*peaks.T.shape, len(frames)))
+        _log_densities(frames, self.means[densities], (2 * variances) ** -0.5, peaks, logs)
+        return logs
 
     def collect(self, scores: Scores, occupancy: np.ndarray) -> Counts:
         points, mixed = scores.detail
@@ -162,7 +184,8 @@ class GaussianMixtures(Family):
             return Counts(mixed.collect(points, occupancy))
         origins = np.ascontiguousarray(self.origins[scores.densities], np.float64)
         sums = np.zeros((*origins.shape[:2], 2 * len(self.centre) + 1))
-        _add_powers(points, origins, mixed.shares() * occupancy, mixture.LEAST_OCCUPANCY, sums)
+        weights = mixed.shares() * occupancy if len(mixed.odds) > 1 else occupancy[None]
+        _add_powers(points, origins, weights, mixture.LEAST_OCCUPANCY, sums)
         return Counts(sums)
 
     def reestimate(self, counts: Counts, *, smooth: bool = True) -> Self:
@@ -180,6 +203,15 @@ class GaussianMixtures(Family):
             means=np.where(seen, means + self.origins, self.means),
             variances=np.where(seen, variances.clip(self.floor * self.spread), self.variances),
         )
+
+    def reestimate_except(self, counts: Counts, fixed: Collection[str]) -> Self:
+        if "means" in fixed:
+            # The statistics of frames that scatter about the old means as these do.
+            dims, old = len(self.centre), self.means - self.origins
+            sums, squares, frames = np.split(counts.rows, [dims, 2 * dims], axis=2)
+            parts = frames * old, squares + 2 * old * (frames * old - sums), frames
+            counts = Counts(np.concatenate(parts, axis=2))
+        return replace(self.reestimate(counts), **{name: getattr(self, name) for name in fixed})
 
     def log_prior(self) -> float:
         ratios = self.spread / self.variances[self.weights > 0]

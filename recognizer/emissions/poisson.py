@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -19,6 +19,14 @@ _LOWEST_RATE = 1e-6
 _SPLIT_OFFSET = 0.3
 
 
+def log_factorials(counts: np.ndarray) -> np.ndarray:
+    if counts.max() < counts.size:  # A table is then sooner made than the counts are sorted.
+        values, places = np.arange(max(counts.max(), 0) + 1), counts.clip(0).astype(np.intp)
+    else:
+        values, places = np.unique(counts.clip(0), return_inverse=True)
+    return np.array([math.lgamma(value + 1) for value in values.tolist()])[places]
+
+
 @stored("poisson-mixtures")
 @dataclass(frozen=True, eq=False)
 class PoissonMixtures(ExponentialMixtures):
@@ -32,7 +40,7 @@ class PoissonMixtures(ExponentialMixtures):
     reads = "counts"
     features = ("raw",)
     purpose = "is for frames of counts"
-    order_criteria = ("bic", "held-out", "penalized-ml", "mixture")
+    order_criteria: ClassVar[tuple[str, ...]] = ("bic", "held-out", "penalized-ml", "mixture")
 
     @classmethod
     def start(
@@ -57,9 +65,7 @@ class PoissonMixtures(ExponentialMixtures):
         return np.column_stack([frames, np.ones(len(frames))])
 
     def _base(self, frames: np.ndarray) -> np.ndarray:
-        counts, places = np.unique(frames, return_inverse=True)
-        log_factorials = np.array([math.lgamma(count + 1) for count in counts.clip(0).tolist()])
-        return -log_factorials[places].reshape(frames.shape).sum(axis=1)
+        return -log_factorials(frames) @ np.ones(frames.shape[1])
 
     def _natural(self, moments: np.ndarray) -> np.ndarray:
         rates = moments[:, :-1]

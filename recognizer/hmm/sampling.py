@@ -5,6 +5,7 @@ import numpy as np
 from recognizer.errors import UsageError
 from recognizer.hmm.graph import OUTSIDE, Graph
 from recognizer.hmm.transitions import Transitions
+from recognizer_features.base.compiled import kernel
 
 
 def sample_path(
@@ -27,6 +28,23 @@ def sample_path(
         if state == OUTSIDE:
             return np.array(path, np.int32)
         path.append(state)
+
+
+def sample_chain(matrix: np.ndarray, rng: np.random.Generator, length: int) -> np.ndarray:
+    """`sample_path`, quickly, for the `Graph.matrix` of a model that may stop anywhere."""
+    bounds, path = matrix[:, :OUTSIDE].cumsum(axis=1), np.empty(length, np.int32)
+    _walk(bounds / bounds[:, -1:], rng.random(length), path)
+    return path
+
+
+@kernel
+def _walk(bounds: np.ndarray, draws: np.ndarray, path: np.ndarray) -> None:
+    state = OUTSIDE
+    for step in range(len(path)):
+        before, state = state, 0
+        while bounds[before, state] <= draws[step]:
+            state += 1
+        path[step] = state
 
 
 def _ways_to_finish(graph: Graph, weights: np.ndarray, length: int) -> np.ndarray:

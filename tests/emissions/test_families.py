@@ -217,6 +217,6 @@ def test_a_conditional_gaussian_is_the_least_squares_regression_on_the_previous_
         assert model.variances[0, column] == pytest.approx(residuals.var(), rel=1e-3)
         expected += stats.norm.logpdf(residuals, 0, residuals.std()).sum()
     assert model.score(frames, [200, 200]) == pytest.approx(expected, abs=0.02)
-    drawn = model.sample(4000).frames
+    drawn = model.sample(4000, 0).frames
     slopes = [np.polyfit(column[:-1], column[1:], 1)[0] for column in drawn.T]
     assert slopes == pytest.approx(model.slopes[0], abs=0.04)
