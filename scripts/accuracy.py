@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from string import ascii_lowercase, ascii_uppercase, digits
 from typing import Any
 
 import measuring
@@ -181,6 +182,30 @@ def uji(bench: Bench) -> Iterator[str]:
     yield bench.row("UJI, leave one writer out", *folds)
 
 
+def latin(bench: Bench) -> Iterator[str]:
+    """The starter never saw UJI, whose 35 classes merge the cases, and 0 with o."""
+    corpus, model = bench.load("uji/characters.jsonl"), Model.load("latin")
+    symbols = [*ascii_lowercase, *ascii_uppercase, *digits]  # each writer wrote these, twice
+
+    def right(model: Model, part: Corpus) -> np.ndarray:
+        read = [each.alternatives[0].label for each in model.recognize(part.samples)]
+        return np.array([label.lower().replace("0", "o") for label in read]) == part.labels
+
+    unseen, adapted = [], []
+    for own in people(corpus):
+        hand = where(corpus, own)
+        first = np.arange(len(hand)) < len(symbols)
+        unseen.append(right(model, hand))
+        own_model = adapt(model, where(hand, first).samples, symbols)
+        adapted.append(right(own_model, where(hand, ~first)))
+    for task, found in (
+        ("UJI, `latin`", np.array(unseen)),
+        ("Its second takes", np.array(unseen)[:, len(symbols) :]),
+        ("The same after `adapt` on the first", np.array(adapted)),
+    ):
+        yield f"| {task} | **{found.mean():.2%}** ({found.sum():,}/{found.size:,}) | | | |"
+
+
 def gestures(bench: Bench) -> Iterator[str]:
     lines = (bench.corpora / "gestures/dollar1.jsonl").read_text().splitlines()
     takes = np.array([json.loads(line)["take"] for line in lines])
@@ -202,6 +227,7 @@ TASKS = {
         fsdd_speakers,
         pen_digits,
         uji,
+        latin,
         gestures,
         kanji,
         classic,

@@ -1,17 +1,24 @@
-"""Measure ink with stray dots, drawn backwards or turned, and rejection from few takes."""
+"""Measure ink with strays or hooks, backwards or turned, and from few takes.
+
+`--validation --only constants` compares the tuned constants with their neighbours.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import measuring
 import numpy as np
 from ink_strings import written_numbers
 
-from recognizer import Ink, Model, Recipe, train
+from recognizer import Ink, Model, Recipe, load_corpus, train
+from recognizer.decoding import exemplars, normaliser, prototypes
+from recognizer.modalities.ink import prototypes as learning
 from recognizer_features.ink.poses import Pose
 
 VALIDATION_WRITERS = 4  # the first of the gestures' eleven
+VALIDATION_TEAMS = ("team01", "team03")  # of Hangul
 
 
 class Take(NamedTuple):
@@ -79,15 +86,76 @@ def poses(validation: bool) -> Iterator[str]:
         yield row(f"{name}, with `--{option.replace('_', '-')} yes`", *results)
 
 
-def strays(validation: bool) -> Iterator[str]:
-    model, rng = Model.load("pen-digits"), np.random.default_rng(0)
+def syllables(validation: bool) -> list[tuple[Any, str]]:
+    corpus = load_corpus(measuring.corpora() / "hangul/syllables.jsonl")
+    rows = zip(corpus.samples, corpus.labels, corpus.speakers, strict=True)
+    return [(ink, label) for ink, label, team in rows if (team in VALIDATION_TEAMS) == validation]
+
+
+def starters(validation: bool) -> Iterator[str]:
     digits = [
         (Ink(tuple(ink.strokes[at] for at in symbols[0])), label.split()[0])
-        for ink, label, symbols in written_numbers(validation)[::6]
+        for ink, label, symbols in written_numbers(validation)
     ]
-    inks, labels = zip(*digits, strict=True)
-    yield row("Digits cut from numbers, `pen-digits`", outcomes(model, inks, labels))
-    yield row("With a stray", outcomes(model, [with_stray(ink, rng) for ink in inks], labels))
+    for name, written in (("pen-digits", digits), ("hangul", syllables(validation)[::2])):
+        model, rng = Model.load(name), np.random.default_rng(0)
+        inks, labels = zip(*written, strict=True)
+        yield row(f"Single symbols, `{name}`", outcomes(model, inks, labels))
+        for what, change in (("a stray", with_stray), ("hooks", with_hooks)):
+            yield row(f"With {what}", outcomes(model, [change(ink, rng) for ink in inks], labels))
+
+
+def templates(validation: bool) -> Iterator[str]:
+    """Every other kanji that was written by hand is for validation."""
+    known, written = (
+        load_corpus(measuring.corpora() / f"kanji/{name}.jsonl")
+        for name in ("templates", "handwritten")
+    )
+    half = sorted(set(written.labels))[not validation :: 2]
+    pairs = zip(written.samples, written.labels, strict=True)
+    kanji = [(ink, label) for ink, label in pairs if label in half]
+    firsts = {label: ink for ink, label in syllables(not validation)}
+    for name, model, tried in (
+        ("Kanji from one template", train(known.samples, known.labels), kanji),
+        ("Syllables from one take", train([*firsts.values()], [*firsts]), syllables(validation)),
+    ):
+        inks, labels = zip(*(each for each in tried if each[1] in model.labels), strict=True)
+        yield row(name, outcomes(model, inks, labels))
+
+
+def constants(validation: bool) -> Iterator[str]:
+    """The reach is the longest that rejects 95% of other shapes; the rest are for few errors."""
+    if not validation:
+        return
+    for module, name, values, task in (
+        (exemplars, "_REACH", (0.16, 0.17, 0.18), rejection),
+        (exemplars, "_WIGGLE_POWER", (0.0, 0.22, 0.3), rejection),
+        (normaliser, "_WHOLE_WEIGHT", (0.0, 2.0, 4.0), starters),
+        (normaliser, "_LENGTH_COST", (0.0, 2.5, 8.0, np.inf), starters),
+        (prototypes, "_EXTRA_STROKE_COST", (0.0, 2.0, 4.0), templates),
+        (learning, "_SHRINKAGE", (0.35, 0.7, 1.5), templates),
+        (learning, "_HOOKED_SHARE", (0.0, 0.15, 0.3), templates),
+    ):
+        for value in values:
+            with patch.object(module, name, value):
+                yield from (f"| {name} = {value}:{line[1:]}" for line in task(validation))
+
+
+def with_hooks(ink: Ink, rng: np.random.Generator) -> Ink:
+    """At half of the ends, a rounded flick to either side: not the kind that training adds."""
+    strokes = []
+    for stroke in ink.strokes:
+        pen = stroke @ (1, 1j)
+        length = min(abs(np.diff(pen)).sum(), 1.3 * np.ptp(stroke, axis=0).max())
+        for _ in range(2):
+            pen = pen[::-1]
+            behind = pen[abs(pen - pen[-1]) > 0.08 * length]
+            if rng.random() < 0.5 and len(behind):
+                turn = rng.uniform(1.6, 2.9) * rng.choice([-1, 1]) * np.r_[0.6, np.ones(5)]
+                steps = np.exp(1j * (np.angle(pen[-1] - behind[-1]) + turn)) / len(turn)
+                pen = np.append(pen, pen[-1] + length * rng.uniform(0.1, 0.3) * steps.cumsum())
+        strokes.append(np.column_stack([pen.real, pen.imag]))
+    return Ink(tuple(strokes))
 
 
 def with_stray(ink: Ink, rng: np.random.Generator) -> Ink:
@@ -101,7 +169,7 @@ def with_stray(ink: Ink, rng: np.random.Generator) -> Ink:
     return Ink(tuple(strokes))
 
 
-TASKS = {task.__name__: task for task in (rejection, poses, strays)}
+TASKS = {task.__name__: task for task in (rejection, poses, starters, templates, constants)}
 
 
 def main() -> None:

@@ -21,6 +21,7 @@ from recognizer.modalities.ink.metrics import measure
 from recognizer.model.extraction import Source
 from recognizer.starters import STARTER_FOLDER, STARTERS
 from recognizer_features.ink.poses import Pose
+from recognizer_features.ink.trace import Trace
 from recognizer_features.ink.variation import hooked
 
 MOST_BYTES = 6_000_000
@@ -43,7 +44,7 @@ def commands() -> Model:
 def pen_digits() -> Model:
     rng = np.random.default_rng(0)
     real, made = _pendigits(), [*described(f"{digits}.-", 300, rng)]
-    takes = real + made + _hooked(real[::6] + made[::2], rng) + _backwards(real[1::12], rng)
+    takes = real + made + _hooked(real[::6] + made[::2], rng) + _backwards(real[1::8], rng)
     rejects = [take.ink for take in described("+", 40, rng)]
     model = _on_the_line(takes, made, Recipe.of(styles=16), rejects)
     return replace(model, credit=f"Trained on {PENDIGITS}, and on {DESCRIBED}")
@@ -54,7 +55,7 @@ def latin(archive: Path) -> Model:
     real, made = _pendigits()[::12] + omniglot(archive), [*described(SYMBOLS, 120, rng)]
     takes = real + made + _hooked(real[::4] + made[::8], rng)
     # By itself, an o may as well be an O or a 0, so a third is already a good confidence.
-    model = _on_the_line(takes, made, Recipe.of(styles=10, threshold=0.2))
+    model = _on_the_line(takes, made, Recipe.of(styles=8, duration="none", threshold=0.2))
     letters = "the Latin alphabet of Omniglot, by B. Lake, R. Salakhutdinov and J. Tenenbaum; MIT"
     return replace(model, credit=f"Trained on {PENDIGITS}, on {letters}, and on {DESCRIBED}")
 
@@ -65,7 +66,7 @@ def _pendigits() -> list[Take]:
 
 
 def _hooked(takes: Sequence[Take], rng: np.random.Generator) -> list[Take]:
-    return [take._replace(ink=hooked(take.ink, rng)) for take in takes]
+    return [t._replace(ink=Ink(tuple(hooked(Trace.of(t.ink), rng).strokes))) for t in takes]
 
 
 def _backwards(takes: Sequence[Take], rng: np.random.Generator) -> list[Take]:

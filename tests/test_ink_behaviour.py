@@ -125,7 +125,7 @@ def test_prototypes_score_the_variance_left_by_a_gaussian_process(monkeypatch):
     prototypes = (
         classifier.prototypes / np.linalg.norm(classifier.prototypes.astype(float), axis=1)[:, None]
     )
-    classifier = replace(classifier, prototypes=prototypes)
+    classifier = replace(classifier, prototypes=prototypes, most_strokes=None)
     points = classifier.embed(direction_maps([Trace.of(sample) for sample in samples]))
     for own, scores in zip(np.split(prototypes, [3, 5]), classifier.score(samples).T, strict=True):
         process = GaussianProcessRegressor(RBF(0.6**-0.5) + WhiteKernel(0.05), optimizer=None)

@@ -1,4 +1,4 @@
-"""Stray dots, drawings in another pose, and things to reject. All drawings here are synthetic."""
+"""Strays, hooks, drawings in another pose, and things to reject. All here are synthetic."""
 
 from dataclasses import replace
 
@@ -8,7 +8,10 @@ import pytest
 from recognizer import Ink, InputError, Model, Recipe, UsageError, adapt, train
 from recognizer.decoding.normaliser import Normaliser, Verdict
 from recognizer_features.ink.dots import distances, find_dots
+from recognizer_features.ink.hooks import find_hooks
 from recognizer_features.ink.poses import Pose
+from recognizer_features.ink.trace import Trace
+from recognizer_features.ink.variation import hooked
 from tests.test_ink_behaviour import SHAPES, best, corpus, draw
 from tests.test_ink_strings import line
 
@@ -149,3 +152,61 @@ def test_a_model_of_many_takes_learns_what_to_reject_too(tmp_path):
     assert answers(model, [zed]) == ["2"]
     adapt(model, [Ink([SEVEN])], "7", rejects=[zed]).save(tmp_path / "m")
     assert answers(Model.load(tmp_path / "m"), [zed, Ink([SEVEN])]) == [None, "7"]
+
+
+SLASH, TICK = [[0, 100], [60, 0]], [[-25, 70], [0, 100], [60, 0]]
+STROKES = {"/": [SLASH], "7": [SEVEN], "L": [[[0, 0], [0, 100], [70, 100]]]}
+
+
+def taught(shapes, recipe="auto", **options):
+    rng = np.random.default_rng(0)
+    labels = [*shapes] * 4
+    takes = [draw([np.array(s) / 5 for s in shapes[label]], rng) for label in labels]
+    return train(takes, labels, recipe, jobs=1, **options)
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1, 1e6])
+def test_a_hook_is_a_sharp_turn_near_an_end(scale):
+    bent, square = [[0, 0], [0, 80], [8, 100]], [[0, 0], [0, 50], [50, 50]]
+    strokes = [bent, [[5, 5]], square, [[20, 10], [0, 0], [0, 50], [0, 100], [10, 90]]]
+    ink = Ink([scale * np.array(stroke) for stroke in strokes])
+    hooks = find_hooks(ink, range(4))
+    assert [hook[:3] for hook in hooks] == [(3, 1, False), (3, 3, True)]
+    assert [hook.length for hook in hooks] == pytest.approx([0.22, 0.14], abs=0.03)
+    (bare,) = Pose((3,), flipped=(3,), dropped=tuple(hooks)).of(ink).strokes
+    np.testing.assert_allclose(bare / scale, [[0, 100], [0, 50], [0, 0]])
+
+
+def test_added_hooks_leave_the_strokes_and_lean_toward_their_neighbours():
+    trace = Trace.of(Ink([[[0, 0], [0, 9]], [[9, 0], [9, 9]], [[4, 4]]])).normalised()
+    for seed in range(20):
+        strokes = hooked(trace, np.random.default_rng(seed), 1).strokes
+        assert all(map(np.allclose, (stroke[1:-1] for stroke in strokes), trace.strokes))
+        assert np.sign(strokes[0][-1] - strokes[0][-2]).tolist() == [1, -1]
+        assert np.sign(strokes[1][0] - strokes[1][1]).tolist() == [-1, 1]
+        assert not np.ptp(strokes[2], axis=0).any()
+
+
+@pytest.mark.parametrize("shapes", [True, False])
+def test_a_hook_is_dropped_and_a_corner_of_the_shape_is_not(shapes):
+    model = taught(STROKES, Recipe.of(shapes=shapes))
+    drawings = [Ink([TICK]), Ink([SEVEN])]
+    assert answers(replace(model, normaliser=None), drawings) == [None, "7"]
+    assert answers(model, drawings) == ["/", "7"]
+    assert [len(model.pose(ink).dropped) for ink in drawings] == [1, 0]
+
+
+def test_a_hook_that_was_taught_or_marked_counts():
+    drawings = [Ink([TICK]), Ink([SLASH])]
+    assert answers(taught(STROKES | {"tick": [TICK]}), drawings) == ["tick", "/"]
+    assert answers(taught(STROKES, rejects=drawings[:1]), drawings) == [None, "/"]
+
+
+def test_strokes_too_many_count_against_a_class_until_it_is_shown_them():
+    model, broken = taught(STROKES), Ink([SEVEN[:2], SEVEN[1:]])
+    judge = model.classifier.prototypes
+    lenient = replace(judge, most_strokes=None)  # as in a model of an earlier release
+    assert (judge.score([broken]) < lenient.score([broken]) - 1).all()
+    np.testing.assert_array_equal(judge.score([Ink([SEVEN])]), lenient.score([Ink([SEVEN])]))
+    adapted = adapt(model, [broken, broken], ["7", "new"], jobs=1)
+    assert adapted.classifier.prototypes.most_strokes.tolist() == [1, 2, 1, 2]

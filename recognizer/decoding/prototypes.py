@@ -14,6 +14,8 @@ from recognizer_features.samples import Ink
 _KERNEL_WIDTH = 0.6  # of exp(width * (cosine - 1)): wide, so that prototypes blend
 _NOISE = 0.05
 _SHARPNESS = 13.0  # puts scores on the scale that the default weights expect
+# People often join strokes, and seldom break one. So only strokes too many count, up to a few.
+_EXTRA_STROKE_COST, _EXTRA_STROKES = 2.0, 2
 
 
 @stored("shape-judge")
@@ -31,6 +33,7 @@ class PrototypeClassifier:
     projection: np.ndarray  # (map dims, dims) float16
     prototypes: np.ndarray  # (prototypes, dims) float16, class by class
     counts: np.ndarray  # (classes,) how many prototypes each has; at least one
+    most_strokes: np.ndarray | None = None  # (classes,) in any of the samples
 
     def embed(self, maps: np.ndarray) -> np.ndarray:
         """(n, map dims) direction maps as (n, dims) points on the prototypes' sphere."""
@@ -45,6 +48,9 @@ class PrototypeClassifier:
             likeness = _kernel(cosines).reshape(*prototypes.shape[:2], len(points))
             explained = np.square(whiteners @ likeness).sum(axis=1)
             scores[:, classes] = -_SHARPNESS * np.log1p(-explained / (1 + _NOISE)).T
+        if self.most_strokes is not None:
+            extra = np.array([[len(sample.strokes)] for sample in samples]) - self.most_strokes
+            scores -= _EXTRA_STROKE_COST * extra.clip(0, _EXTRA_STROKES)
         return scores
 
     @cached_property

@@ -3,7 +3,6 @@
 import numpy as np
 
 from recognizer_features.ink.trace import Trace
-from recognizer_features.samples import Ink
 
 # Standard deviations: radians, shear, log of the aspect ratio, and shares of the drawing's size.
 ROTATION = 0.08
@@ -12,6 +11,8 @@ STRETCH = 0.15
 WOBBLE = 0.03
 STROKE_SHIFT = 0.02
 HOOK_LENGTHS = (0.05, 0.35)  # the least and the most, as shares of the stroke's size
+# Corners of the boxes in which the symbol before ends, and the one after begins.
+_BEFORE, _AFTER = ((-1.2, -0.5), (-0.5, 0.6)), ((0.3, -0.6), (1.2, 0.2))
 
 
 def distorted(trace: Trace, rng: np.random.Generator) -> Trace:
@@ -24,25 +25,23 @@ def distorted(trace: Trace, rng: np.random.Generator) -> Trace:
     return Trace(points @ [[np.exp(stretch), turn], [slant - turn, np.exp(-stretch)]], bounds)
 
 
-def hooked(ink: Ink, rng: np.random.Generator, share: float = 0.5) -> Ink:
+def hooked(trace: Trace, rng: np.random.Generator, share: float = 0.5) -> Trace:
     """With a flick at a `share` of the strokes' ends, as when the pen lands early or leaves late.
 
     It points roughly the way through the air: to the next stroke, or on along the line.
     """
-    strokes = Trace.of(ink).normalised().strokes
-    before = [rng.uniform((-1.2, -0.5), (-0.5, 0.6)), *(stroke[-1] for stroke in strokes)]
-    after = [*(stroke[0] for stroke in strokes[1:]), rng.uniform((0.3, -0.6), (1.2, 0.2))]
-
-    def flick(tip: np.ndarray, toward: np.ndarray, size: float) -> np.ndarray:
-        way = toward - tip + rng.normal(0, 0.1, 2)
-        end = tip + way / np.hypot(*way) * size * rng.uniform(*HOOK_LENGTHS)
-        return end[None][: int(rng.random() < share)]
-
-    for at, stroke in enumerate(strokes):
-        size = np.ptp(stroke, axis=0).max()
-        ends = flick(stroke[0], before[at], size), flick(stroke[-1], after[at], size)
-        strokes[at] = np.vstack([ends[0], stroke, ends[1]])
-    return Ink(tuple(strokes))
+    points, bounds = trace.normalised()
+    gaps = bounds.repeat(2)[1:-1]  # before and after each stroke
+    tips = points[gaps - np.arange(len(gaps)) % 2]
+    # Each stroke's end faces the next one's start, and the other way round.
+    lifts = tips[1:-1].reshape(-1, 2, 2)[:, ::-1].reshape(-1, 2)
+    facing = np.vstack([rng.uniform(*_BEFORE), lifts, rng.uniform(*_AFTER)])
+    ways = facing - tips + rng.normal(0, 0.1, tips.shape)
+    sizes = np.maximum.reduceat(points, bounds[:-1]) - np.minimum.reduceat(points, bounds[:-1])
+    lengths = sizes.max(axis=1).repeat(2) * rng.uniform(*HOOK_LENGTHS, len(tips))
+    lengths *= rng.random(len(tips)) < share
+    ends = tips + ways * (lengths / np.hypot(*ways.T))[:, None]
+    return Trace(np.insert(points, gaps, ends, axis=0), bounds + 2 * np.arange(len(bounds)))
 
 
 def reordered(trace: Trace, rng: np.random.Generator) -> Trace:

@@ -11,7 +11,7 @@ from recognizer.training.examples import Examples
 from recognizer.training.job import Job
 from recognizer_features.ink.maps import DIMS, direction_maps
 from recognizer_features.ink.trace import Trace
-from recognizer_features.ink.variation import distorted, reordered
+from recognizer_features.ink.variation import distorted, hooked, reordered
 from recognizer_features.quantiser import kmeans
 from recognizer_features.samples import Ink
 
@@ -22,7 +22,8 @@ _MOST_VARIANTS = 8  # a sample
 _ENOUGH_DRAWINGS = 160  # a class, variants included
 _PRINCIPAL_AXES = 256
 _AXES = 144
-_SHRINKAGE = 1.5
+_SHRINKAGE = 0.7
+_HOOKED_SHARE = 0.15  # of the ends of a variant's strokes
 _SCRIBBLES = 200
 _SCRIBBLE_WEIGHT = 0.1
 _MANY_DRAWINGS = 20_000  # a few seconds' work
@@ -67,10 +68,10 @@ def fit_prototypes(
     between = _moment(class_means - centre) + _SCRIBBLE_WEIGHT * _moment(scribbles - centre)
     projection = _discriminants(within, between).astype(np.float16)
     empty = PrototypeClassifier(
-        centre, projection, np.empty((0, _AXES), np.float16), np.empty(0, int)
+        centre, projection, np.empty((0, _AXES), np.float16), np.empty(0, int), np.empty(0, int)
     )
     most = min(MOST_PROTOTYPES, max(_PROTOTYPES_IN_ALL // len(class_means), _ENOUGH_PROTOTYPES))
-    return _extended(empty, typical, classes, most, rng)
+    return _extended(empty, samples, typical, classes, most, rng)
 
 
 def add_prototypes(
@@ -80,11 +81,12 @@ def add_prototypes(
     rng = np.random.default_rng(seed)
     typical = np.array([_varied([ink], _MOST_VARIANTS, rng)[0].mean(axis=0) for ink in samples])
     # With room to spare, a person's few drawings are not averaged away into a full class.
-    return _extended(classifier, typical, classes, 2 * MOST_PROTOTYPES, rng)
+    return _extended(classifier, samples, typical, classes, 2 * MOST_PROTOTYPES, rng)
 
 
 def _extended(
     classifier: PrototypeClassifier,
+    samples: Sequence[Ink],
     maps: np.ndarray,
     classes: np.ndarray,
     most: int,
@@ -96,7 +98,11 @@ def _extended(
         own if len(own) <= most else kmeans(own, most, rng) for own in _by_class(points, owners)
     ]
     prototypes = on_sphere(np.concatenate(kept)).astype(np.float16)
-    return replace(classifier, prototypes=prototypes, counts=np.array([len(own) for own in kept]))
+    if (strokes := classifier.most_strokes) is not None:
+        strokes = np.pad(strokes, (0, len(kept) - len(strokes)))
+        np.maximum.at(strokes, classes, [len(sample.strokes) for sample in samples])
+    counts = np.array([len(own) for own in kept])
+    return replace(classifier, prototypes=prototypes, counts=counts, most_strokes=strokes)
 
 
 def _variants(classes: np.ndarray) -> int:
@@ -107,7 +113,8 @@ def _varied(samples: Sequence[Ink], variants: int, rng: np.random.Generator) -> 
     """(samples, 1 + variants, DIMS): the maps of each drawing, and of other ways to draw it."""
     ways = []
     for trace in map(Trace.of, samples):
-        ways += [trace, *(reordered(distorted(trace, rng), rng) for _ in range(variants))]
+        flicked = (hooked(trace, rng, _HOOKED_SHARE) for _ in range(variants))
+        ways += [trace, *(reordered(distorted(each, rng), rng) for each in flicked)]
     return direction_maps(ways).reshape(len(samples), -1, DIMS)
 
 
