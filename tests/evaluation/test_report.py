@@ -96,7 +96,10 @@ def test_on_a_phone_names_are_whole_and_every_mistake_leads_to_its_samples(brows
     assert tab.locator(".sideways").is_visible()
 
     tab.locator(".pairs a").first.click()
-    assert "command5 taken for command9 4 of 10" in tab.locator(":target").inner_text()
+    assert "command5 taken for command9 10" in tab.locator(":target").inner_text()
+    assert tab.locator(":target figure:visible").count() == 4
+    tab.locator(":target").get_by_text("6 more").click()
+    assert tab.locator(":target figure:visible").count() == 10
     assert tab.locator(".miss a").count() == 18 * 17
     assert tab.locator(".group:visible").count() == 12
     tab.locator(".miss a").last.click()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, zip_longest
 
 from recognizer.corpus import load_sample
 from recognizer.errors import InputError
@@ -13,6 +14,7 @@ RECORDINGS = "report-recordings"
 _A_PAIR = 4
 _A_GROUP = 12  # of the other groups, which are few
 _MOST_SKETCHES = 240
+_MOST_NAMES = 2_000
 _MOST_BYTES = 16_000_000
 
 
@@ -27,7 +29,10 @@ class ErrorExample:
 
 @dataclass
 class Group:
-    """Mistakes of one kind, most confident first. One not `in_view` shows when a link names it."""
+    """Mistakes of one kind, most confident first. One not `in_view` shows when a link names it.
+
+    Those after the first `most` are folded away.
+    """
 
     anchor: str
     outcomes: Sequence[Outcome]
@@ -67,14 +72,14 @@ def error_examples(evaluation: Evaluation, listed: int, every_pair: bool) -> Err
 
 
 def _fill(groups: Sequence[Group]) -> dict[str, bytes]:
-    """Give the groups their examples, and return the recordings. Past the limits, one name each."""
+    """Give the groups their examples, and return the recordings. Past the limits, only names."""
     recordings: dict[str, bytes] = {}
     size = 0
     for number, (group, outcome) in enumerate(_in_turn(groups), 1):
         example = ErrorExample(outcome)
         if number <= _MOST_SKETCHES and size < _MOST_BYTES:
             example.sketch = _sketch(outcome)
-        elif group.examples:
+        elif group.examples and number > _MOST_NAMES:
             continue
         if example.sketch and example.sketch.wav:
             example.recording = f"{RECORDINGS}/{number}.wav"
@@ -91,6 +96,8 @@ def _in_turn(groups: Sequence[Group]) -> Iterator[tuple[Group, Outcome]]:
             for group in groups:
                 if group.in_view == in_view and rank < min(group.most, len(group.outcomes)):
                     yield group, group.outcomes[rank]
+    folded = ([(group, each) for each in group.outcomes[group.most :]] for group in groups)
+    yield from filter(None, chain.from_iterable(zip_longest(*folded)))
 
 
 def _sketch(outcome: Outcome) -> Sketch | None:
