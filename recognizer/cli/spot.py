@@ -19,10 +19,10 @@ from recognizer.runtime.text import clock, printable
 
 if TYPE_CHECKING:
     from recognizer.api.scanning import Scan
+    from recognizer.corpus.annotations import Interval, Originals
+    from recognizer.model import Model
 
 logger = logging.getLogger(__name__)
-
-_TIER = "spotted"
 
 
 @click.command()
@@ -44,7 +44,13 @@ _TIER = "spotted"
 )
 @click.option("--format", metavar="audacity|textgrid|eaf|csv", help="The label files' format.")
 @click.option(
-    "--report", type=options.PATH, metavar="DIR", help="Write a page to hear and tick the hits on."
+    "--report", type=options.PATH, metavar="DIR", help="Write a page to review the hits on."
+)
+@click.option(
+    "--checked",
+    type=options.PATH,
+    metavar="FILE",
+    help="Learn from a review's manifest first, and write its words to the label files.",
 )
 @options.force
 @options.as_json
@@ -57,6 +63,7 @@ def spot(
     annotations: Path | None,
     format: str | None,
     report: Path | None,
+    checked: Path | None,
     force: bool,
     as_json: bool,
     jobs: int | None,
@@ -73,6 +80,7 @@ def spot(
         check_annotations,
         write_annotations,
     )
+    from recognizer.corpus.annotations.review import SPOTTED, review_tiers, uncovered, unmarked
     from recognizer.model import Model
 
     if format and annotations is None:
@@ -85,7 +93,7 @@ def spot(
             zip(recordings, annotation_paths(recordings, annotations, format), strict=True)
         )
         for recording, output in outputs.items():
-            check_annotations(output, recording, [_TIER], format, force=force)
+            check_annotations(output, recording, [SPOTTED], format, force=force)
     if report is not None:
         from recognizer.evaluation.report.folder import check_report_folder
 
@@ -93,16 +101,27 @@ def spot(
     if not recordings:
         sys.exit(1)
 
-    began, scans, originals = time.monotonic(), [], Originals()
+    verdicts: dict[Path, list[Interval]] = {}
+    if checked:
+        model, verdicts = _learn(model, checked, recordings, jobs)
+
+    began, scans, originals, unreviewed = time.monotonic(), [], Originals(), {}
     found = spot_files(model, recordings, false_alarms, jobs=jobs, scheduler=scheduler)
     with closing(found):
         for scan in found:
             scans.append(scan)
             _show(scan, as_json)
             failed |= bool(scan.error)
-            if outputs and not scan.error:
+            if scan.error:
+                continue
+            own = verdicts.get(scan.path, [])
+            marks = _own_marks(scan.path, originals) if report or checked else []
+            unreviewed[scan.path] = unmarked(uncovered(scan.words, own), marks)
+            if outputs:
+                reviewed = review_tiers(scan.words, own, marks, table=format == "csv")
                 try:
-                    output, tiers = outputs[scan.path], {_TIER: scan.words}
+                    output = outputs[scan.path]
+                    tiers = reviewed if checked else {SPOTTED: scan.words}
                     write_annotations(
                         output, scan.path, tiers, format, force=force, originals=originals
                     )
@@ -115,10 +134,54 @@ def spot(
         from recognizer.evaluation.report.hits import write_hits
 
         title = f"{Path(model_name).name} in {names(files)}"
-        page = write_hits(scans, model.labels, report, title, searched=files, force=force)
+        page = write_hits(
+            scans, unreviewed, verdicts, model.labels, report, title, searched=files, force=force
+        )
         print(f"Report: {printable(str(page))}", file=sys.stderr if as_json else sys.stdout)
     if failed:
         sys.exit(1)
+
+
+def _learn(
+    model: "Model", manifest: Path, recordings: Sequence[Path], jobs: int | None
+) -> tuple["Model", dict[Path, list["Interval"]]]:
+    """The model adapted to the verdicts in `manifest`, and those verdicts by their recording."""
+    from recognizer.api.spotting import check_can_spot
+    from recognizer.api.training import adapt
+    from recognizer.corpus import Corpus, Reading
+    from recognizer.corpus.loading import gather, settle
+    from recognizer.corpus.recordings import recordings_of
+
+    check_can_spot(model)
+    reading = Reading(classes=model.labels)
+    entries, problems = gather([manifest], reading)
+    settle(problems, skip=False)
+    searched = {path.resolve(): path for path in recordings}
+    verdicts = {
+        searched.get(each.path.resolve(), each.path): list(each.intervals)
+        for each in recordings_of(entries, [], reading)
+    }
+    corpus = Corpus.of(entries)
+    logger.info("Learning %d confirmed and %d refused hit(s)", len(corpus), len(corpus.rejects))
+    model = adapt(
+        model,
+        corpus.samples,
+        corpus.labels,
+        sources=corpus.sources,
+        rejects=corpus.rejects,
+        jobs=jobs,
+    )
+    return model, verdicts
+
+
+def _own_marks(recording: Path, originals: "Originals") -> list["Interval"]:
+    from recognizer.corpus.annotations.review import own_label_file, own_marks
+
+    try:
+        return own_marks(own_label_file(recording, originals))
+    except InputError as error:
+        logger.warning("%s; the words that it marks may be offered again", error)
+        return []
 
 
 def _recordings(places: Sequence[Path], as_json: bool) -> tuple[list[Path], bool]:

@@ -41,7 +41,6 @@ def studio(corpus: Path, reading: "Reading", port: int | None, recipe: str) -> N
     from recognizer.modalities.combinations import check_combination
     from recognizer.runtime.web.server import address, listen, serve
     from recognizer.studio.app import USUAL_PORT, make_app
-    from recognizer.studio.recording import remove_copy
     from recognizer.studio.trainer import Trainer
     from recognizer.studio.workspace import Workspace
 
@@ -62,4 +61,4 @@ def studio(corpus: Path, reading: "Reading", port: int | None, recipe: str) -> N
         print(f"{saving}. Ctrl+C stops.", flush=True)
         serve(make_app(workspace, trainer), listener)
     trainer.stop()
-    remove_copy(workspace)
+    workspace.folder.release()

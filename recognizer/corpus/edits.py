@@ -46,7 +46,8 @@ class Edit:
     """A take that the studio made or, with a `fingerprint`, a correction of the corpus's own.
 
     A take that was cut from other talk keeps some of it, and is the `span` of its file in seconds.
-    That of a typed word is `synthetic`.
+    That of a typed word is `synthetic`. A deleted one is an `orphan` if its class is gone, and
+    another has taken the name.
     """
 
     label: str | None = None
@@ -55,6 +56,7 @@ class Edit:
     fingerprint: str | None = None
     span: tuple[float, float] | None = None
     synthetic: bool = False
+    orphan: bool = False
 
     def applied(self, entry: Entry) -> Entry:
         label, speaker = self.label or entry.label, self.speaker or entry.speaker
@@ -66,11 +68,27 @@ class Edit:
 
 
 @dataclass(frozen=True)
+class Dissolved:
+    """A class as it was at the `time` when it was removed, or merged `into` another label.
+
+    `place` is that in the list of classes, and `twins` were those that differed only in case.
+    """
+
+    time: str
+    label: str
+    into: str | None
+    ids: list[str]
+    place: int
+    twins: list[str]
+    takes: list[str]
+
+
+@dataclass(frozen=True)
 class Edits:
     """`samples` go by a take's file name, or by a corrected sample's place in the corpus.
 
     `reading` holds the options that the studio opened the corpus with. `class_ids` has the label
-    that each of the studio's ids now stands for.
+    that each of the studio's ids now stands for. `history` is what can be undone, oldest first.
     """
 
     kind: str | None = None
@@ -78,6 +96,7 @@ class Edits:
     samples: dict[str, Edit] = field(default_factory=dict)
     reading: dict[str, str] = field(default_factory=dict)
     class_ids: dict[str, str] = field(default_factory=dict)
+    history: tuple[Dissolved, ...] = ()
 
     @classmethod
     def read(cls, folder: Path) -> "Edits":
@@ -91,9 +110,10 @@ class Edits:
                 classes = tuple(filter(None, map(clean_name, record["classes"])))
                 reading = {key: str(value) for key, value in record.get("reading", {}).items()}
                 ids = {key: str(label) for key, label in record.get("class_ids", {}).items()}
+                history = tuple(Dissolved(**each) for each in record.get("history", ()))
                 if record["kind"] in (None, *TAKE_SUFFIXES) and reading.keys() <= {*REMEMBERED}:
                     Reading(**cast(Any, reading))
-                    return cls(record["kind"], classes, samples, reading, ids)
+                    return cls(record["kind"], classes, samples, reading, ids, history)
             except json.JSONDecodeError as error:
                 raise InputError(f"not valid JSON at line {error.lineno}: {error.msg}") from None
             except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
@@ -108,6 +128,7 @@ class Edits:
         record: dict[str, Any] = {"kind": self.kind, "classes": self.classes, "samples": samples}
         record |= {"reading": self.reading} if self.reading else {}
         record |= {"class_ids": self.class_ids} if self.class_ids else {}
+        record |= {"history": [*map(asdict, self.history)]} if self.history else {}
         # For an undecodable byte of a file's name, Python's escape is JSON's too.
         return json.dumps(record, ensure_ascii=False, indent=1).encode(errors="backslashreplace")
 

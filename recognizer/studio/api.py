@@ -91,6 +91,15 @@ class Api:
                 {"id": classes.id_of[label], "label": label, "takes": counts[label]}
                 for label in classes.labels
             ],
+            "merged": {
+                key: now
+                for key in classes.ids
+                if (now := classes.current_id(key)) not in (key, None)
+            },
+            "history": [
+                {"id": x.ids[0], "time": x.time, "label": x.label, "into": x.into}
+                for x in reversed(workspace.history)
+            ],
             "rejects": counts[REJECT],
             "deleted": len(workspace.takes) - counts.total(),
             "speakers": sorted(
@@ -99,7 +108,7 @@ class Api:
             "problems": workspace.problems,
             "obstacle": obstacle,
             "training": self._trainer.status(),
-            "recording": self._marking.status(),
+            "recordings": self._marking.status(),
             "starters": [name for name in starters.STARTERS if (folder / f"{name}.hmm").is_file()],
         }
 
@@ -120,7 +129,7 @@ class Api:
         self._workspace.merge_class(call.path("id"), call.field("into", str))
 
     def restore_class(self, call: Call) -> None:
-        self._workspace.restore_class(call.path("id"))
+        self._workspace.restore_class(call.path("id"), call.query("time"))
 
     def type_word(self, call: Call) -> Json:
         """Add synthetic takes to the word's class, in place of any that it had."""
@@ -163,13 +172,14 @@ class Api:
         span = media.span_of(call, getattr(sample, "seconds", 0)) if call.query("end") else None
         return self._describe(self._workspace.add(sample, name, class_id, speaker, span))
 
-    def change_take(self, call: Call) -> None:
-        self._workspace.change(
+    def change_take(self, call: Call) -> Json:
+        changed = self._workspace.change(
             call.path("id"),
             class_id=call.optional("class", str),
             speaker=call.optional("speaker", str),
             deleted=call.optional("deleted", bool),
         )
+        return {"changed": changed, "speaker": self._workspace.take(call.path("id")).entry.speaker}
 
     def sound(self, call: Call) -> Response:
         """As WAV, since a browser can play neither every format nor one part of a file."""

@@ -1,7 +1,6 @@
 """The web application: the page, and its requests under `/api`."""
 
 import mimetypes
-from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
@@ -21,7 +20,8 @@ UPLOAD_MEGABYTES = 4
 def make_app(workspace: Workspace, trainer: Trainer) -> Starlette:
     # Windows' registry may call scripts plain text, and browsers then refuse them as modules.
     mimetypes.add_type("text/javascript", ".js")
-    page = StaticFiles(directory=Path(__file__).with_name("static"), html=True)
+    folders = [(package, "static") for package in ("recognizer.studio", "recognizer.runtime.web")]
+    page = StaticFiles(packages=[*folders], html=True)
     return Starlette(
         routes=[Mount("/api", routes=Api(workspace, trainer).routes), Mount("/", page)],
         middleware=[Middleware(Guard, UPLOAD_MEGABYTES)],

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from recognizer.corpus.edits import Dissolved
 from recognizer.corpus.names import spellings
 from recognizer.corpus.records import REJECT, REJECT_LABELS, clean_name
 from recognizer.errors import InputError
@@ -69,31 +70,38 @@ class Classes:
         return label
 
     def adding(self, label: str) -> "Classes":
-        return Classes.of([*self.labels, label], self.ids)
+        return Classes.of([*self.labels, label], self._freeing(label))
 
     def without(self, label: str) -> "Classes":
         return Classes(tuple(each for each in self.labels if each != label), self.ids)
 
     def renaming(self, label: str, name: str) -> "Classes":
-        ids = {key: name if each == label else each for key, each in self.ids.items()}
+        ids = self._freeing(name) | dict.fromkeys(self.ids_of(label), name)
         return Classes(tuple(name if each == label else each for each in self.labels), ids)
 
     def merging(self, label: str, into: str) -> "Classes":
         ids = {key: each for key, each in self.ids.items() if each != label}
-        return Classes(self.without(label).labels, ids | dict.fromkeys(self._ids_of(label), into))
+        return Classes(self.without(label).labels, ids | dict.fromkeys(self.ids_of(label), into))
 
-    def restoring(self, label: str, before: "Classes") -> "Classes":
-        """With a class that was removed or merged since `before`, in its old place."""
-        labels = list(self.without(label).labels)
-        labels.insert(before.labels.index(label), label)
-        return Classes(tuple(labels), {**self.ids, **dict.fromkeys(before._ids_of(label), label)})
+    def restoring(self, gone: Dissolved) -> "Classes":
+        """With a class that was removed or merged, in its old place."""
+        labels = list(self.without(gone.label).labels)
+        labels.insert(gone.place, gone.label)
+        # One that was merged into it may since have been parted again.
+        home = self.ids.get(gone.ids[0])
+        own = [key for key in gone.ids if self.ids.get(key) == home]
+        return Classes(tuple(labels), {**self.ids, **dict.fromkeys(own, gone.label)})
+
+    def ids_of(self, label: str) -> list[str]:
+        return [key for key, each in self.ids.items() if each == label]
+
+    def _freeing(self, name: str) -> dict[str, str]:
+        """`ids`, in which a removed class of that name does not lead to the next one to have it."""
+        return {**self.ids, **dict.fromkeys(self.ids_of(name), "")}
 
     @cached_property
     def _every_id(self) -> dict[str, str]:
         return {REJECT: REJECT, **self.ids}
-
-    def _ids_of(self, label: str) -> list[str]:
-        return [key for key, each in self.ids.items() if each == label]
 
 
 def first_id(label: str) -> str:

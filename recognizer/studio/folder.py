@@ -8,6 +8,7 @@ from filelock import FileLock, Timeout
 from recognizer.errors import InputError
 from recognizer.runtime.files import atomic_write
 
+COPY_PREFIX = ".recording"
 _LOCK_FILE = ".lock"
 
 
@@ -39,9 +40,11 @@ class StudioFolder:
                     f"another studio has {self.path} open; use its page, or stop it first"
                 ) from None
             self._lock = lock
+            self._sweep()  # A studio that was killed could not.
 
     def release(self) -> None:
         if self._lock is not None:
+            self._sweep()
             self._lock.release()
         self._lock = None
 
@@ -56,6 +59,11 @@ class StudioFolder:
         self.claim()
         with atomic_write(file) as output:
             output.write(content)
+
+    def _sweep(self) -> None:
+        """Delete drafts, and copies of long recordings."""
+        for file in (*self.path.glob(".*.part"), *self.path.glob(f"{COPY_PREFIX}*")):
+            file.unlink(missing_ok=True)
 
     def _unlinked(self, name: str) -> Path:
         """The path of one of our files, unless a link would lead a write elsewhere."""

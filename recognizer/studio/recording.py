@@ -8,24 +8,27 @@ import hashlib
 import math
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from recognizer.api.spotting import KeywordStream, without_onsets
 from recognizer.corpus import Clip, stream_audio
+from recognizer.corpus.annotations import Interval
+from recognizer.corpus.annotations.review import covering, doubts_first, uncovered, unmarked
 from recognizer.corpus.audio.codec import read_audio
+from recognizer.corpus.records import REJECT
 from recognizer.errors import InputError
 from recognizer.results import Detection
 from recognizer.studio.background import Run
 from recognizer.studio.media import TAKE_SECONDS
 from recognizer.studio.trainer import Trainer
+from recognizer.studio.transcript import Transcript
 from recognizer.studio.workspace import Take, Workspace
 from recognizer_features.samples import Audio
 
-RECORDING_FILE = ".recording"
-RECORDING_BYTES = 4 * 2**30
 SHORTEST_STRETCH = 0.1
 
 # A refusal costs one click, and a word that is missed is never seen.
@@ -42,47 +45,27 @@ class Stretch(NamedTuple):
     end: float
     take: Take
 
-
-class Hit(NamedTuple):
-    start: float
-    end: float
-    class_id: str
-    score: float
+    @property
+    def label(self) -> str:
+        return self.take.label
 
 
 class Recording:
-    """It arrives in pieces, is read once for its waveform, and can then be marked and searched.
+    """It is read once for its waveform, and can then be marked and searched.
 
-    `id` is the sender's name for this upload, and `name` is that of the user's file.
+    `name` is that of the user's file, of which `file` may be a copy that is still arriving.
     """
 
-    def __init__(self, workspace: Workspace, upload_id: str, name: str, size: int) -> None:
-        if not size > 0:
-            raise InputError(f"{name}: the file is empty")
-        if size > RECORDING_BYTES:
-            raise InputError(f"{name} is over the limit of {RECORDING_BYTES // 2**30} GB")
-        self.id, self.name, self.seconds = upload_id, name, 0.0
-        self._workspace, self._size, self._received = workspace, size, 0
-        self._file = workspace.folder.path / RECORDING_FILE
-        self._digest = hashlib.sha256()
+    def __init__(self, workspace: Workspace, name: str, file: Path, transcript: Transcript) -> None:
+        self.name, self.file, self.transcript, self.seconds = name, file, transcript, 0.0
+        self._workspace, self._prefix = workspace, ""
         self._peaks, self._peak_rate = np.zeros(0, np.float32), 1.0
-        self._hits: list[Hit] | None = None
+        self._hits: list[Detection] = []  # with the ids of classes for labels
         self._searches = 0  # by which the page notices new hits
         self._run = Run("arriving")
 
-    def receive(self, offset: int, piece: bytes) -> None:
-        """Take the file's bytes from `offset` on. A piece that has come before changes nothing."""
-        if offset + len(piece) <= self._received:
-            return
-        if offset != self._received or offset + len(piece) > self._size:
-            raise InputError("a piece of the recording is out of place; open it again")
-        with self._file.open("r+b") as file:
-            file.seek(offset)
-            file.write(piece)
-        self._digest.update(piece)
-        self._received += len(piece)
-        if self._received == self._size:
-            self._run = Run("reading").start(self._read)
+    def read(self) -> None:
+        self._run = Run("reading").start(self._read)
 
     def stop(self) -> None:
         self._run.stop()
@@ -90,9 +73,14 @@ class Recording:
     def status(self) -> dict[str, Any]:
         status = self._run.status()
         if status["error"]:
-            status["error"] = status["error"].replace(str(self._file), self.name)
-        facts = {"id": self.id, "name": self.name, "seconds": self.seconds}
-        return status | facts | {"searches": self._searches}
+            status["error"] = status["error"].replace(str(self.file), self.name)
+        return status | {
+            "name": self.name,
+            "seconds": self.seconds,
+            "searches": self._searches,
+            "transcript": self.transcript.name,
+            "own": self.transcript.file is not None,
+        }
 
     def peaks(self, start: float, end: float, columns: int) -> list[float]:
         """The wave's peak in each of `columns` equal parts of that time."""
@@ -103,42 +91,48 @@ class Recording:
 
     def sound(self, start: float, end: float) -> Audio:
         _check_length(start, end)
-        return read_audio(Clip(self._file, start, end))
+        return read_audio(Clip(self.file, start, end))
 
-    def mark(self, start: float, end: float, class_id: str, speaker: str) -> Take:
-        """Make that stretch a take of the class, whether or not it has been marked before."""
+    def mark(
+        self, start: float, end: float, class_id: str, speaker: str
+    ) -> tuple[Take, list[Take]]:
+        """Make that stretch a take of the class. Gives it, and the takes that it has replaced."""
         _check_length(start, end)
         stem = f"{self._prefix}{round(1000 * start):08}-{round(1000 * end):08}"
         first = max(math.floor(start - _BEFORE), 0)
-        sound = read_audio(Clip(self._file, first, min(end + _AFTER, self.seconds)))
-        span = round(start - first, 3), round(end - first, 3)
+        sound = read_audio(Clip(self.file, first, min(end + _AFTER, self.seconds)))
+        span, before = (round(start - first, 3), round(end - first, 3)), self.stretches()
         take = self._workspace.add(sound, stem, class_id, speaker, span)
-        if take.deleted or take.label != self._workspace.classes.label(class_id):
-            self._workspace.change(take.id, class_id=class_id, deleted=False)
-        return self._workspace.take(take.id)
+        self._workspace.change(take.id, class_id=class_id, speaker=speaker, deleted=False)
+        covers = zip(before, covering(before, [Interval("", start, end)]), strict=True)
+        replaced = [old.take for old, covered in covers if covered]
+        for old in replaced:
+            if old.id != take.id:
+                self._workspace.change(old.id, deleted=True)
+        return self._workspace.take(take.id), replaced
 
     def stretches(self) -> list[Stretch]:
-        pattern = re.compile(rf"{self._prefix}(\d+)-(\d+)\.wav")
-        named = ((pattern.fullmatch(take.name), take) for take in self._workspace.kept)
-        return sorted(Stretch(int(m[1]) / 1000, int(m[2]) / 1000, take) for m, take in named if m)
+        """Those that were marked here, and those that the corpus's own files cut from it."""
+        pattern, found = re.compile(rf"{self._prefix}(\d+)-(\d+)\.wav"), []
+        for take in self._workspace.kept:
+            if times := pattern.fullmatch(take.name):
+                found.append(Stretch(int(times[1]) / 1000, int(times[2]) / 1000, take))
+            elif isinstance(clip := take.entry.sample, Clip) and clip.path == self.file:
+                found.append(Stretch(clip.start or 0.0, clip.end or self.seconds, take))
+        return sorted(found, key=lambda stretch: stretch.start)
 
-    def undecided(self) -> list[Hit] | None:
-        """The last search's hits that no marked stretch covers, best first; None before one."""
-        if self._hits is None:
-            return None
-        marked = np.array([stretch[:2] for stretch in self.stretches()]).reshape(-1, 2)
-
-        def is_marked(hit: Hit) -> bool:
-            shared = np.minimum(marked[:, 1], hit.end) - np.maximum(marked[:, 0], hit.start)
-            shorter = np.minimum(marked[:, 1] - marked[:, 0], hit.end - hit.start)
-            return bool((shared > shorter / 2).any())
-
-        return [hit for hit in self._hits if not is_marked(hit)]
+    def hits(self) -> list[Detection]:
+        """What the last search found that had not been marked by then, the doubts first."""
+        classes = self._workspace.classes
+        named = (
+            replace(hit, label=classes.label(hit.label))
+            for hit in self._hits
+            if classes.current_id(hit.label) not in (None, REJECT)
+        )
+        return sorted(unmarked(named, self.transcript.marks), key=doubts_first)
 
     def search(self, trainer: Trainer) -> None:
         """Look for every class, with a model of the takes as they are now."""
-        if not self.seconds:
-            raise InputError("the recording has not been read")
         learn, class_ids = trainer.spotter(), self._workspace.classes.id_of
 
         def work(run: Run) -> None:
@@ -151,24 +145,20 @@ class Recording:
             found += stream.finish() if stream else []
             hits = [self._hit(each, class_ids[each.label]) for each in without_onsets(found)]
             if not run.stopped:
-                self._hits = sorted(hits, key=lambda hit: -hit.score)
+                self._hits = uncovered(hits, self.stretches())
                 self._searches += 1
 
         self.stop()
         self._run = Run("training").start(work)
 
-    @property
-    def _prefix(self) -> str:
-        return f"{self._digest.hexdigest()[:16]}-"
-
-    def _hit(self, word: Detection, class_id: str) -> Hit:
+    def _hit(self, word: Detection, class_id: str) -> Detection:
         start, end = max(word.start - _MARGIN, 0), min(word.end + _MARGIN, self.seconds)
-        return Hit(round(start, 3), round(end, 3), class_id, word.score)
+        return replace(word, label=class_id, start=round(start, 3), end=round(end, 3))
 
     def _blocks(self, run: Run) -> Iterator[Audio]:
         """Until the length is known, progress shows only that the work goes on."""
         done = 0.0
-        for block in stream_audio(self._file):
+        for block in stream_audio(self.file):
             run.report("Seconds", int(done), math.ceil(self.seconds or done + 1))
             yield block
             done += block.seconds
@@ -182,6 +172,10 @@ class Recording:
             peaks.append(whole.reshape(-1, size).max(axis=1))
         if samples < SHORTEST_STRETCH * block.rate:
             raise InputError(f"{self.name} is too short to hold a word")
+        with self.file.open("rb") as file:
+            self._prefix = f"{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}-"
+        if not self._workspace.spoken:
+            self._workspace.choose_kind("audio")
         self._peaks, self._peak_rate = np.concatenate(peaks), block.rate / size
         self.seconds = 1000 * samples // block.rate / 1000
 
@@ -189,10 +183,3 @@ class Recording:
 def _check_length(start: float, end: float) -> None:
     if not SHORTEST_STRETCH <= round(end - start, 3) <= TAKE_SECONDS:
         raise InputError(f"a stretch lasts from {SHORTEST_STRETCH} to {TAKE_SECONDS} seconds")
-
-
-def remove_copy(workspace: Workspace) -> None:
-    """Delete the copy of a recording, unless there is none or the folder is another studio's."""
-    with suppress(InputError, OSError):
-        workspace.folder.claim()
-        (workspace.folder.path / RECORDING_FILE).unlink()

@@ -1,7 +1,7 @@
 """A cross-validation as the page shows it: by the answers that a user would really get."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -28,7 +28,12 @@ class Results:
         outcomes = [*evaluation.outcomes, *evaluation.accepted_rejects]
         given = {id(outcome.sample): outcome.recognition.label for outcome in outcomes}
         answers = {t.id: [t.label, given.get(id(t.entry.sample)) or REJECT] for t in takes}
-        return cls(folds, list(evaluation.labels), answers, evaluation.caveats)
+        # Only a fold's model lacks a label: that of a class whose one take is being tested.
+        known = [replace(outcome, known=True) for outcome in evaluation.outcomes]
+        caveats = replace(evaluation, outcomes=known).caveats
+        if single := ", ".join(f"“{label}”" for label in evaluation.missing_labels):
+            caveats.append(f"a class needs two takes to be measured, so {single} counts as a miss")
+        return cls(folds, list(evaluation.labels), answers, caveats)
 
     def cell(self, truth: str, answer: str) -> list[str]:
         """The ids of the takes that had the label `truth` and got `answer`."""

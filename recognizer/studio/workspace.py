@@ -6,18 +6,20 @@ import platform
 import re
 import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from recognizer.corpus import Clip, edits
-from recognizer.corpus.edits import Edit
+from recognizer.corpus.edits import Dissolved, Edit
 from recognizer.corpus.kinds import KINDS, is_synthetic, kind_of
 from recognizer.corpus.loading import named, read_originals, sift
+from recognizer.corpus.names import spellings, unify_names
 from recognizer.corpus.reading import Reading
-from recognizer.corpus.records import REJECT, Entry, Found, clean_name
+from recognizer.corpus.records import REJECT, Entry, Found, clean_name, entries_of
 from recognizer.errors import InputError
 from recognizer.studio.classes import Classes
 from recognizer.studio.folder import StudioFolder
@@ -25,6 +27,7 @@ from recognizer.studio.media import to_bytes
 from recognizer_features.samples import Audio, Ink
 
 KIND_NAMES = {"audio": "recordings", "ink": "drawings"}
+_HISTORY = 100  # merges and removals that can be undone
 _TAKE_STEM = re.compile(r"[0-9a-f][0-9a-f-]{7,63}")
 
 
@@ -40,14 +43,6 @@ class Take(NamedTuple):
     @property
     def label(self) -> str:
         return REJECT if self.entry.reject else str(self.entry.label)
-
-
-class _Dissolved(NamedTuple):
-    """A class as it was before it was removed or merged."""
-
-    label: str
-    classes: Classes
-    takes: list[Take]
 
 
 class Workspace:
@@ -66,7 +61,7 @@ class Workspace:
         self._originals = named(read_originals(path, reading), reading) if path.exists() else []
         self._reading = {key: value for key in edits.REMEMBERED if (value := getattr(reading, key))}
         self._lock = threading.Lock()
-        self._dissolved: dict[str, _Dissolved] = {}
+        self._people: dict[str | None, str | None] = {}  # the spelling for each saved name
         self._load()
         if self.problems and not self.takes:
             raise InputError("\n".join(self.problems))
@@ -98,6 +93,10 @@ class Workspace:
         """Takes of each label, `REJECT` included."""
         return Counter(take.label for take in self.kept)
 
+    @property
+    def history(self) -> tuple[Dissolved, ...]:
+        return self._edits.history
+
     def obstacle(self) -> str | None:
         """Why nothing could be saved just now, if that is so."""
         try:
@@ -111,46 +110,65 @@ class Workspace:
             raise InputError("that take is no longer in the corpus")
         return self.takes[take_id]
 
+    def check_kind(self, kind: str) -> None:
+        if kind not in KIND_NAMES:
+            raise InputError("a corpus is of audio or of ink")
+        if self.takes and kind != self.kind:
+            raise InputError(f"this corpus cannot hold {KIND_NAMES[kind]} as well")
+
     def choose_kind(self, kind: str) -> None:
         with self._editing():
-            self._check_kind(kind)
+            self.check_kind(kind)
             self._save(kind=kind)
 
     def add_class(self, name: str) -> str:
         """Gives its id."""
         with self._editing():
             label = self.classes.new_name(name, self.spoken)
-            self._save(self.classes.adding(label))
+            self._save(self.classes.adding(label), self._orphaning(label))
             return self.classes.id_of[label]
 
     def rename_class(self, class_id: str, name: str) -> None:
         with self._editing():
             label = self._ordinary_class(class_id)
             name = self.classes.without(label).new_name(name, self.spoken)
+            if name == label:
+                return
             changes = {take.name: self._edit(take, label=name) for take in self._takes_of(label)}
-            self._save(self.classes.renaming(label, name), changes)
+            self._save(self.classes.renaming(label, name), changes | self._orphaning(name))
 
     def merge_class(self, class_id: str, into_id: str) -> None:
         with self._editing():
             label, into = self._ordinary_class(class_id), self.classes.label(into_id)
             if into != label:
-                self._dissolve(class_id, self.classes.merging(label, into), label=into)
+                self._dissolve(label, into)
 
     def remove_class(self, class_id: str) -> None:
         """Its takes are deleted, and so can also be restored one by one."""
         with self._editing():
-            label = self._ordinary_class(class_id)
-            self._dissolve(class_id, self.classes.without(label), deleted=True)
+            self._dissolve(self._ordinary_class(class_id), None)
 
-    def restore_class(self, class_id: str) -> None:
-        """Undo the merging or the removal of a class."""
+    def restore_class(self, class_id: str, time: str = "") -> None:
+        """Undo the merging or the removal of a class: that at `time`, or else the latest."""
         with self._editing():
-            if class_id not in self._dissolved:
+            own = [x for x in self.history if class_id in x.ids[:1] and time in ("", x.time)]
+            if not own:
                 raise InputError("that can no longer be undone")
-            label, before, takes = self._dissolved[class_id]
-            changes = {t.name: self._edit(t, label=label, deleted=t.deleted) for t in takes}
-            self._save(self.classes.restoring(label, before), changes)
-            del self._dissolved[class_id]
+            gone = own[-1]
+            history, names = [each for each in self.history if each is not gone], set(gone.takes)
+            # Its takes now go by this label, but for those that were since given to other classes.
+            label = self.classes.ids.get(class_id) or gone.label
+            if not gone.into:  # One restored take brings a class back, and it may then be renamed.
+                gone = replace(gone, label=label)
+            heir, live = self._heir(gone.label), self.classes.current_id(class_id)
+            if gone.into and not live:
+                raise InputError("the class that it went into has been removed; undo that first")
+            if heir in self.classes.labels and (gone.into or not live):
+                raise InputError(f"there is now another class called “{heir}”; rename that first")
+            takes = [t for t in self.takes.values() if t.name in names and t.label == label]
+            fields: dict[str, Any] = {"label": gone.label} if gone.into else {"deleted": False}
+            changes = {take.name: self._edit(take, orphan=False, **fields) for take in takes}
+            self._save(self.classes.restoring(gone), changes, history=history)
 
     def change(
         self,
@@ -159,16 +177,26 @@ class Workspace:
         class_id: str | None = None,
         speaker: str | None = None,
         deleted: bool | None = None,
-    ) -> None:
-        """Correct, delete or restore a take. An empty `speaker` drops the name given here."""
+    ) -> bool:
+        """Correct, delete or restore a take, and say whether that made a difference.
+
+        An empty `speaker` drops the name given here.
+        """
         with self._editing():
             take = self.take(take_id)
             fields: dict[str, Any] = {} if deleted is None else {"deleted": deleted}
+            if take.deleted and deleted is False:
+                self._check_file(take)
+                fields |= {"label": self._heir(take.label), "orphan": False}
             if class_id is not None:
-                fields["label"] = self.classes.label(class_id)
+                fields |= {"label": self.classes.label(class_id), "orphan": False}
             if speaker is not None:
-                fields["speaker"] = clean_name(speaker.strip())
+                fields["speaker"] = self._person(speaker, take)
             self._save(changes={take.name: self._edit(take, **fields)})
+            before, after = (
+                (x.label, x.entry.speaker, x.deleted) for x in (take, self.take(take_id))
+            )
+            return before != after
 
     def add(
         self,
@@ -188,11 +216,11 @@ class Workspace:
         kind = kind_of(sample)
         name, content = stem + edits.TAKE_SUFFIXES[kind], to_bytes(sample)
         with self._editing():
-            self._check_kind(kind)
+            self.check_kind(kind)
             if self.folder.read(name) not in (None, content):
                 raise InputError("another take has that name")
             if _id(name) not in self.takes:
-                label, person = self.classes.label(class_id), clean_name(speaker.strip())
+                label, person = self.classes.label(class_id), self._person(speaker)
                 edit = Edit(label, person, span=span, synthetic=is_synthetic(sample))
                 # The label goes first: without its file it is harmless, but not the reverse.
                 self._save(changes={name: edit}, kind=kind)
@@ -215,7 +243,11 @@ class Workspace:
     def _load(self) -> None:
         on_disk = self.folder.read(edits.LABELS_FILE)
         self._edits, listed = edits.match_edits(self.path, self._originals)
-        takes = [self._take(name, item) for name, item in listed if isinstance(item, Entry)]
+        entries = {name: item for name, item in listed if isinstance(item, Entry)}
+        self._people = {}
+        people = [self._take(*each).entry.speaker for each in entries.items()]
+        self._people = dict(zip(people, _as_every_reader_spells(people), strict=True))
+        takes = [self._take(*each) for each in entries.items()]
         errors: list[Found] = [
             item for name, item in listed if isinstance(item, InputError) and self._is_kept(name)
         ]
@@ -229,6 +261,7 @@ class Workspace:
         classes: Classes | None = None,
         changes: Mapping[str, Edit] | None = None,
         kind: str | None = None,
+        history: Sequence[Dissolved] | None = None,
     ) -> None:
         classes, changes = classes or self.classes, changes or {}
         samples = {**self._edits.samples, **changes}
@@ -238,6 +271,7 @@ class Workspace:
             {name: e for name, e in samples.items() if e.label or e.speaker or e.deleted},
             self._reading,
             dict(classes.ids),
+            self.history if history is None else tuple(history[-_HISTORY:]),
         )
         content = updated.to_bytes()
         self.folder.write(edits.LABELS_FILE, content)
@@ -257,10 +291,38 @@ class Workspace:
     def _take(self, name: str, original: Entry) -> Take:
         edit = self._edits.samples.get(name)
         entry = edit.applied(original) if edit else original
+        if (person := self._people.get(entry.speaker, entry.speaker)) != entry.speaker:
+            entry = replace(entry, speaker=person)
         return Take(_id(name), name, original, entry, not self._is_kept(name))
 
     def _takes_of(self, label: str) -> list[Take]:
-        return [take for take in self.takes.values() if take.label == label]
+        named = (take for take in self.takes.values() if take.label == label)
+        return [take for take in named if not self._edits.samples.get(take.name, Edit()).orphan]
+
+    def _orphaning(self, name: str) -> dict[str, Edit]:
+        """Keep the takes of a removed class of that name out of the next one to have it."""
+        return {take.name: self._edit(take, orphan=True) for take in self._takes_of(name)}
+
+    def _heir(self, label: str) -> str:
+        """The class that has taken the place of one that is gone, or else the label itself."""
+        twins = {twin for gone in self.history if gone.label == label for twin in gone.twins}
+        classes = [each for each in self.classes.labels if each not in twins]
+        return spellings([label], classes, spoken=self.spoken)[label]
+
+    def _person(self, text: str, instead_of: Take | None = None) -> str | None:
+        """The name, as the other takes of that person spell it."""
+        name = clean_name(text.strip())
+        known = list({take.entry.speaker for take in self.takes.values() if take is not instead_of})
+        if name not in known:
+            *theirs, own = _as_every_reader_spells([*known, name])
+            name = known[theirs.index(own)] if own in theirs else name
+        return name
+
+    def _check_file(self, take: Take) -> None:
+        file = self.folder.path / take.name if take.original.label is None else None  # made here
+        file = take.entry.sample.path if isinstance(take.entry.sample, Clip) else file
+        if file and not file.exists():
+            raise InputError(f"that take cannot be restored, since {file.name} is gone")
 
     def _edit(self, take: Take, **fields: Any) -> Edit:
         """The take's edit with new `fields`, less whatever its own file says already."""
@@ -270,11 +332,21 @@ class Workspace:
                 fields[key] = None
         return replace(edit, **fields)
 
-    def _dissolve(self, class_id: str, remaining: Classes, **fields: Any) -> None:
-        label = self.classes.label(class_id)
-        before = _Dissolved(label, self.classes, self._takes_of(label))
-        self._save(remaining, {take.name: self._edit(take, **fields) for take in before.takes})
-        self._dissolved[class_id] = before
+    def _dissolve(self, label: str, into: str | None) -> None:
+        classes, takes = self.classes, [t for t in self._takes_of(label) if into or not t.deleted]
+        gone = Dissolved(
+            datetime.now(UTC).isoformat(),
+            label,
+            into,
+            classes.ids_of(label),
+            classes.labels.index(label),
+            [x for x in classes.without(label).labels if x.casefold() == label.casefold()],
+            [take.name for take in takes],
+        )
+        fields: dict[str, Any] = {"label": into} if into else {"deleted": True}
+        changes = {take.name: self._edit(take, **fields) for take in takes}
+        remaining = classes.merging(label, into) if into else classes.without(label)
+        self._save(remaining, changes, history=[*self.history, gone])
 
     def _ordinary_class(self, class_id: str) -> str:
         label = self.classes.label(class_id)
@@ -282,11 +354,10 @@ class Workspace:
             raise InputError("the examples to reject are not a class")
         return label
 
-    def _check_kind(self, kind: str) -> None:
-        if kind not in KIND_NAMES:
-            raise InputError("a corpus is of audio or of ink")
-        if self.takes and kind != self.kind:
-            raise InputError(f"this corpus cannot hold {KIND_NAMES[kind]} as well")
+
+def _as_every_reader_spells(people: Sequence[str | None]) -> list[str | None]:
+    entries: list[Found] = [Entry("", Clip(Path()), speaker=name) for name in people]
+    return [entry.speaker for entry in entries_of(unify_names(entries))]
 
 
 def _id(name: str) -> str:

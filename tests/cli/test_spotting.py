@@ -19,6 +19,7 @@ from recognizer.corpus import Interval, fingerprint, load_recordings, load_sampl
 from recognizer.corpus.annotations import write_annotations
 from recognizer.corpus.annotations.label_files import LabelFile
 from recognizer.corpus.audio.codec import wav_bytes
+from recognizer.corpus.tables.spreadsheets import csv_bytes
 from recognizer.demo import synthetic_speech
 from recognizer.demo.speech import RATE
 from recognizer.modalities.speech.context import in_context
@@ -27,6 +28,7 @@ from recognizer.runtime.workers import Workers
 from recognizer.training.examples import extract_examples
 from recognizer.training.job import Job
 from tests.browsers import downloaded
+from tests.transcripts import tiers_of, write_transcript
 
 AWKWARD = '=1+1 "<b id=x>'
 NAMES = {"asi": AWKWARD}
@@ -217,44 +219,87 @@ def test_a_model_that_cannot_spot_says_that_rejects_alone_teach_it_nothing(run):
     assert "reads ink" in run("adapt pen-digits --reject talk -o new.hmm", status=1).err
 
 
-def test_ticks_on_the_page_become_a_manifest_to_learn_from(run, files, tmp_path, browser):
+def test_verdicts_on_the_page_become_a_manifest_to_learn_from(run, files, tmp_path, page):
     field = Path(shutil.copytree(files / "field", tmp_path / "private/field"))
     (field / "broken.wav").write_bytes(b"no sound")
     run("spot words.hmm --report", report := tmp_path / "report", field, status=1)
     assert not [f for f in report.glob("report*.*") if "private" in f.read_text(encoding="utf-8")]
 
-    tab, requests, complaints = browser.new_page(), [], []
-    tab.on("request", lambda request: requests.append(request.url))
-    tab.on("console", lambda message: complaints.append(message.text))
-    tab.goto((report / "report.html").as_uri())
-    assert tab.locator("#x").count() == 0
-    assert tab.locator(".caveat").inner_text().startswith("broken.wav: ")
-    scores = [
-        float(t.split()[1]) for t in tab.locator("#word-1 figure span.note").all_inner_texts()
-    ]
-    assert len(scores) == 3
-    assert scores == sorted(scores, reverse=True)
-    assert tab.locator("audio").first.evaluate("a => a.play().then(() => a.duration)") > 1
-    assert tab.locator("img").first.evaluate("i => i.decode().then(() => i.naturalWidth)") > 100
-    tab.locator("#hit-1-3").get_by_label("Right").check()
-    tab.locator("#hit-1-3").get_by_label("Wrong").check()
-    tab.locator("#word-1").get_by_text("The rest are right").click()
-    tab.reload()
-    assert tab.locator("output").inner_text() == "2 right, 1 wrong, 3 not ticked"
+    requests, complaints = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: complaints.append(message.text))
+    page.goto((report / "report.html").as_uri())
+    assert page.locator("#x").count() == 0
+    assert page.locator(".caveat").inner_text().startswith("broken.wav: ")
+    hits = json.loads(page.locator("#data").text_content())["hits"]
+    assert [hit["confidence"] for hit in hits] == sorted(hit["confidence"] for hit in hits)
+    assert page.locator("img").evaluate("i => i.decode().then(() => i.naturalWidth)") > 100
+    page.keyboard.press("c")
+    page.wait_for_function("() => document.querySelector('[style*=--played]')")
+    page.get_by_label("Word", exact=True).select_option(AWKWARD)
+    for key in "yun":
+        page.keyboard.press(key)
+    page.keyboard.type("aaf")
+    page.get_by_text("Yes to the rest").click()
+    page.reload()
+    assert page.locator(".tally").inner_text() == "2 confirmed, 1 refused, 3 hits to go"
 
+    _, nudged, _ = (hit for hit in hits if hit["label"] == AWKWARD)
     for typed, manifest in ("", field / "checked.csv"), (f"{field}/", tmp_path / "checked.csv"):
-        tab.locator(".root input").fill(typed)
-        manifest.write_bytes(downloaded(tab, tab.locator("#save")))
+        page.locator(".root input").fill(typed)
+        manifest.write_bytes(downloaded(page, page.locator("#save")))
         corpus = load_corpus(manifest)
         assert (corpus.labels, len(corpus.rejects)) == ((AWKWARD, AWKWARD), 1)
-    tab.set_viewport_size({"width": 390, "height": 800})
-    assert tab.evaluate("document.documentElement.scrollWidth") <= 390
-    assert all(url.startswith(("blob:", report.as_uri())) for url in requests)
-    assert not complaints
+        times = corpus.samples[0].start + 0.04, corpus.samples[0].end - 0.02
+        assert times == pytest.approx((nudged["start"], nudged["end"]), abs=1e-3)
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
     (field / "broken.wav").unlink()
     assert len(load_corpus(field)) == 18, "the manifest does not spoil the folder that it is in"
     assert "Adapted to 2 samples" in run("adapt words.hmm -o", tmp_path / "new.hmm", manifest).out
+
+    # The next round offers only what is open, and its manifest has both rounds.
+    run("spot words.hmm --report", report, field, "--checked", manifest)
+    page.reload()
+    assert page.locator(".queue bdi").all_inner_texts() == ["lumi"] * 3
+    page.keyboard.press("o")
+    page.get_by_role("dialog").get_by_label("Name").fill("=new")
+    page.keyboard.press("Enter")
+    page.locator(".root input").fill("")
+    (field / "checked.csv").write_bytes(downloaded(page, page.locator("#save")))
+    corpus = load_corpus(field / "checked.csv")
+    assert (corpus.labels, len(corpus.rejects)) == ((AWKWARD, AWKWARD, "=new"), 1)
+    assert '"\'=new"' in (field / "checked.csv").read_text()
+    assert all(url.startswith(("blob:", report.as_uri())) for url in requests)
+    assert not complaints
+
+
+@pytest.mark.parametrize("format", ["eaf", "textgrid"])
+def test_a_review_goes_into_a_copy_of_the_transcript(run, model, files, tmp_path, format):
+    recording = Path(shutil.copy(files / "field/monday.wav", tmp_path))
+    marked, right, wrong, left = spot(model, recording)
+    own = write_transcript(recording, format, replace(marked, label=f"{marked.label.upper()},"))
+    before = own.read_bytes()
+    rows = [
+        (recording.name, label, word.start, word.end)
+        for label, word in [(marked.label, marked), (right.label, right), ("_reject_", wrong)]
+    ]
+    (tmp_path / "checked.csv").write_bytes(csv_bytes(("path", "label", "start", "end"), rows))
+    line, out = f"spot words.hmm --json --format {format} --annotations", tmp_path / "found"
+    run(line, out, recording)
+    (scan,) = lines(run(line, out, recording, "--checked", tmp_path / "checked.csv"))
+
+    *_, last = scan["words"]
+    assert not [x for x in scan["words"] if x["start"] < wrong.start + 0.1 < x["end"]], "learned"
+    assert last["start"] == pytest.approx(left.start, abs=0.1)
+    assert tiers_of(out / own.name) == tiers_of(own) | {
+        "confirmed": [(round(right.start, 3), round(right.end, 3), right.label)],
+        "spotted": [
+            (round(last["start"], 3), round(last["end"], 3), f"lumi ({last['confidence']:.2f})")
+        ],
+    }
+    assert own.read_bytes() == before
 
 
 def test_label_files_are_scored_by_time(run, files, tmp_path):

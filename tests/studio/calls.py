@@ -34,6 +34,11 @@ def rename(client, label, name):
     return client.patch(f"classes/{class_id(client, label)}", json={"label": name})
 
 
+def merge(client, label, into):
+    target = {"into": class_id(client, into)}
+    client.post(f"classes/{class_id(client, label)}/merge", json=target).raise_for_status()
+
+
 def send(client, path, sample, **query):
     kind = "application/json" if isinstance(sample, Ink) else "audio/wav"
     parameters = client.params.merge(query)

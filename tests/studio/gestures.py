@@ -1,11 +1,30 @@
 """What a person would do on the page."""
 
+from base64 import b64encode
+
 import numpy as np
 from playwright.sync_api import expect
 
 from recognizer import Ink
 
 LINE = Ink([[[0, 0], [5, 3], [9, 9]]])
+_DROP = """(files) => {
+  const dataTransfer = new DataTransfer();
+  for (const [name, bytes] of files)
+    dataTransfer.items.add(new File([Uint8Array.from(atob(bytes), (x) => x.charCodeAt(0))], name));
+  document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+
+
+def drop(page, files):
+    """Drop files on the page, given as their bytes by name."""
+    expect(page.locator("#corpus-name")).not_to_be_empty()
+    page.evaluate(_DROP, [[name, b64encode(data).decode()] for name, data in files.items()])
+
+
+def answer_dialog(page, text):
+    page.get_by_role("dialog").get_by_label("Name", exact=True).fill(text)
+    page.keyboard.press("Enter")
 
 
 def button(page, name):

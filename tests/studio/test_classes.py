@@ -15,6 +15,7 @@ from tests.studio.calls import (
     change,
     class_id,
     counts,
+    merge,
     rename,
     save,
     state,
@@ -84,6 +85,50 @@ def test_a_removed_class_takes_nothing_until_it_is_restored(client, tmp_path):
     client.post(f"classes/{b}/restore").raise_for_status()
     assert list(counts(client).items()) == [("a", 1), ("b", 1), ("c", 1)]
     assert "no longer" in client.post(f"classes/{b}/restore").text
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+def test_merges_are_undone_in_any_order_and_later_corrections_stay(client, order):
+    moved, ids = add(client, STROKE, "a"), {label: class_id(client, label) for label in "abc"}
+    merge(client, "a", "b")
+    merge(client, "b", "c")
+    change(client, moved, label="d")
+    for label in order:
+        client.post(f"classes/{ids[label]}/restore").raise_for_status()
+    assert counts(client) == dict.fromkeys("abcd", 1)
+    assert {label: save(client, STROKE, key).json()["label"] for label, key in ids.items()} == {
+        label: label for label in "abc"
+    }
+
+
+@pytest.mark.parametrize("renamed", [True, False])
+def test_a_class_that_takes_a_removed_ones_name_gets_nothing_of_it(client, renamed):
+    a = class_id(client, "a")
+    client.delete(f"classes/{a}")
+    rename(client, "b", "a").raise_for_status() if renamed else class_id(client, "a")
+    assert "has been removed" in save(client, STROKE, a).text
+    assert "another class called" in client.post(f"classes/{a}/restore").text
+    merge(client, "a", "c")
+    assert [take["label"] for take in takes(client, deleted=1)] == ["a"]
+    client.post(f"classes/{a}/restore").raise_for_status()
+    assert counts(client)["a"] == 1
+
+
+def test_people_that_an_earlier_studio_kept_apart_are_one(client, open_studio, tmp_path):
+    file = tmp_path / "takes.studio" / "labels.json"
+    saved = json.loads(file.read_text())
+    for edit, name in zip(saved["samples"].values(), ("Ann", "ann", "Ann"), strict=True):
+        edit["speaker"] = name
+    file.write_text(json.dumps(saved))
+    assert state(client)["speakers"] == [*set(load_corpus(tmp_path).speakers)] == ["Ann"]
+
+
+def test_what_a_killed_studio_left_is_swept_away(open_studio, tmp_path):
+    (tmp_path / "takes.studio").mkdir()
+    for name in (".0123456789abcdef.part", ".recording", ".recording-01.eaf", "notes.part"):
+        (tmp_path / "takes.studio" / name).write_text("left")
+    open_studio(tmp_path)
+    assert {file.name for file in tmp_path.glob("takes.studio/*")} == {".lock", "notes.part"}
 
 
 def test_a_speaker_is_corrected_for_every_reader(open_studio, tmp_path):

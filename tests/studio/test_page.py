@@ -1,5 +1,6 @@
 """The page's own logic when things go wrong, in a real browser."""
 
+import json
 import threading
 
 import numpy as np
@@ -8,9 +9,11 @@ from playwright.sync_api import expect
 
 from recognizer import Audio, InputError, load_corpus
 from recognizer.demo import synthetic_ink, synthetic_speech, write_speech
-from tests.studio.calls import STROKE, add, class_id, counts, rename, takes
+from recognizer.studio.media import to_bytes
+from tests.studio.calls import REJECT, STROKE, add, class_id, counts, merge, rename, takes
 from tests.studio.gestures import (
     add_classes,
+    answer_dialog,
     button,
     devtools,
     draw,
@@ -30,6 +33,12 @@ WITHHOLD_ANSWER = """() => {
     return lost;
   };
 }"""
+KEEP_TRACK = """() => {
+  const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+  navigator.mediaDevices.getUserMedia = (wanted) =>
+    open(wanted).then((stream) => (([window.track] = stream.getTracks()), stream));
+}"""
+SOUND = Audio([0.1] * 800, 8000)
 
 
 @pytest.fixture
@@ -45,11 +54,6 @@ def studio(open_studio, page, tmp_path):
 
 def draw_and_save(page, **how):
     draw(page, **how)
-    page.keyboard.press("Enter")
-
-
-def answer_dialog(page, text):
-    page.get_by_role("dialog").get_by_label("Name", exact=True).fill(text)
     page.keyboard.press("Enter")
 
 
@@ -168,6 +172,139 @@ def test_a_palm_leaves_no_mark_beside_a_pen(page, studio, tmp_path):
     assert np.concatenate(by_pen.strokes)[:, 0].max() < box["width"] - 100
 
 
+def test_a_drawing_follows_its_class_or_is_held(page, studio):
+    add(studio, STROKE, "triangel")
+    add(studio, STROKE, "triangle")
+    button(page, "triangel 1").click()
+    draw(page)
+    merge(studio, "triangel", "triangle")
+    expect(button(page, "triangle 2")).to_be_visible()
+    page.keyboard.press("Enter")
+    expect(button(page, "triangle 3")).to_be_visible()
+
+    draw(page)
+    studio.delete(f"classes/{class_id(studio, 'triangle')}")
+    expect(button(page, "Deleted 3")).to_be_visible()
+    expect(page.locator("#prompt")).to_contain_text("triangle")
+    page.keyboard.press("Enter")
+    expect(page.locator("#unsaved")).to_contain_text("That class has been removed")
+    expect(page.locator("#prompt")).to_contain_text("circle")
+    assert counts(studio) == {"circle": 1, "square": 1}
+
+
+def test_listening_follows_a_merge_and_ends_with_a_removal(page, open_studio, microphone, tmp_path):
+    microphone.play(page, Audio(0.3 * np.sin(np.arange(4000) / 3), 16000))
+    studio = open_studio(tmp_path)
+    studio.put("kind", json={"kind": "audio"})
+    for label in ("no", "yse", "yes"):
+        class_id(studio, label)
+    page.goto(studio.address)
+    button(page, "yse 0").click()
+    page.get_by_label("Keep listening").check()
+    page.keyboard.press("Space")
+    merge(studio, "yse", "yes")
+    expect(button(page, "yes 1")).to_be_visible()
+    studio.delete(f"classes/{class_id(studio, 'yes')}")
+    expect(button(page, "Record")).to_be_visible()
+    assert counts(studio) == {"no": 0}
+
+
+@pytest.mark.browsers("chromium")
+def test_the_tap_after_a_quick_stroke_saves_it(page, studio):
+    session, box = devtools(page), pad_box(page)
+    for saved in range(3, 9):
+        for step in range(6):
+            touch(session, "Move" if step else "Start", (box["x"] + 50 + 90 * step, box["y"] + 99))
+        touch(session, "End")
+        save = button(page, "Save").bounding_box()
+        page.touchscreen.tap(save["x"] + 20, save["y"] + 20)
+        expect(page.locator(".take")).to_have_count(saved)
+
+
+def test_a_removed_class_keeps_its_takes_and_is_back_after_a_restart(page, studio, open_studio):
+    studio.delete(f"classes/{class_id(studio, 'circle')}")
+    for names in ("square", "circle"), ("circle", "square"):
+        rename(studio, *names).raise_for_status()
+    merge(studio, "square", REJECT)
+    studio = open_studio(studio.workspace.path, after=studio)
+    page.reload()
+    button(page, "Deleted 1").click()
+    expect(page.locator(".relabel")).to_have_text("circle")
+    page.get_by_text("Merged and removed classes").click()
+    for label in ("circle", "square"):
+        button(page, f"Bring back {label}").click()
+        expect(button(page, f"{label} 1")).to_be_visible()
+    expect(page.locator("#history")).to_be_hidden()
+
+
+def test_messages_about_takes_are_true(page, open_studio, tmp_path):
+    (tmp_path / "a.wav").write_bytes(to_bytes(SOUND))
+    (tmp_path / "list.csv").write_text("path,label,speaker\na.wav,up,Ann\n")
+    studio = open_studio(tmp_path / "list.csv")
+    add(studio, SOUND, "up")
+    page.goto(studio.address)
+    button(page, "by Ann").click()
+    answer_dialog(page, "")
+    expect(page.locator("#toast")).to_contain_text("It is by Ann, as the corpus's own file says")
+    button(page, "by whom?").click()
+    answer_dialog(page, "ann")
+    expect(button(page, "by Ann")).to_have_count(2)
+
+    studio.delete(f"classes/{class_id(studio, 'up')}")
+    add_classes(page, "Up")
+    (tmp_path / "a.wav").unlink()
+    button(page, "Deleted 2").click()
+    button(page, "Restore take of up").last.click()
+    expect(page.locator("#toast")).to_contain_text("cannot be restored, since a.wav is gone")
+    button(page, "Restore take of up").first.click()
+    expect(button(page, "Up 1")).to_be_visible()
+    assert counts(studio) == {"Up": 1}
+
+
+def test_undo_says_so_when_the_bin_was_first(page, studio):
+    draw_and_save(page)
+    expect(page.locator(".take")).to_have_count(3)
+    page.locator(".delete").first.click()
+    expect(page.locator(".take")).to_have_count(2)
+    page.keyboard.press("u")
+    expect(page.locator("#toast")).to_contain_text("had been deleted already")
+
+
+def test_train_tells_the_truth_on_a_phone(page, open_studio, trained_corpus):
+    record = trained_corpus / "takes.studio" / "model.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"results": None}))
+    studio = open_studio(trained_corpus)
+    page.set_viewport_size({"width": 320, "height": 664})
+    page.goto(f"{studio.address}#train")
+    expect(page.locator("#results")).to_contain_text("has not been measured")
+    for label in ("arrow", "check", "+"):
+        add(studio, of(synthetic_ink(1, 1), label)[0], label)
+    button(page, "Train again").click()
+    expect(page.locator("#results")).to_contain_text("A class needs two takes to be measured")
+    assert "lacks" not in page.locator("#results").inner_text()
+    page.locator(".matrix").evaluate("x => x.parentNode.scrollIntoView()")
+    expect(page.get_by_text("Scroll sideways")).to_be_visible()
+    expect(page.locator(".matrix [scope=col]").last).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_reload_keeps_the_chosen_model(page, open_studio, trained_corpus):
+    page.goto(f"{open_studio(trained_corpus).address}#try")
+    page.locator("#model").select_option("pen-digits")
+    page.reload()
+    expect(page.locator("#model")).to_have_value("pen-digits")
+
+
+def test_a_microphone_that_is_unplugged_is_named(page, open_studio, microphone, tmp_path):
+    microphone.play(page, Audio(np.zeros(16000), 16000))
+    page.goto(open_studio(write_speech(synthetic_speech(1, 1), tmp_path)).address)
+    page.evaluate(KEEP_TRACK)
+    for _ in range(2):  # and is opened again
+        button(page, "Record").click()
+        expect(button(page, "Stop")).to_be_visible()
+        page.evaluate("track.dispatchEvent(new Event('ended'))")
+        expect(page.locator(".capture .notice")).to_have_text("The microphone was disconnected.")
+
+
 def test_shortcuts_work_on_other_layouts(page, studio):
     def press(key, code):
         page.locator("body").dispatch_event("keydown", {"key": key, "code": code})
@@ -231,6 +368,13 @@ def test_the_microphone_is_blamed_only_when_it_is_denied(page, open_studio, tmp_
     expect(page.locator(".capture .notice")).to_contain_text("not answering")
     page.locator(".play").first.click()
     expect(page.locator("#toast")).to_contain_text("not answering")
+    page.get_by_label("New class").fill("typed while away")
+    with page.expect_event("requestfailed", lambda request: "classes" in request.url):
+        page.keyboard.press("Enter")
+    expect(page.get_by_label("New class")).to_have_value("typed while away")
+    open_studio(tmp_path, after=studio)
+    expect(page.locator(".capture .notice")).to_contain_text("answering again")
+    assert "not answering" not in page.locator("body").inner_text()
 
 
 def test_space_records_after_naming_and_quick_words_are_doubted(

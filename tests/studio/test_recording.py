@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from recognizer import load_corpus, load_sample
+from recognizer.studio.marking import RECORDING_BYTES
 from recognizer.studio.media import to_bytes
-from recognizer.studio.recording import RECORDING_BYTES, RECORDING_FILE
 from tests.studio.calls import (
     REJECT,
     STROKE,
@@ -52,15 +52,18 @@ class Opened:
         )
 
     def wait(self):
-        while (status := state(self.client)["recording"])["phase"] != "done":
+        while True:
+            (status,) = (x for x in state(self.client)["recordings"] if x["id"] in self.path)
+            if status["phase"] == "done":
+                return status
             time.sleep(0.1)
-        return status
 
     def mark(self, start, end, to):
         return self.ask("PUT", "stretches", start=start, end=end, speaker="ann", **{"class": to})
 
     def listed(self, which):
-        return self.ask("GET", "stretches").json()[which]
+        stretches = self.ask("GET", "stretches").json()[which]
+        return [each for each in stretches if not each.get("verdict")]
 
     def search(self):
         self.ask("POST", "search").raise_for_status()
@@ -75,23 +78,25 @@ def test_a_few_marks_find_the_rest_and_each_decision_is_a_take(open_studio, tmp_
     word = class_id(client, "asi")
     for at in (0, 2):
         opened.mark(*times[at], word).raise_for_status()
-    assert opened.listed("found") is None
+    assert opened.listed("found") == []
 
     def places(hits):
         starts = [start for start, _ in times]
         return [np.searchsorted(starts, (hit["start"] + hit["end"]) / 2) - 1 for hit in hits]
 
-    right, refused, left, *_ = found = opened.search()
-    assert sorted(places(found[:3])) == [4, 6, 7]
+    doubts = [abs(hit["confidence"] - 0.5) for hit in opened.search()]
+    assert doubts == sorted(doubts)
+    right, refused, left, *_ = found = opened.listed("found")
+    assert sorted(places(sorted(found, key=lambda hit: -hit["confidence"])[:3])) == [4, 6, 7]
     rename(client, "asi", "así")
     opened.mark(right["start"], right["end"], right["class"]).raise_for_status()
     take = opened.mark(refused["start"], refused["end"], REJECT).json()["id"]
-    assert opened.listed("found")[0] == left
+    assert opened.listed("found")[0] == left | {"label": "así"}
     corpus = load_corpus(tmp_path)
     assert (corpus.labels, corpus.speakers) == (("así",) * 3, ("ann",) * 3)
     assert len(corpus.rejects) == 1
     change(client, take, deleted=True)
-    assert opened.listed("found")[0] == refused
+    assert opened.listed("found")[0] == refused | {"label": "así"}
 
 
 def test_a_stretch_is_one_take_however_often_it_is_marked(open_studio, tmp_path, long):
@@ -106,18 +111,20 @@ def test_a_stretch_is_one_take_however_often_it_is_marked(open_studio, tmp_path,
         kept = load_sample(sound).samples
         np.testing.assert_allclose(kept, long[0].samples[first:stop], atol=2**-15)
 
-    copy = tmp_path / "takes.studio" / RECORDING_FILE
+    (copy,) = tmp_path.glob("takes.studio/.recording*")
     assert copy.read_bytes() == content
     opened.client = client = open_studio(tmp_path, after=client)
     assert not copy.exists()
     assert "no longer open" in opened.mark(3, 4, yes).text
     again = Opened(client, content, "renamed.wav")
-    assert again.listed("marked") == [{"start": 3.5, "end": 4.25, "id": take, "label": "no"}]
+    (mark,) = again.listed("marked")
+    assert mark == {"start": 3.5, "end": 4.25, "id": take, "label": "no", "class": no}
     other = Opened(client, to_bytes(talk(said("asi", 0))[0]))
     assert other.listed("marked") == []
+    client.delete(again.path)
     assert "no longer open" in again.mark(0, 1, yes).text
     client.delete(other.path)
-    assert (state(client)["recording"], copy.exists()) == (None, False)
+    assert state(client)["recordings"] == [*tmp_path.glob("takes.studio/.recording*")] == []
 
 
 def test_the_wave_is_that_of_the_time_asked_for(open_studio, tmp_path):

@@ -1,23 +1,15 @@
 """Listening and marking a long recording, in a real browser."""
 
-from base64 import b64encode
-
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from recognizer import Audio, load_corpus, load_sample, spot
 from recognizer.demo.sounds import synthetic_sound
-from recognizer.studio.media import to_bytes
-from tests.studio.calls import add, counts, retrained, send, state
+from tests.studio.calls import add, retrained, send, state
 from tests.studio.gestures import button
 from tests.studio.voices import said, talk
 
-DROP = """async (bytes) => {
-  const dataTransfer = new DataTransfer();
-  dataTransfer.items.add(new File([Uint8Array.from(atob(bytes), (x) => x.charCodeAt(0))], "a.wav"));
-  document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-}"""
 # Presses Stop when 60 ms of quiet have been sent after a word that began after a second of it.
 STOP_AFTER_A_WORD = """{
   const send = WebSocket.prototype.send;
@@ -66,8 +58,10 @@ def test_a_false_alarm_is_kept_once_and_is_gone_after_retraining(page, spoken, m
     assert (word.start, word.end) == pytest.approx((kept.start, kept.end), abs=0.1)
 
     button(page.locator("#outdated"), "Train again").click()
-    expect(words).to_have_count(0)
+    expect(row).to_have_class("earlier")
+    expect(button(words.filter(has_text="Kept to reject"), "Undo")).to_be_visible()
     spoken.delete("training")
+    words = page.locator("#detections li:not(.earlier)")
     button(page, "Listen").click()
     words.filter(has_text="lumi").nth(1).wait_for()  # so the whole loop has been heard
     assert words.filter(has_text="asi").count() == 0
@@ -90,43 +84,6 @@ def test_stop_keeps_a_word_that_has_just_ended(page, spoken, microphone):
     assert page.evaluate("wordsBeforeStop") == 0
 
 
-@pytest.mark.browsers("chromium")
-def test_a_dropped_recording_is_marked_and_searched(page, open_studio, tmp_path):
-    audio, times = talk(*map(said, ("asi", "asi", "mesa", "asi", "asi"), (0, 1, 0, 2, 3)))
-    client = open_studio(tmp_path / "new")
-    page.goto(client.address)
-    page.get_by_role("button", name="Spoken words").wait_for()
-    page.evaluate(DROP, b64encode(to_bytes(audio)).decode())
-    box = page.get_by_role("img", name="Waveform").bounding_box()
-    for time, then in zip(times[0], (page.mouse.down, page.mouse.up), strict=True):
-        page.mouse.move(box["x"] + box["width"] * time / audio.seconds, box["y"] + 50)
-        then()
-    button(page, "A new word…").click()
-    page.get_by_role("dialog").get_by_label("Name").fill("asi")
-    page.keyboard.press("Enter")
-    expect(page.locator(".part .marked")).to_have_text(["asi"])
-    seconds = load_sample(load_corpus(tmp_path / "new").samples[0]).seconds
-    assert seconds == pytest.approx(said("asi", 0).seconds, abs=0.03)
-    for name, time in zip(("start", "end"), times[1], strict=True):
-        page.locator(f"#stretch [name={name}]").fill(f"{time:.2f}")
-    page.keyboard.press("Enter")
-    button(page.locator("#mark-as"), "asi").click()
-    expect(page.locator(".part .marked")).to_have_count(2)
-
-    button(page, "Find more").click()
-    hits = page.locator("#hits li")
-    with page.expect_response("**/sound?*") as sound:
-        button(hits.nth(1), "Play").click()
-    assert sound.value.ok
-    button(hits.first, "Yes").dblclick()
-    expect(page.locator(".part .marked")).to_have_count(3)
-    button(hits.first, "No").click()
-    expect(page.locator(".part .refused")).to_have_count(1)
-    assert (counts(client), state(client)["rejects"]) == ({"asi": 3}, 1)
-    page.reload()
-    expect(page.locator("#hits-summary")).to_contain_text("4 stretches marked")
-
-
 def test_a_lasting_sound_is_shown_while_it_lasts_and_listed_once(page, spoken, microphone):
     for take in range(3):
         add(spoken, talk(synthetic_sound("hiss", 0, take))[0], "hiss")
@@ -143,3 +100,23 @@ def test_a_lasting_sound_is_shown_while_it_lasts_and_listed_once(page, spoken, m
     hisses.wait_for()
     expect(page.get_by_text("Hearing hiss…")).to_have_count(0)
     assert hisses.count() == 1
+
+
+def test_a_false_alarm_that_is_saved_late_is_no_longer_offered(page, spoken, microphone):
+    microphone.play(page, said("lumi", 0))
+    page.goto(f"{spoken.address}#try")
+    page.get_by_label("Takes added here are by").fill("bob")
+    button(page, "Keep listening").click()
+    button(page, "Listen").click()
+    row = page.locator("#detections li").last
+    button(row, "False alarm").wait_for()
+    button(page, "Stop").click()
+    file = spoken.workspace.folder.path / "labels.json"
+    whole = file.read_bytes()
+    file.write_text("{")
+    button(row, "False alarm").click()
+    button(page, "Save again").wait_for()
+    file.write_bytes(whole)
+    button(page, "Save again").click()
+    expect(row).to_contain_text("Kept to reject")
+    assert state(spoken)["speakers"] == ["bob"]

@@ -55,6 +55,7 @@ def test_the_pad_marks_each_symbol_and_follows_an_undo(page, client):
     draw(page, line("circle", "+", "zigzag"))
     expect(page.locator(".pad text")).to_have_text(["circle", "+", "zigzag"])
     expect(page.locator(".symbol").nth(1)).to_contain_text("strokes 2, 3")
+    expect(page.locator("#verdict")).to_be_in_viewport(ratio=1)
     colours = page.locator(".pad path").evaluate_all(
         "all => all.map(x => getComputedStyle(x).stroke)"
     )

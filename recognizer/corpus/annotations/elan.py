@@ -123,16 +123,20 @@ def _tier(
 
 def elan_bytes(
     tiers: Mapping[str, Sequence[Interval]],
-    recording: Path,
+    recording: Path | None,
     folder: Path,
     original: Path | None,
     origin: float,
 ) -> bytes:
-    """A file for `folder` with `tiers`, after those of the `original` if there is one."""
+    """A file for `folder` with `tiers`, after those of the `original` if there is one.
+
+    If the place of the `recording` is not known, the links stay as they are.
+    """
     root = _document(original) if original else _blank_document()
-    linked = _move_links(root, original.parent, folder) if original else []
-    if recording.resolve() not in linked:
-        _add_link(root, recording, folder, origin)
+    if recording:
+        linked = _move_links(root, original.parent, folder) if original else []
+        if recording.resolve() not in linked:
+            _add_link(root, recording, folder, origin)
     shifted = {
         name: [
             replace(

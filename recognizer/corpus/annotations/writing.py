@@ -156,10 +156,7 @@ def write_annotations(
         raise InputError(f"{path}: this is an original, which is never changed; write elsewhere")
     labels = _kept_tiers(path, recording, tiers, format, force)
     labels |= {name: [*map(_label, words)] for name, words in tiers.items()}
-    plain = {
-        printable(name): [Interval(printable(each.label), each.start, each.end) for each in words]
-        for name, words in labels.items()
-    }
+    plain = printable_tiers(labels)
     name = _relative(recording, path.parent)
     note = _Note(name, _relative(source, path.parent) if source else None, labels)
     seconds = recording_seconds(recording) if format == "textgrid" else 0.0
@@ -179,6 +176,13 @@ def write_annotations(
         else:
             data = audacity_bytes(each for intervals in plain.values() for each in intervals)
     write_output(path, data, force=force, note=json.dumps(note).encode())
+
+
+def printable_tiers(tiers: Mapping[str, Sequence[Timed]]) -> dict[str, list[Interval]]:
+    return {
+        printable(name): [Interval(printable(each.label), each.start, each.end) for each in words]
+        for name, words in tiers.items()
+    }
 
 
 def _suffix(format: str) -> str:

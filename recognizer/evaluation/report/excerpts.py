@@ -32,6 +32,12 @@ class Excerpt(NamedTuple):
     right: float
 
 
+def excerpt_span(word: Timed, seconds: float) -> tuple[float, float]:
+    """Where the excerpt of a word starts and ends, in a recording of so many `seconds`."""
+    start = max(word.start - _CONTEXT, 0)
+    return start, min(word.end + _CONTEXT, start + _LONGEST, seconds)
+
+
 def cut_excerpts(
     moments: Sequence[tuple[Path, Timed]], lengths: dict[Path, float]
 ) -> tuple[list[Excerpt | None], dict[str, bytes]]:
@@ -39,28 +45,27 @@ def cut_excerpts(
     excerpts: list[Excerpt | None] = []
     files: dict[str, bytes] = {}
     for number, (path, word) in enumerate(track(moments, "Cutting excerpts", len(moments)), 1):
-        start = max(word.start - _CONTEXT, 0)
-        end = min(word.end + _CONTEXT, start + _LONGEST, lengths.get(path, 0))
+        start, end = excerpt_span(word, lengths.get(path, 0))
         try:
-            sound = _audible(load_sample(Clip(path, start, end)))
+            sound = audible(load_sample(Clip(path, start, end)))
         except InputError:
             excerpts.append(None)
             continue
         name = f"{RECORDINGS}/{number}"
-        files |= {f"{name}.wav": wav_bytes(sound), f"{name}.png": _spectrogram(sound)}
+        files |= {f"{name}.wav": wav_bytes(sound), f"{name}.png": spectrogram(sound)}
         shares = (min((time - start) / (end - start), 1) for time in (word.start, word.end))
         excerpts.append(Excerpt(name, *shares))
     return excerpts, files
 
 
-def _audible(sound: Any) -> Audio:
+def audible(sound: Any) -> Audio:
     """At one rate and one level, so that a list of them can be heard through."""
     samples = soxr.resample(sound.samples, sound.rate, _RATE)
     samples = np.pad(samples, (0, max(_WINDOW - len(samples), 0)))
     return Audio(samples * (_PEAK / max(np.abs(samples).max(), _PEAK / _MOST_GAIN)), _RATE)
 
 
-def _spectrogram(sound: Audio) -> bytes:
+def spectrogram(sound: Audio) -> bytes:
     from matplotlib.image import imsave
 
     frames = split_frames(np.diff(sound.samples, prepend=sound.samples[0]), _WINDOW, _HOP)

@@ -1,6 +1,7 @@
 // Naming classes, and prompting for takes of them.
 
-import { askName, classChoices } from "./dialogs.js";
+import { askName } from "./ask.js";
+import { classChoices } from "./dialogs.js";
 import { $, REJECT, count, fill, html, named, once, say, toast } from "./dom.js";
 import { Pad } from "./pad.js";
 import { Recorder } from "./recorder.js";
@@ -74,8 +75,8 @@ async function withdraw(take) {
   // A save that seemed to fail may have reached the disk, so it is seen through first.
   const saved = await take.save();
   if (!saved) return;
-  turn = take.classId;
-  await deleteTake(saved);
+  if (!captures[state.kind].busy) turn = take.classId;
+  await deleteTake(saved, () => (take.withdrawn = false));
   take.withdrawn = true;
 }
 
@@ -92,6 +93,8 @@ function undo() {
 }
 
 function select(choice) {
+  // A choice also ends the wait for a take of a class that has been removed.
+  if (asked !== null && !classOf(asked)) (captures[state.kind].flush(), (asked = null));
   selected = choice;
   render();
 }
@@ -129,6 +132,28 @@ function renderClasses(total) {
     row(REJECT, named(REJECT), state.rejects, "aside"),
     row(DELETED, html("span", {}, "Deleted"), state.deleted, "aside"),
   );
+  $("#history").hidden = !state.history.length;
+  fill($("#history ol"), state.history.map(historyRow));
+}
+
+function historyRow({ id, time, label, into }) {
+  const what = into ? ["Merged ", named(label), " into ", named(into)] : ["Removed ", named(label)];
+  const when = new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  return html(
+    "li",
+    {},
+    html(
+      "span",
+      { class: "what small" },
+      html("span", {}, what),
+      html("span", { class: "muted" }, when),
+    ),
+    html(
+      "button",
+      { "aria-label": `Bring back ${label}`, onclick: once(restoring(id, time)) },
+      "Undo",
+    ),
+  );
 }
 
 function renderPrompt(wording) {
@@ -158,23 +183,30 @@ function render() {
   if (state.kind === null) return;
 
   const classes = ids();
-  if (![ALL, DELETED, REJECT, ...classes].includes(selected)) selected = ALL;
-  if (!classes.includes(turn)) turn = neediest();
-  const total = state.classes.reduce((sum, { takes }) => sum + takes, state.rejects);
   const [wording, capture] = [WORDING[state.kind], captures[state.kind]];
-  if (prompted() !== asked) capture.flush();
-  asked = prompted();
+  // Another tab may merge or remove the class that a take is under way for.
+  [selected, turn, asked] = [selected, turn, asked].map((id) => state.merged[id] ?? id);
+  if (![ALL, DELETED, REJECT, ...classes].includes(selected)) selected = ALL;
+  if (!classes.includes(turn) && !(turn === asked && capture.busy)) turn = neediest();
+  const total = state.classes.reduce((sum, { takes }) => sum + takes, state.rejects);
+  const removed = asked !== null && !classOf(asked);
+  if (!(removed && capture.busy)) {
+    // Whoever is still saying that word must not fill another class with it.
+    if (removed) capture.stop();
+    if (prompted() !== asked) capture.flush();
+    asked = prompted();
+    renderPrompt(wording);
+  }
   renderClasses(total);
   say(
     $("#long-recording"),
     state.kind === "audio" &&
-      (state.recording ? "Back to the long recording" : "Mark a long recording"),
+      (state.recordings.length ? "Back to the long recording" : "Mark a long recording"),
   );
   $("#typed-word").hidden = state.kind !== "audio";
   $("#other-kind").textContent = wording.other;
   $("#other-kind").hidden = total + state.deleted > 0;
 
-  renderPrompt(wording);
   if (!capture.node.isConnected) fill($("#collect-capture"), capture.node);
   if (asked === null) capture.stop();
   $("#booth").hidden = selected === DELETED;
@@ -226,8 +258,11 @@ $("#new-class").onsubmit = async (event) => {
   const label = input.value.trim();
   input.value = "";
   if (!label) return input.blur();
-  await change("POST", "classes", { label });
-  turn = neediest();
+  await change("POST", "classes", { label }).catch((error) => {
+    input.value ||= label;
+    throw error;
+  });
+  if (!captures[state.kind].busy) turn = neediest();
   render();
 };
 
@@ -241,7 +276,10 @@ $("#typed-word").onsubmit = async (event) => {
   fill($("#typed-word p"), named(said.label), ` is read as /${said.ipa}/, or [[${said.phonemes}]]`);
 };
 
-const restoring = (id) => () => change("POST", `classes/${id}/restore`).then(() => select(id));
+const restoring =
+  (id, time = "") =>
+  () =>
+    change("POST", `classes/${id}/restore`, undefined, { time }).then(() => select(id));
 
 $("#rename-class").onclick = async () => {
   const { id, label } = classOf(selected);
@@ -268,8 +306,15 @@ $("#remove-class").onclick = once(async () => {
   });
 });
 
-$("#speaker").value = sessionStorage.speaker ?? "";
-$("#speaker").oninput = () => (sessionStorage.speaker = speaker());
+// Each view that makes takes shows the name that they get.
+const givers = document.querySelectorAll(".giver");
+for (const field of givers) {
+  field.value = sessionStorage.speaker ?? "";
+  field.oninput = () => {
+    sessionStorage.speaker = field.value;
+    for (const other of givers) if (other !== field) other.value = field.value;
+  };
+}
 
 export const collect = {
   render,

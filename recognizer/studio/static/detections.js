@@ -18,19 +18,23 @@ function row({ label, confidence, sound, span }, correctable) {
   const offer = () =>
     fill(verdict, html("button", { "data-key": "verdict", onclick: once(reject) }, "False alarm"));
 
-  async function reject() {
-    const again = take !== null;
-    if (!take || take.withdrawn) take = new NewTake(sound, REJECT, speaker(), span);
-    const saved = await take.save();
-    if (!saved) return;
-    const setDeleted = (deleted) => change("PATCH", `takes/${saved.id}`, { deleted });
-    if (again) await setDeleted(false);
-    const onclick = once(() => setDeleted(true).then(offer));
+  const setDeleted = ({ id }, deleted) => change("PATCH", `takes/${id}`, { deleted });
+
+  function showKept(saved) {
+    const onclick = once(() => setDeleted(saved, true).then(offer));
     fill(
       verdict,
       html("span", { class: "small muted" }, "Kept to reject"),
       html("button", { class: "quiet", "data-key": "verdict", onclick }, "Undo"),
     );
+  }
+
+  async function reject() {
+    const again = take !== null;
+    if (!take || take.withdrawn) take = new NewTake(sound, REJECT, speaker(), span);
+    take.onSaved = showKept;
+    const saved = await take.save();
+    if (saved && again) await setDeleted(saved, false).then(() => showKept(saved));
   }
 
   if (sound && correctable) offer();
@@ -69,6 +73,11 @@ list.onpointermove = list.onpointerdown = ({ target }) => point(target.matches("
 export function addDetection(word, correctable) {
   arrived.push(row(word, correctable));
   release();
+}
+
+/** The words so far can still be marked, but are not the new model's. */
+export function ageDetections() {
+  for (const row of [...arrived, ...list.children]) row.classList.add("earlier");
 }
 
 export function clearDetections() {

@@ -1,60 +1,8 @@
-// Asking for a name: one that exists, or a new one.
+// Asking for a class: one that exists, or a new one.
 
-import { $, REJECT, fill, html, labelText, named, once } from "./dom.js";
+import { askName } from "./ask.js";
+import { REJECT } from "./dom.js";
 import { change, classOf, state } from "./store.js";
-
-const CHIPS = 40;
-
-const folded = (text) => text.normalize().toLowerCase().trim().replace(/\s+/g, " ");
-
-/**
- * Gives one of `choices`, which have a `label`; `{ label }` for a new name; or null on closing.
- * Enter takes the choice that was typed, or if `complete` the first that begins so. Its button says
- * which, in one of the `verbs`: to `pick` a choice, `coin` a name, or leave it `blank` if one may.
- */
-export function askName(title, { choices, verbs, value = "", complete = true }) {
-  const dialog = $("#ask");
-  const [input, submit] = [$("input", dialog), $(".primary", dialog)];
-  return new Promise((resolve) => {
-    const answer = (choice) => (resolve(choice), dialog.close());
-    const chip = (choice, ...content) =>
-      html("button", { type: "button", onclick: once(() => answer(choice)) }, content);
-    const offer = (verb, { label }) => html("bdi", {}, `${verb} “`, named(label), "”");
-
-    function update() {
-      const typed = { label: input.value.normalize().trim() };
-      const text = folded(typed.label);
-      const where = (test) => choices.filter(({ label }) => test(folded(labelText(label)), label));
-      const [same] = where(
-        (name, label) => label === typed.label || (label === REJECT && name === text),
-      );
-      // "no" is more likely a new word than the start of "None of these".
-      const begun = where(
-        (name, label) => name.startsWith(text) && (label !== REJECT || text.length > 3),
-      );
-      const guess = complete && text && (where((name) => name === text)[0] ?? begun[0]);
-      const choice = same || guess || typed;
-      const matching = input.value === value ? choices : where((name) => name.includes(text));
-      fill(
-        $(".chips", dialog),
-        matching.slice(0, CHIPS).map((each) => chip(each, named(each.label))),
-        guess && !same && chip(typed, offer(verbs.coin, typed)),
-      );
-      const verb = choice === typed ? verbs.coin : verbs.pick;
-      fill(submit, text ? offer(verb, choice) : (verbs.blank ?? verbs.pick));
-      submit.disabled = !text && !verbs.blank;
-      $("form", dialog).onsubmit = (event) => (event.preventDefault(), answer(choice));
-    }
-
-    input.value = value;
-    input.oninput = update;
-    update();
-    dialog.onclose = () => dialog.open || resolve(null);
-    fill($("h2", dialog), title);
-    dialog.showModal();
-    input.select();
-  });
-}
 
 export const classChoices = () => [...state.classes, classOf(REJECT)];
 

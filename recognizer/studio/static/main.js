@@ -61,7 +61,7 @@ onShortcut(() => (state ? { ...KEYS, ...VIEWS[current()].keys() } : {}));
 
 addEventListener("unhandledrejection", ({ reason }) => toast(reason.message, { bad: true }));
 addEventListener("beforeunload", (event) => {
-  if (unsaved.size || collect.busy()) event.preventDefault();
+  if (unsaved.size || collect.busy() || recording.busy()) event.preventDefault();
 });
 
 $("#show-keys").onclick = KEYS["?"];

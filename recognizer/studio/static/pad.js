@@ -29,6 +29,10 @@ export class Pad {
       onpointerup: (event) => this.#up(event),
       onpointercancel: (event) => this.#up(event),
     });
+    // Or else a quick stroke counts as a fling, and the next tap only stops that.
+    this.surface.addEventListener("touchmove", (event) => event.preventDefault(), {
+      passive: false,
+    });
     this.hint = html("span", { class: "hint" }, "Draw here");
     this.note = html("p", { class: "notice", role: "alert", hidden: "" });
     this.buttons = [

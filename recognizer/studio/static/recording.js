@@ -1,13 +1,14 @@
-// A long recording: marking a few stretches, and deciding on the further ones that are found.
+// A long recording: marking a few stretches by hand, and reviewing the further ones that are found.
 
-import { speaker } from "./collect.js";
 import { chooseClass } from "./dialogs.js";
 import {
   $,
   REJECT,
   clock,
   count,
+  download,
   fill,
+  fromClock,
   html,
   named,
   once,
@@ -17,125 +18,137 @@ import {
   toast,
 } from "./dom.js";
 import { play } from "./monitor.js";
-import { announce, change, classOf, contents, refresh, request, state, trouble } from "./store.js";
+import { closeRecording, opened, renderOpening } from "./opening.js";
+import { Review } from "./review.js";
+import { address, change, classOf, contents, request, state, trouble } from "./store.js";
 import { Waveform } from "./waveform.js";
 
-const PIECE_BYTES = 2 * 2 ** 20;
-const [CHIPS, HITS_SHOWN, LONGEST_PLAYED] = [12, 8, 30];
-const LEAD_IN = 0.2; // seconds on each side, without which a hit is hard to make out
-const PHASES = {
-  arriving: "The recording has not all arrived. Open it again.",
-  reading: "Reading the recording…",
-  training: "Learning the takes…",
-  searching: "Searching…",
-};
+const [CHIPS, LONGEST_PLAYED] = [12, 30];
+const PHASES = { training: "Learning…", searching: "Searching…" };
 
-let sending = null; // the upload under way: its `id`, and the `share` that is sent
+let shownId = null; // of the recording that `waveform` and `review` show
 let waveform = null;
-let shownId = null; // of the recording that `waveform` shows
+let review = null;
+let reviewing = false; // or else marking by hand
+let searches; // how many of them the page has seen the end of
 let listed; // what the stretches were fetched for
-let found = null; // the hits that await a decision; null before a search
+let marked = [];
 let chips; // what the buttons for the classes were made from
 
-const ask = (method, path, query) => request(method, `recordings/${shownId}/${path}`, { query });
-const hear = async ({ start, end }) =>
-  play(await ask("GET", "sound", { start, end: Math.min(end, start + LONGEST_PLAYED) }));
-const hearSelection = () => waveform && hear(waveform.selection ?? waveform.shown);
+const path = (part) => `recordings/${shownId}/${part}`;
+const ask = (part, query) => request("GET", path(part), { query });
+const editTake = (id, changes) => change("PATCH", `takes/${id}`, changes);
+const fields = [...document.querySelectorAll("#stretch input")];
 
-async function open(file) {
-  const upload = (sending = { id: crypto.randomUUID(), share: 0 });
-  const path = `recordings/${upload.id}`;
-  try {
-    await change("PUT", path, { name: file.name, size: file.size });
-    location.hash = "recording";
-    for (let offset = 0; offset < file.size && sending === upload; offset += PIECE_BYTES) {
-      const body = file.slice(offset, offset + PIECE_BYTES);
-      await request("PUT", `${path}/content`, { query: { offset }, body });
-      upload.share = (offset + body.size) / file.size;
-      announce();
-    }
-    await refresh();
-  } catch (error) {
-    if (sending === upload) throw error;
-  } finally {
-    if (sending === upload) sending = null;
-    announce();
-  }
+async function hearSelection() {
+  const { start, end } = waveform.selection ?? waveform.shown;
+  await play(await ask("sound", { start, end: Math.min(end, start + LONGEST_PLAYED) }));
 }
 
-/** The stretch stays selected, or listed, until the studio has it. */
-async function mark({ start, end }, classId) {
-  const take = await ask("PUT", "stretches", { start, end, class: classId, speaker: speaker() });
-  if (waveform?.selection?.start === start) waveform.select(null);
-  toast(["Added as a take of ", named(take.label)], {
-    action: () => change("PATCH", `takes/${take.id}`, { deleted: true }),
+const putMark = (stretches, { start, end }, classId) =>
+  change("PUT", stretches, undefined, { start, end, class: classId, speaker: $("#voice").value });
+
+/** The stretch stays selected until the studio has it. */
+async function mark(stretch, classId) {
+  const { id, label, replaced } = await putMark(path("stretches"), stretch, classId);
+  if (waveform?.selection?.start === stretch.start) waveform.select(null);
+  const action = async () => {
+    await editTake(id, { deleted: true });
+    for (const old of replaced) await editTake(old.id, { class: old.class, deleted: false });
+  };
+  toast([replaced.length ? "Marked anew, as " : "Added as a take of ", named(label)], { action });
+}
+
+function selectedMark() {
+  const { start, end } = waveform?.selection ?? {};
+  return marked.find((each) => each.start === start && each.end === end);
+}
+
+async function unmark() {
+  const { id, label } = selectedMark() ?? {};
+  if (!id) return;
+  await editTake(id, { deleted: true });
+  waveform.select(null);
+  toast(["Removed a mark of ", named(label)], { action: () => editTake(id, { deleted: false }) });
+}
+
+function newReview() {
+  const stretches = path("stretches"); // A verdict may be on its way when another is opened.
+  const excerpt = ({ from, to }) => ({ start: from, end: to });
+  return new Review({
+    picture: (hit) => address(path("spectrogram"), excerpt(hit)),
+    sound: async (hit) => URL.createObjectURL(await ask("sound", excerpt(hit))),
+    async chooseLabel() {
+      const chosen = await chooseClass("What is said here?");
+      return chosen && { label: chosen.label, class: chosen.id };
+    },
+    async save(hit, verdict, before) {
+      listed = null; // Whether or not it is saved, the studio has the last word.
+      if (verdict) verdict.id = (await putMark(stretches, verdict, verdict.class)).id;
+      if (before?.id && before.id !== verdict?.id) await editTake(before.id, { deleted: true });
+    },
   });
-  await refresh();
 }
 
-async function markAsOther(stretch) {
-  const chosen = await chooseClass("What is said here?");
-  if (chosen) await mark(stretch, chosen.id);
-}
-
-function audition(hit) {
-  waveform.select(hit);
-  const start = Math.max(hit.start - LEAD_IN, 0);
-  return hear({ start, end: Math.min(hit.end + LEAD_IN, waveform.seconds) });
-}
-
-function hitRow(hit) {
-  const { label } = classOf(hit.class);
-  const button = (text, action) =>
-    html("button", { "data-key": `${text} ${hit.start}`, onclick: once(action) }, text);
-  return html(
-    "li",
-    {},
-    html(
-      "span",
-      { class: "what" },
-      named(label),
-      html("span", { class: "small muted" }, clock(hit.start)),
-    ),
-    html(
-      "span",
-      { class: "row" },
-      button("Play", () => audition(hit)),
-      button("Yes", () => mark(hit, hit.class)),
-      button("No", () => mark(hit, REJECT)),
-      button("Other…", () => markAsOther(hit)),
-    ),
-  );
-}
-
-async function list() {
-  const wanted = `${shownId} ${contents()} ${state.recording.phase} ${state.recording.searches}`;
+async function list(recording) {
+  const wanted = `${shownId} ${contents()} ${JSON.stringify(recording)}`;
   if (wanted === listed || trouble) return;
   listed = wanted;
-  const answer = await ask("GET", "stretches").catch((error) => {
+  const answer = await ask("stretches").catch((error) => {
     listed = null;
     throw error;
   });
   if (wanted !== listed || !waveform) return;
-  found = answer.found?.filter((hit) => classOf(hit.class)) ?? null;
-  const doubtful = (found ?? []).map((hit) => ({ ...hit, ...classOf(hit.class), found: true }));
-  waveform.show([...doubtful, ...answer.marked]);
-  fill($("#hits"), found?.slice(0, HITS_SHOWN).map(hitRow));
-  const marked = `${count(answer.marked.length, "stretch", "stretches")} marked. `;
-  const next = !found
+  marked = answer.marked;
+  const id = ({ start, end }) => `${recording.searches} ${start} ${end}`;
+  const found = answer.found.map((hit) => ({ ...hit, id: id(hit) }));
+  const open = found.filter(({ verdict }) => !verdict);
+  waveform.show([...open.map((hit) => ({ ...hit, found: true })), ...marked]);
+  $("#unmark").hidden = !selectedMark();
+  const next = !recording.searches
     ? "Mark two or three of each word, and then find more."
-    : found.length
-      ? `${count(found.length, "more awaits", "more await")} your decision, the likeliest first. “No” keeps it as something to reject.`
-      : "Nothing more awaits a decision. Another search learns from all that you have marked.";
-  say($("#hits-summary"), marked + next);
+    : open.length
+      ? `${count(open.length, "hit awaits", "hits await")} your review.`
+      : "Nothing awaits a review. Another search learns from all that you have marked.";
+  say($("#hits-summary"), `${count(marked.length, "stretch", "stretches")} marked. ${next}`);
+  $("#tasks [value=review]").disabled = !found.length;
+  if (!review.show(found)) return void (listed = null);
+  if (recording.searches !== searches || !found.length) turnTo(found.length > 0);
+  searches = recording.searches;
+}
+
+function turnTo(toReview) {
+  reviewing = toReview;
+  if (!reviewing) review?.stop();
+  $("#marking").hidden = !waveform || reviewing;
+  $("#review").hidden = !waveform || !reviewing;
+  if (reviewing) $(".verdicts").scrollIntoView({ block: "nearest" });
+  for (const button of $("#tasks").children)
+    button.ariaPressed = (button.value === "review") === reviewing;
 }
 
 function renderSelection() {
-  const selection = waveform?.selection;
-  for (const input of document.querySelectorAll("#stretch input")) {
-    if (input !== document.activeElement) input.value = selection?.[input.name] ?? "";
+  const selection = waveform.selection;
+  if (!fields.includes(document.activeElement) || !selection) {
+    for (const field of fields) field.value = selection?.[field.name] ?? "";
   }
+  say($("#time-error"), "");
   $("#mark-as").disabled = !selection;
+  $("#unmark").hidden = !selectedMark();
+}
+
+function readTimes() {
+  const [start, end] = fields.map(({ value }) => Math.round(1000 * fromClock(value)) / 1000);
+  if (start < end && end <= waveform.seconds) return waveform.select({ start, end });
+  waveform.selection = null;
+  $("#mark-as").disabled = $("#unmark").hidden = true;
+  const garbled = fields.some(({ value }) => value.trim() && Number.isNaN(fromClock(value + 0)));
+  const fault =
+    (garbled && "Type a time as 65.2 or 1:05.2.") ||
+    ([start, end].some((time) => time > waveform.seconds) &&
+      `The recording ends at ${clock(waveform.seconds)}.`) ||
+    (start >= end && "The end must come after the start.");
+  say($("#time-error"), fault);
 }
 
 function renderChips() {
@@ -143,6 +156,10 @@ function renderChips() {
   chips = contents();
   const chip = (text, action) =>
     html("button", { onclick: once(() => action(waveform.selection)) }, text);
+  const markAsOther = async (stretch) => {
+    const chosen = await chooseClass("What is said here?");
+    if (chosen) await mark(stretch, chosen.id);
+  };
   fill(
     $("#mark-as .chips"),
     [...state.classes.slice(0, CHIPS), classOf(REJECT)].map(({ id, label }) =>
@@ -152,95 +169,79 @@ function renderChips() {
   );
 }
 
-function render() {
-  const { id = null, name, seconds, phase, tasks, error } = state.recording ?? {};
-  const uploading = phase === "arriving" && sending?.id === id;
-  const stalled = phase === "arriving" && !uploading;
-  fill($("#recording-title"), id ? html("bdi", {}, name) : "A long recording");
-  $("#no-recording").hidden = id !== null;
-  $("#close-recording").hidden = id === null;
-  say($("#recording-error"), stalled ? PHASES.arriving : error && sentence(error));
-  $("#marking").hidden = $("#finding").hidden = !seconds;
-
-  const working = id !== null && phase !== "done" && !stalled && !trouble;
-  const [, done, total] = uploading
-    ? [null, sending.share, 1]
-    : phase === "searching"
-      ? (tasks[0] ?? [])
-      : [];
-  for (const [node, shown] of [
-    [$("#opening"), working && !seconds],
-    [$("#searching"), working && seconds > 0],
-  ]) {
-    node.hidden = !shown;
-    if (shown)
-      showProgress(node, uploading ? "Opening the recording…" : PHASES[phase], done, total);
-  }
-  $("#find").hidden = working;
-  $("#find").disabled = !state.classes.some(({ takes }) => takes);
-
-  if (!seconds) return void (waveform = shownId = found = null);
-  if (id !== shownId) {
-    [shownId, found] = [id, null];
-    waveform = new Waveform({
-      seconds,
-      pixels: $("#marking").clientWidth,
-      peaks: async (start, end, columns) =>
-        (await ask("GET", "wave", { start, end, columns })).peaks,
-      onSelect: renderSelection,
-    });
-    fill($("#waveform"), waveform.node);
-    fill($("#hits"));
-    renderSelection();
-  }
-  renderChips();
-  list();
+function begin({ id, seconds }) {
+  review?.stop();
+  [shownId, searches, marked] = [id, 0, []];
+  review = newReview();
+  waveform = new Waveform({
+    seconds,
+    pixels: $("#finding").clientWidth,
+    peaks: async (start, end, columns) => (await ask("wave", { start, end, columns })).peaks,
+    onSelect: renderSelection,
+  });
+  fill($("#waveform"), waveform.node);
+  fill($("#review"), review.node);
+  $("#voice").value = sessionStorage[`speaker ${id}`] ?? "";
+  renderSelection();
+  turnTo(false);
 }
 
-$("#stretch").onchange = () => {
-  const [start, end] = [...document.querySelectorAll("#stretch input")].map((x) => x.valueAsNumber);
-  if (start >= 0 && start < end && end <= waveform.seconds) return waveform.select({ start, end });
-  waveform.selection = null;
-  $("#mark-as").disabled = true;
-};
+function render() {
+  const recording = opened();
+  fill($("#recording-title"), recording ? html("bdi", {}, recording.name) : "A long recording");
+  say($("#recording-error"), recording?.error && sentence(recording.error));
+  $("#finding").hidden = $("#hits-summary").hidden = $("#close-recording").hidden = !recording;
+  $("#choose-recording").className = recording ? "quiet" : "primary";
+  renderOpening();
+  if (!recording) return ((waveform = shownId = null), turnTo(false));
+  if (recording.id !== shownId) begin(recording);
+
+  const { phase, tasks, transcript, own } = recording;
+  const working = phase in PHASES && !trouble;
+  const [, done, total] = (phase === "searching" && tasks[0]) || [];
+  if (working) showProgress($("#searching"), PHASES[phase], done, total);
+  $("#searching").hidden = !working;
+  $("#find").hidden = working;
+  $("#find").disabled = !state.classes.some(({ takes }) => takes);
+  say($("#find span"), recording.searches ? "Learn and search again" : "Find more");
+  fill($("#write-back"), html("bdi", {}, `Save ${own ? "a copy of" : "as"} ${transcript}`));
+  renderChips();
+  list(recording);
+}
+
+/** Verdicts that are on their way come first. */
+async function search() {
+  if ($("#find").hidden || $("#find").disabled) return;
+  await review.saved();
+  await change("POST", path("search"));
+}
+
+$("#stretch").oninput = readTimes;
+$("#voice").oninput = ({ target }) => (sessionStorage[`speaker ${shownId}`] = target.value);
 $("#play-stretch").onclick = hearSelection;
-$("#find").onclick = once(() => change("POST", `recordings/${shownId}/search`));
-$("#searching button").onclick = once(() => change("DELETE", `recordings/${shownId}/search`));
-$("#close-recording").onclick = async () => {
-  sending = null;
-  await change("DELETE", `recordings/${state.recording.id}`);
-  location.hash = "collect";
-};
-
-$("#choose-recording").onclick = () => $("#recording-file").click();
-$("#recording-file").onchange = ({ target }) => {
-  const [file] = target.files;
-  target.value = "";
-  if (file) open(file);
-};
-
-// Left to the browser, a dropped file would take the page's place.
-const hasFiles = ({ dataTransfer }) => dataTransfer.types.includes("Files");
-addEventListener("dragover", (event) => hasFiles(event) && event.preventDefault());
-addEventListener("drop", (event) => {
-  if (!hasFiles(event)) return;
-  event.preventDefault();
-  const { files } = event.dataTransfer;
-  if (files.length === 1) open(files[0]);
-  else toast("Drop one recording at a time.", { bad: true });
+$("#unmark").onclick = once(unmark);
+$("#find").onclick = once(search);
+$("#searching button").onclick = once(() => change("DELETE", path("search")));
+$("#write-back").onclick = once(async () => {
+  await review.saved();
+  download(await ask("transcript"), opened().transcript);
 });
+$("#close-recording").onclick = once(() => review.saved().then(closeRecording));
+for (const button of $("#tasks").children) button.onclick = () => turnTo(button.value === "review");
+
+const MARKING_KEYS = {
+  " ": hearSelection,
+  Escape: () => waveform.select(null),
+  Delete: unmark,
+  Backspace: unmark,
+  ArrowLeft: () => waveform.step(-1),
+  ArrowRight: () => waveform.step(1),
+};
 
 export const recording = {
   step: "collect",
   render,
-  leave() {},
-  keys: () =>
-    waveform
-      ? {
-          " ": hearSelection,
-          Escape: () => waveform.select(null),
-          ArrowLeft: () => waveform.step(-1),
-          ArrowRight: () => waveform.step(1),
-        }
-      : {},
+  leave: () => review?.stop(),
+  busy: () => review?.busy,
+  keys: () => (waveform ? { ...(reviewing ? review.keys : MARKING_KEYS), l: search } : {}),
 };

@@ -22,6 +22,7 @@ export class NewTake {
   error = null; // of the last attempt
   slow = false;
   withdrawn = false;
+  onSaved = null; // called with the saved take, whoever has had it saved
   #attempt = null;
 
   /** A sample is a WAV blob or `{ strokes }`. A `span` is the take's `{ start, end }` within it. */
@@ -44,6 +45,7 @@ export class NewTake {
       const take = await request("POST", "takes", { query, body: this.sample });
       unsaved.delete(this);
       this.sample = null;
+      this.onSaved?.(take);
       return take;
     } catch ({ message }) {
       [this.error, this.#attempt] = [message, null];

@@ -19,7 +19,7 @@ export const onChange = (listener) => listeners.push(listener);
 export const announce = () => listeners.forEach((listener) => listener());
 
 /** It names the page's corpus, so that no other studio acts on it. */
-function address(path, query) {
+export function address(path, query) {
   const parameters = new URLSearchParams({ ...query, corpus: state?.corpus ?? "" });
   return new URL(`api/${path}?${parameters}`, location.href).href;
 }
@@ -45,6 +45,14 @@ export async function request(method, path, { query, body, patience = PATIENCE_M
   throw new Error(sentence(content.error ?? "the studio failed; its terminal has the details"));
 }
 
+/** Whatever still says that the studio is away no longer does. */
+function retract() {
+  for (const node of document.querySelectorAll("#toast span, .capture .notice")) {
+    if (node.textContent === AWAY)
+      node.textContent = "The studio is answering again. Try once more.";
+  }
+}
+
 /** Fetch the state, now and from then on: another tab may change it, or the studio restart. */
 export async function refresh() {
   const turn = ++asked;
@@ -55,7 +63,8 @@ export async function refresh() {
   if (turn < answered) return;
   const changed = JSON.stringify([fresh, error]) !== JSON.stringify([state, trouble]);
   [state, trouble, answered] = [fresh, error, turn];
-  const busy = !trouble && [state.training, state.recording].some((x) => x && x.phase !== "done");
+  const busy = !trouble && [state.training, ...state.recordings].some((x) => x.phase !== "done");
+  if (!trouble) retract();
   clearTimeout(poll);
   poll = setTimeout(refresh, busy ? BUSY_POLL_MS : IDLE_POLL_MS);
   if (!state) toast(trouble, { bad: true });
@@ -63,8 +72,8 @@ export async function refresh() {
 }
 
 /** Make a change, and then show its effects. */
-export async function change(method, path, body) {
-  const answer = await request(method, path, { body });
+export async function change(method, path, body, query) {
+  const answer = await request(method, path, { body, query });
   await refresh();
   return answer;
 }
@@ -72,11 +81,12 @@ export async function change(method, path, body) {
 /** Why nothing can be changed just now, or null. */
 export const hindrance = () => trouble ?? (state.obstacle && sentence(state.obstacle));
 
-/** `{ id, label, takes }` of a class or of the examples to reject; undefined if it is gone. */
-export const classOf = (id) =>
-  id === REJECT
-    ? { id, label: REJECT, takes: state.rejects }
-    : state.classes.find((each) => each.id === id);
+/** `{ id, label, takes }` of a class or of the examples to reject; undefined if it was removed. */
+export function classOf(id) {
+  const now = state.merged[id] ?? id;
+  if (now === REJECT) return { id: now, label: REJECT, takes: state.rejects };
+  return state.classes.find((each) => each.id === now);
+}
 
 /** Changes whenever a class or a take has. */
 export const contents = () => `${state.session} ${state.revision}`;

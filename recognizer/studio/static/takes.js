@@ -1,6 +1,7 @@
 // A grid of takes, each of which can be played, relabelled, deleted or restored.
 
-import { askName, chooseClass } from "./dialogs.js";
+import { askName } from "./ask.js";
+import { chooseClass } from "./dialogs.js";
 import { fill, html, labelText, named, once, svg, toast } from "./dom.js";
 import { play } from "./monitor.js";
 import { thumbnail } from "./pictures.js";
@@ -10,10 +11,11 @@ const BIN = "M3 5h14M8 5V3h4v2M5 5l1 12h8l1-12M8.5 8.5v5M11.5 8.5v5";
 
 const edit = (take, changes) => change("PATCH", `takes/${take.id}`, changes);
 
-export async function deleteTake(take) {
-  await edit(take, { deleted: true });
+export async function deleteTake(take, onRestored) {
+  const { changed } = await edit(take, { deleted: true });
+  if (!changed) return toast(["That take of ", named(take.label), " had been deleted already"]);
   toast(["Deleted a take of ", named(take.label)], {
-    action: () => edit(take, { deleted: false }),
+    action: () => edit(take, { deleted: false }).then(onRestored),
   });
 }
 
@@ -33,8 +35,14 @@ async function correctSpeaker(take) {
     verbs: { pick: "Choose", coin: "New name", blank: "No name" },
   });
   if (!answer) return;
-  await edit(take, { speaker: answer.label });
-  toast("Corrected who gave the take", {
+  const { changed, speaker } = await edit(take, { speaker: answer.label });
+  const by = speaker ? ["It is by ", html("bdi", {}, speaker)] : "It has no name";
+  const why =
+    speaker &&
+    !answer.label &&
+    ", as the corpus's own file says. Only another name can replace that";
+  if (!changed) return toast([by, why || ", as before"], { bad: Boolean(why) });
+  toast([by, why || " now"], {
     action: () => edit(take, { speaker: take.speaker ?? "" }),
   });
 }

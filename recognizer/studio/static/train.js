@@ -5,6 +5,7 @@ import {
   $,
   REJECT,
   count,
+  download,
   fill,
   html,
   labelText,
@@ -16,7 +17,7 @@ import {
   showProgress,
   toast,
 } from "./dom.js";
-import { announce, change, onChange, request, state, trouble } from "./store.js";
+import { AWAY, announce, change, onChange, request, state, trouble } from "./store.js";
 import { TakeGrid } from "./takes.js";
 
 const STANDING = {
@@ -47,6 +48,7 @@ export async function startTraining() {
   try {
     await change("POST", "training");
   } catch (error) {
+    if (error.message === AWAY) throw error;
     failure = error.message;
     announce();
   }
@@ -222,6 +224,11 @@ function report(results) {
     ),
     html("p", { id: "rejection" }, rejection(results)),
     caveats.map((caveat) => html("p", { class: "notice" }, sentence(caveat))),
+    html(
+      "p",
+      { id: "sideways", class: "small muted centred" },
+      "← Scroll sideways for more answers →",
+    ),
     html("div", { class: "scroll" }, matrix(results)),
     html(
       "p",
@@ -229,6 +236,11 @@ function report(results) {
       `Rows are labels and columns are answers. Choose a cell to open its takes.${subset}`,
     ),
   ];
+}
+
+function hintAtScrolling() {
+  const frame = $("#results .scroll");
+  if (frame) $("#sideways").hidden = frame.scrollWidth <= frame.clientWidth;
 }
 
 function render() {
@@ -256,14 +268,17 @@ function render() {
   $("#stale").hidden = !results || current;
 
   const waiting =
-    phase === "done"
-      ? "Train to see how often it is right, and what it confuses."
-      : "The results will appear here.";
+    phase !== "done"
+      ? "The results will appear here."
+      : model
+        ? "The model is ready to try, but has not been measured. That happens after each training, if it is not stopped."
+        : "Train to see how often it is right, and what it confuses.";
   const wanted = JSON.stringify(results ?? waiting);
   if (wanted !== shown) {
     [shown, opened] = [wanted, null];
     fill($("#results"), results ? report(results) : html("p", { class: "empty" }, waiting));
   }
+  hintAtScrolling();
   $("#cell").hidden = !opened;
   if (opened) {
     fill(
@@ -279,11 +294,9 @@ function render() {
 }
 
 $("#train").onclick = once(startTraining);
-$("#download").onclick = async () => {
-  const href = URL.createObjectURL(await request("GET", "model/file"));
-  html("a", { href, download: `${state.name}.hmm` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-};
+$("#download").onclick = async () =>
+  download(await request("GET", "model/file"), `${state.name}.hmm`);
+addEventListener("resize", hintAtScrolling);
 $("#stop").onclick = once(() => change("DELETE", "training"));
 
 export const train = { render, leave() {}, keys: () => ({}) };

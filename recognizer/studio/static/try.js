@@ -1,7 +1,7 @@
 // Trying a model live, and turning its mistakes into takes.
 
 import { speaker } from "./collect.js";
-import { addDetection, clearDetections } from "./detections.js";
+import { addDetection, ageDetections, clearDetections } from "./detections.js";
 import { chooseClass } from "./dialogs.js";
 import { $, REJECT, count, fill, html, named, once, percent, say, toast } from "./dom.js";
 import { Listener } from "./listener.js";
@@ -107,7 +107,6 @@ function showAnswer(answer, sample) {
     fill($("#short-verdict"), html("p", { class: "muted" }, "The answer will appear here."));
     const awaited = mode?.capture === listener ? "Each word that it hears" : "The best answers";
     fill($("#verdict"), html("p", { class: "empty" }, `${awaited} will appear here.`));
-    clearDetections();
     return fill($("#alternatives"));
   }
   const { label, alternatives, threshold } = answer;
@@ -186,6 +185,7 @@ async function addTake(sample, classId) {
 
 /** Show another model. The last one's answer goes, and its sample is put to this one. */
 async function describe(wanted) {
+  if (described) ageDetections();
   described = wanted;
   showAnswer(null);
   const description = await request("GET", "model", { query: { starter } }).catch((error) => {
@@ -220,6 +220,7 @@ function renderMode() {
     const onclick = () => {
       if (each === mode) return;
       leave();
+      clearDetections();
       mode = each;
       renderMode();
       recognize(each.capture === pad ? latest : null);
@@ -243,8 +244,10 @@ function renderMode() {
 function choose(name) {
   leave();
   pad.clear();
+  clearDetections();
   [starter, model, described] = [name, null, null];
-  $("#model").value = name;
+  $("#model").value = sessionStorage.model = name;
+  $("#try-giver").hidden = name !== OWN;
   fill($("#try-capture"));
   fill($("#modes"));
   recognize(null);
@@ -258,6 +261,8 @@ function render() {
   $("#trial").hidden = !available.length;
   if (!available.length) return leave();
   if (names !== JSON.stringify(available)) {
+    // A reload keeps the choice, and a model that has just been trained is tried at once.
+    const kept = !names && available.includes(sessionStorage.model);
     names = JSON.stringify(available);
     fill(
       $("#model"),
@@ -265,7 +270,7 @@ function render() {
         html("option", { value }, value === OWN ? "Your own" : `Starter: ${value}`),
       ),
     );
-    choose(available[0]);
+    choose(kept ? sessionStorage.model : available[0]);
   }
   const wanted = starter === OWN ? own : starter;
   if (wanted !== described && !trouble) describe(wanted);

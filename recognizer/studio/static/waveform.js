@@ -44,7 +44,7 @@ export class Waveform {
         "part",
         "Waveform",
         [this.part, this.spans],
-        (event) => (this.#anchor = this.#time(event)),
+        (event) => this.#press(event),
         (event) => this.#drag(event),
       ),
       html(
@@ -112,6 +112,15 @@ export class Waveform {
 
   #time(event) {
     return Math.min(rounded(this.#start + this.#width * this.#share(event)), this.shown.end);
+  }
+
+  /** A click selects the mark under it. */
+  #press(event) {
+    const time = (this.#anchor = this.#time(event));
+    const mark = this.#stretches.findLast(({ start, end }) => start <= time && time <= end);
+    this.selection = mark ? { start: mark.start, end: mark.end } : null;
+    this.#draw();
+    this.onSelect();
   }
 
   #drag(event) {

@@ -1,81 +1,66 @@
-"use strict";
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const hits = all("figure");
-const roots = all("input[data-root]");
-const save = document.getElementById("save");
-const { identity, reject } = document.querySelector("footer").dataset;
-const storageKey = `hmm-recognizer ticks ${identity}`;
+// The review of `spot --report`. The browser remembers the verdicts, and saves them as a manifest.
 
-const verdict = (hit) => hit.querySelector(":checked")?.value;
+import { askName } from "./ask.js";
+import { $, download, toast } from "./dom.js";
+import { onShortcut } from "./keyboard.js";
+import { Review } from "./review.js";
 
-function tick(hit, value) {
-  for (const box of all("input", hit)) box.checked = box.value === value;
-}
+const { hits, earlier, cells, identity } = JSON.parse($("#data").textContent);
+const storageKey = `hmm-recognizer review ${identity}`;
+const roots = document.querySelectorAll("input[data-root]");
+const decided = () => [...earlier, ...hits.filter(({ verdict }) => verdict)];
 
-function update() {
-  const ticks = hits.filter(verdict).map((hit) => [hit.id, verdict(hit)]);
-  const right = ticks.filter(([, value]) => value === "right").length;
-  document.querySelector("output").textContent =
-    `${right} right, ${ticks.length - right} wrong, ${hits.length - ticks.length} not ticked`;
-  save.disabled = !ticks.length;
+const review = new Review({
+  picture: ({ excerpt }) => `${excerpt}.png`,
+  sound: ({ excerpt }) => `${excerpt}.wav`,
+  chooseLabel() {
+    const labels = new Set([...cells.map(([x]) => x), ...decided().map((x) => x.verdict.label)]);
+    const choices = [...labels].map((label) => ({ label }));
+    return askName("What is said here?", { choices, verbs: { pick: "Choose", coin: "New word" } });
+  },
+  save() {
+    $("#save").disabled = !decided().length;
+    remembering(() => localStorage.setItem(storageKey, JSON.stringify(hits.map((x) => x.verdict))));
+  },
+});
+
+function remembering(action) {
   try {
-    localStorage.setItem(storageKey, JSON.stringify(Object.fromEntries(ticks)));
+    action();
   } catch {
-    // Without storage, ticks last as long as the page is open.
+    // Without storage, verdicts last as long as the page is open.
   }
 }
 
 function restore() {
-  try {
-    const ticks = JSON.parse(localStorage.getItem(storageKey)) ?? {};
-    for (const hit of hits) tick(hit, ticks[hit.id]);
-  } catch {
-    // As above.
-  }
+  remembering(() =>
+    JSON.parse(localStorage.getItem(storageKey)).forEach((x, at) => (hits[at].verdict = x)),
+  );
+  review.show(hits);
+  $("#save").disabled = !decided().length;
 }
 
-function row(hit) {
-  const { root, file, label, start, end } = hit.dataset;
+function manifestRow({ root, file, verdict: { label, start, end } }) {
   // File managers put quotes around a path that they copy.
-  const folder = roots[root].value.trim().replace(/^"(.*)"$/, "$1").replace(/(.)[\\/]+$/, "$1");
+  const folder = roots[root].value
+    .trim()
+    .replace(/^"(.*)"$/, "$1")
+    .replace(/(.)[\\/]+$/, "$1");
   // "./" also keeps a spreadsheet from taking a name for a formula.
   const path = `${/^([\\/.]|[a-z]:)/i.test(folder) ? "" : "./"}${folder && `${folder}/`}${file}`;
-  const cells = [path, verdict(hit) === "right" ? label : reject];
-  return [...cells.map((text) => `"${text.replaceAll('"', '""')}"`), start, end].join(",");
+  const guarded = /^[=+\-@#']/.test(label.normalize("NFKC")) ? `'${label}` : label;
+  const texts = [path, new Map(cells).get(label) ?? guarded];
+  return [...texts.map((text) => `"${text.replaceAll('"', '""')}"`), start, end].join(",");
 }
 
-save.addEventListener("click", () => {
-  const ticked = hits.filter(verdict);
-  if (!ticked.every((hit) => roots[hit.dataset.root].reportValidity())) return;
-  const text = ["\ufeffpath,label,start,end", ...ticked.map(row), ""].join("\r\n");
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
-  link.download = "checked.csv";
-  link.click();
-});
+$("#save").onclick = () => {
+  if (!decided().every(({ root }) => roots[root].reportValidity())) return;
+  const text = ["\ufeffpath,label,start,end", ...decided().map(manifestRow), ""].join("\r\n");
+  download(new Blob([text], { type: "text/csv" }), "checked.csv");
+};
 
-for (const hit of hits) {
-  hit.addEventListener("change", ({ target }) => {
-    tick(hit, target.checked ? target.value : "");
-    update();
-  });
-}
-
-for (const button of all("[data-rest]")) {
-  button.addEventListener("click", () => {
-    const value = button.dataset.rest;
-    for (const hit of all("figure", button.closest("section"))) {
-      if (!value || !verdict(hit)) tick(hit, value);
-    }
-    update();
-  });
-}
-
-document.addEventListener(
-  "play",
-  ({ target }) => all("audio").forEach((audio) => audio === target || audio.pause()),
-  true,
-);
-
+$("#review").replaceChildren(review.node);
 restore();
-update();
+addEventListener("storage", restore); // from another tab
+addEventListener("unhandledrejection", ({ reason }) => toast(reason.message, { bad: true }));
+onShortcut(() => (hits.length ? review.keys : {}));

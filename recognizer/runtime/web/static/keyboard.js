@@ -13,7 +13,7 @@ function shortcutName({ key, code, shiftKey }) {
   return typesText && code.startsWith("Key") ? code.at(-1).toLowerCase() : key;
 }
 
-/** `shortcuts()` gives the actions of the moment, by key. */
+/** `shortcuts()` gives the actions of the moment, by key. One that `repeats` goes on while it is held. */
 export function onShortcut(shortcuts) {
   addEventListener("keydown", (event) => {
     const { target, key } = event;
@@ -32,7 +32,7 @@ export function onShortcut(shortcuts) {
     const action = shortcuts()[shortcutName(event)];
     if (!action) return;
     event.preventDefault();
-    if (!event.repeat) action();
+    if (!event.repeat || action.repeats) action();
   });
 }
 

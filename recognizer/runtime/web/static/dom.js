@@ -54,11 +54,23 @@ export const clock = (seconds) =>
     .slice(11, 21)
     .replace(/^0(0:0?)?/, "");
 
+/** The seconds in a text such as 65.2, 1:05.2 or 1:02:05,3; or NaN. */
+export const fromClock = (text) =>
+  /^\s*(\d+:){0,2}(\d+([.,]\d*)?|[.,]\d+)\s*$/.test(text)
+    ? text.split(":").reduce((sum, part) => 60 * sum + Number(part.replace(",", ".")), 0)
+    : NaN;
+
 /** Fill a node's line of text and its bar, which with no `total` only shows that work goes on. */
 export function showProgress(node, text, done, total) {
   say($("p", node), text);
   if (total) Object.assign($("progress", node), { max: total, value: done });
   else $("progress", node).removeAttribute("value");
+}
+
+export function download(blob, name) {
+  const href = URL.createObjectURL(blob);
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 let toastTimer;
