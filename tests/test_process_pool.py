@@ -8,8 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import CancelledError
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -20,38 +19,39 @@ from recognizer.api.transcription import transcribe_all
 from recognizer.demo import synthetic_ink, synthetic_speech, write_speech
 from recognizer.evaluation import crossval
 from recognizer.modalities.ink import prototypes as shapes
+from recognizer.model import extraction
 from recognizer.progress import track
 from recognizer.runtime import process_pool, workers
-from recognizer.runtime.process_pool import WorkerProcess
+from recognizer.runtime.process_pool import ProcessPool
 
 
 @pytest.fixture
 def words(tmp_path, monkeypatch):
     monkeypatch.setenv("RECOGNIZER_CACHE", "off")
-    monkeypatch.setattr(workers, "_FEWEST_TO_DELEGATE", 1)
+    monkeypatch.setattr(extraction, "_TASKS_TO_SHARE", 1)
     return write_speech(synthetic_speech(speakers=3, takes=2), tmp_path / "words")
 
 
 @pytest.fixture
 def answered(monkeypatch):
     """What the processes really returned. Threads take over silently, and give the same model."""
-    values, submit, offer = [], WorkerProcess._submit, WorkerProcess.offer
+    values, submit = [], ProcessPool._submit
 
-    def watched(process, function, *arguments):
-        future = submit(process, function, *arguments)
-        if function not in (process_pool._keep, process_pool._import_all):
+    def watched(pool, function, *arguments):
+        future = submit(pool, function, *arguments)
+        if function is process_pool._answer:
             future.add_done_callback(lambda done: done.exception() or values.append(done.result()))
+        else:  # or the caller would be through with so small a corpus before a process joined in
+            future.exception(60)
         return future
 
-    def awaited(process, assignment, ready):
-        """Or else the caller would be through with so small a corpus before a process joined in."""
-        arrived = threading.Event()
-        offer(process, assignment, lambda worker: (ready(worker), arrived.set()))
-        assert arrived.wait(60)
-
-    monkeypatch.setattr(WorkerProcess, "_submit", watched)
-    monkeypatch.setattr(WorkerProcess, "offer", awaited)
+    monkeypatch.setattr(ProcessPool, "_submit", watched)
     return values
+
+
+def shared_out(jobs, function, items, *shared):
+    with workers.working(jobs) as pool:
+        return list(pool.map(function, items, *shared, on="processes"))
 
 
 def process_of(_item):
@@ -59,22 +59,31 @@ def process_of(_item):
     return os.getpid()
 
 
-def test_many_tasks_are_shared_with_other_processes_and_none_is_left(answered):
-    with workers.working(2) as two:
-        assert set(two.delegate(process_of, range(3))) == {os.getpid()}
-        (other,) = set(two.delegate(process_of, range(50))) - {os.getpid()}
-    assert not psutil.pid_exists(other)
+def test_many_tasks_are_shared_with_other_processes_and_nothing_is_left(
+    answered, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    (other,) = set(shared_out(2, process_of, range(50))) - {os.getpid()}
+    assert not psutil.pid_exists(other) and not [*tmp_path.glob("recognizer-*")]
     assert 0 < len(answered) < 50
-    with workers.working(1) as one:
-        assert set(one.delegate(process_of, range(50))) == {os.getpid()}
+    assert set(shared_out(1, process_of, range(50))) == {os.getpid()}
 
 
 def test_nothing_waits_for_a_process_that_is_not_ready():
     with workers.working(2) as two:
-        two.start(time.sleep, 600, long=True)
-        while not two._processes[0].started:
-            time.sleep(0.01)
-        assert list(two.delegate(pow, range(50), 2)) == [n * n for n in range(50)]
+        two.map(time.sleep, [600], on="processes")
+        assert list(two.map(pow, range(500), 2, on="processes")) == [n * n for n in range(500)]
+
+
+def wait_for_another_process(number, folder):
+    (folder / str(os.getpid())).touch()
+    while len([*folder.iterdir()]) < 2:
+        time.sleep(0.01)
+    return os.getpid()
+
+
+def test_two_long_items_take_a_process_each(tmp_path):
+    assert len(set(shared_out(2, wait_for_another_process, range(2), tmp_path))) == 2
 
 
 class Counted:
@@ -90,16 +99,14 @@ def first(item, _shared):
 
 
 def test_what_tasks_share_is_sent_once_and_results_keep_their_order(answered):
-    with workers.working(3) as three:
-        processes, items = zip(*three.delegate(first, range(60), Counted()), strict=True)
-    assert items == tuple(range(60)) and len(set(processes)) == 3
+    processes, items = zip(*shared_out(3, first, range(600), Counted()), strict=True)
+    assert items == tuple(range(600)) and len(set(processes)) == 3
     assert Counted.pickled == 1
 
 
 def test_kept_workers_serve_every_call_within(answered):
     def others():
-        with workers.working(2) as two:
-            return set(two.delegate(process_of, range(50))) - {os.getpid()}
+        return set(shared_out(2, process_of, range(50))) - {os.getpid()}
 
     with workers.keeping_workers(2):
         kept = others()
@@ -108,18 +115,18 @@ def test_kept_workers_serve_every_call_within(answered):
 
 
 def endless(marker):
-    marker.touch()
+    marker.with_name("pid").write_text(str(os.getpid()))
+    marker.with_name("pid").rename(marker)
     time.sleep(600)
 
 
 def test_an_interrupt_ends_long_work_at_once(tmp_path):
     with pytest.raises(KeyboardInterrupt), workers.working(2) as two:
-        result = two.start(endless, tmp_path / "begun", long=True)
+        two.map(endless, [tmp_path / "begun"], on="processes")
         while not (tmp_path / "begun").exists():
             time.sleep(0.01)
         raise KeyboardInterrupt
-    with pytest.raises(CancelledError):
-        result()
+    assert not psutil.pid_exists(int((tmp_path / "begun").read_text()))
 
 
 def test_prototypes_from_a_process_are_the_same(tmp_path, monkeypatch, answered):
@@ -170,31 +177,30 @@ def die_unless_in(process):
     return process if os.getpid() == process else os._exit(1)
 
 
-def test_whatever_fails_in_a_worker_is_done_here(monkeypatch):
+def test_whatever_fails_in_a_worker_is_done_here(monkeypatch, answered):
     here = os.getpid()
-    for call in [(die_unless_in, here), (process_of, threading.Lock())]:
-        with closing(WorkerProcess()) as pool:
-            assert pool.call(os.getpid) != here
-            assert pool.call(*call) == pool.call(os.getpid) == here
-    with closing(WorkerProcess()) as pool, pytest.raises(ZeroDivisionError):
-        pool.call(divmod, 1, 0)
+    assert shared_out(2, process_of, [None]) != [here]
+    assert shared_out(2, die_unless_in, [here] * 9) == [here] * 9
+    assert shared_out(2, process_of, [threading.Lock()]) == [here]
+    assert shared_out(2, first, [0], threading.Lock()) == [(here, 0)]
+    with pytest.raises(ZeroDivisionError):
+        shared_out(2, divmod, [1], 0)
     for executable in (None, "/missing/python", "/an/application"):
         monkeypatch.setattr(sys, "executable", executable)
-        with closing(WorkerProcess()) as pool:
-            assert pool.call(os.getpid) == here
+        assert shared_out(2, process_of, [None]) == [here]
 
 
-def noisy():
+def noisy(_item):
     print("printed", flush=True)
     logging.getLogger("recognizer.some").warning("about %d things", 3)
     return os.getpid()
 
 
-def test_a_worker_may_print_and_its_warnings_arrive(tmp_path, monkeypatch, caplog):
+def test_a_worker_may_print_and_its_warnings_arrive(tmp_path, monkeypatch, caplog, answered):
     (tmp_path / "sitecustomize.py").write_text("print('Banner', end='', flush=True)")
     monkeypatch.syspath_prepend(tmp_path)
-    with closing(WorkerProcess()) as pool:
-        assert pool.call(noisy) == pool.call(noisy) != os.getpid()
+    with workers.keeping_workers(2):
+        assert shared_out(2, noisy, [0]) == shared_out(2, noisy, [0]) != [os.getpid()]
     assert caplog.record_tuples == [("recognizer.some", logging.WARNING, "about 3 things")] * 2
 
 
@@ -203,14 +209,17 @@ def test_a_script_with_no_guard_and_its_own_classes_runs_once(tmp_path):
     for module in ("pickle", "signal", "loky"):
         (tmp_path / "corpus" / f"{module}.py").write_text("raise SystemExit('imported')")
     (tmp_path / "script.py").write_text(
-        "import os, recognizer.runtime.process_pool\n"
+        "import os\n"
+        "from recognizer.runtime.workers import working\n"
         "class Name(str): pass\n"
-        "pool = recognizer.runtime.process_pool.WorkerProcess()\n"
-        "print(pool.call(os.getpid) != os.getpid(), pool.call(len, Name('abc')))\n"
+        'code = Name(\'__import__("time").sleep(0.01) or __import__("os").getpid()\')\n'
+        "with working(2) as two:\n"
+        "    done = two.map(eval, iter(lambda: code, None), on='processes')\n"
+        "    print(any(process != os.getpid() for process in done))\n"
     )
     command = [sys.executable, tmp_path / "script.py"]
     done = subprocess.run(command, cwd=tmp_path / "corpus", capture_output=True, timeout=60)
-    assert (done.stdout.split(), done.stderr) == ([b"True", b"3"], b"")
+    assert (done.stdout.split(), done.stderr) == ([b"True"], b"")
 
 
 def test_a_busy_worker_ends_when_its_caller_is_killed(tmp_path):
@@ -218,8 +227,12 @@ def test_a_busy_worker_ends_when_its_caller_is_killed(tmp_path):
         "import os, pathlib, time; pathlib.Path('pid').write_text(str(os.getpid()));"
         "os.rename('pid', 'begun'); time.sleep(600)"
     )
-    script = f"import recognizer.runtime.process_pool as h; h.WorkerProcess().call(exec, {work!r})"
-    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as caller:
+    script = (
+        "import time; from recognizer.runtime.workers import Workers;"
+        f"two = Workers(2); two.map(exec, [{work!r}], on='processes'); time.sleep(600)"
+    )
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, env=environment) as caller:
         while not (tmp_path / "begun").exists() and caller.poll() is None:
             time.sleep(0.01)
         worker = psutil.Process(int((tmp_path / "begun").read_text()))
@@ -227,9 +240,11 @@ def test_a_busy_worker_ends_when_its_caller_is_killed(tmp_path):
     with suppress(psutil.NoSuchProcess):
         for _ in range(6000):
             if worker.status() == psutil.STATUS_ZOMBIE:
-                return
+                break
             time.sleep(0.01)
-        pytest.fail("the worker is still at work")
+        else:
+            pytest.fail("the worker is still at work")
+    assert not [*tmp_path.glob("recognizer-*")]
 
 
 def reporting_for_ever(marker):
@@ -246,7 +261,7 @@ def test_an_interrupt_ends_the_callers_own_share_at_its_next_report(tmp_path):
 
     threading.Thread(target=interrupt_once_begun).start()
     with pytest.raises(KeyboardInterrupt), workers.working(2) as two:
-        next(two.deal(reporting_for_ever, [tmp_path / "begun"] * 3))
+        next(two.map(reporting_for_ever, [tmp_path / "begun"] * 5, on="processes"))
 
 
 def test_folds_and_strings_from_processes_are_the_same(answered):

@@ -48,10 +48,10 @@ def test_results_come_in_order_whichever_finishes_first():
 def test_started_work_runs_beside_the_caller_and_the_maps():
     mapped = threading.Event()
     with working(2) as workers:
-        waited = workers.start(mapped.wait, 60, long=False)
+        waited = workers.map(mapped.wait, [60])
         assert list(workers.map(abs, [-1, -2])) == [1, 2]
         mapped.set()
-        assert waited()
+        assert next(waited)
 
 
 def test_a_cluster_gives_the_local_model_even_when_a_worker_is_killed(

@@ -21,6 +21,7 @@ from recognizer.corpus import Clip, find_recordings, stream_audio
 from recognizer.corpus.audio.codec import Header, read_header
 from recognizer.errors import InputError
 from recognizer.model import Model
+from recognizer.model.extraction import place_for
 from recognizer.progress import counting, track
 from recognizer.results import Detection, Onset
 from recognizer.runtime.workers import working
@@ -83,7 +84,9 @@ def spot_files(
         tasks = _tasks(chain.from_iterable(pieces))
         total = round(sum(piece.seconds for task in tasks for piece in task))
         with counting("Seconds searched", total) as report, closing(_Meter(report)) as meter:
-            results = chain.from_iterable(workers.deal(_search, tasks, model, settings, meter))
+            place = place_for(recordings, len(tasks), fewest=2)
+            searched = workers.map(_search, tasks, model, settings, meter, on=place)
+            results = chain.from_iterable(searched)
             for path, own in zip(recordings, pieces, strict=True):
                 scans = []
                 for piece, scan in zip(own, islice(results, len(own)), strict=True):

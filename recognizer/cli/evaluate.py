@@ -77,8 +77,7 @@ def evaluate(
     """
     from recognizer.runtime.workers import keeping_workers
 
-    workers = click.get_current_context().with_resource(keeping_workers(jobs))
-    workers.preload("recognizer.model", "numba")
+    click.get_current_context().with_resource(keeping_workers(jobs))
 
     from recognizer import evaluation
     from recognizer.api.spotting import FALSE_ALARMS, check_can_spot

@@ -44,7 +44,8 @@ def crossval(
         test = partial(
             _test_fold, corpus, assigned, recipe, seed, scheduler, 1 if together else jobs
         )
-        folds_done = workers.deal(test, range(count)) if together else map(test, range(count))
+        run = partial(workers.map, on="processes") if together else map
+        folds_done = run(test, range(count))
         parts = list(track(folds_done, "Folds", count))
     outcomes = [outcome for part in parts for outcome in part.outcomes]
     places = np.argsort(np.argsort(assigned, kind="stable"))

@@ -10,12 +10,13 @@ import numpy as np
 from recognizer.corpus import Clip, fingerprint
 from recognizer.corpus.kinds import KINDS, load_as
 from recognizer.errors import InputError
-from recognizer.runtime.workers import Workers
+from recognizer.runtime.workers import Place, Workers
 from recognizer_features.frontend import FrontEnd
 
 R = TypeVar("R")
 
 _SAMPLES_A_TASK = 32
+_TASKS_TO_SHARE = 12  # the caller would have done so many before a process could help
 _TASKS_A_JOB = 8  # at the least, so that all jobs end at about the same time
 # These name other files in another process.
 _OWN_FILES = ("/dev/fd/", "/dev/stdin", "/proc/")
@@ -34,9 +35,12 @@ class Prepared(NamedTuple):
     sample: Any  # for a prototype classifier; None if it is too large to keep
 
 
-def sharing(workers: Workers, samples: Iterable[Any]) -> Callable[..., Iterator[Any]]:
-    """`delegate`, unless some of `samples` are files that only this process can read."""
-    return workers.delegate if _portable(samples) else workers.spread
+def place_for(samples: Iterable[Any], tasks: int, fewest: int | None = None) -> Place:
+    """Where `tasks` on `samples` are best done, if processes pay from the `fewest` on."""
+    paths = (sample.path if isinstance(sample, Clip) else sample for sample in samples)
+    if any(isinstance(p, str | os.PathLike) and str(p).startswith(_OWN_FILES) for p in paths):
+        return "threads"
+    return "processes" if tasks >= (fewest or _TASKS_TO_SHARE) else "cluster"
 
 
 def for_each(
@@ -44,18 +48,13 @@ def for_each(
 ) -> Iterator[R]:
     """`function(sample, *shared)`, for samples that may be a few long ones or many short ones."""
     size = min(len(samples) // (_TASKS_A_JOB * workers.jobs) + 1, _SAMPLES_A_TASK)
-    run = workers.deal if _portable(samples) else workers.map
-    return chain.from_iterable(run(_on_each, in_tasks(samples, size), function, shared))
+    tasks = in_tasks(samples, size)
+    place = place_for(samples, len(tasks), fewest=2)
+    return chain.from_iterable(workers.map(_on_each, tasks, function, shared, on=place))
 
 
 def _on_each(samples: Sequence[Any], function: Callable[..., R], shared: Sequence[Any]) -> list[R]:
     return [function(sample, *shared) for sample in samples]
-
-
-def _portable(samples: Iterable[Any]) -> bool:
-    paths = (sample.path if isinstance(sample, Clip) else sample for sample in samples)
-    names = (str(path) for path in paths if isinstance(path, str | os.PathLike))
-    return not any(name.startswith(_OWN_FILES) for name in names)
 
 
 def problem(name: str, sample: Any, error: InputError) -> InputError:
@@ -110,10 +109,10 @@ def extract_all(
     with feature_cache(on_disk) as cache:
         cached = [keys(source)[-1] in cache for source in sources]
         missing = [source for source, found in zip(sources, cached, strict=True) if not found]
-        # Frames of ink are sooner made than sent.
-        slow = KINDS[kind].sampled
-        run = sharing(workers, (source.sample for source in missing)) if slow else workers.spread
-        fresh = chain.from_iterable(run(_extract, in_tasks(missing), *arguments))
+        tasks = in_tasks(missing)
+        place = place_for((source.sample for source in missing), len(tasks))
+        place = place if KINDS[kind].sampled else "cluster"  # ink is sooner done than sent
+        fresh = chain.from_iterable(workers.map(_extract, tasks, *arguments, on=place))
         for source, found in zip(sources, cached, strict=True):
             kept = [f for key in keys(source) if found and (f := cache.get(key)) is not None]
             if len(kept) == copies + 1:

@@ -20,7 +20,7 @@ from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError, UsageError
 from recognizer.hmm.graph import Graph
 from recognizer.model.credit import with_network
-from recognizer.model.extraction import in_tasks, sharing
+from recognizer.model.extraction import in_tasks, place_for
 from recognizer.model.history import Stage
 from recognizer.model.parameters import Parameters
 from recognizer.model.ranking import MixedRanker, Ranker, Ranking
@@ -165,10 +165,10 @@ class Model:
             raise UsageError("give a list of samples, even for one")
         tasks = in_tasks([with_y_axes(sample, self.y_axes) for sample in samples])
         with working(jobs if len(tasks) > 1 else 1) as workers:
-            run, rank = sharing(workers, samples), self._ranker.rank
+            place, rank = place_for(samples, len(tasks)), self._ranker.rank
             if self.sounds and not self.only_sounds:
                 rank = MixedRanker(self._ranker, self.sounds).rank
-            rankings = chain.from_iterable(run(rank, tasks, cache))
+            rankings = chain.from_iterable(workers.map(rank, tasks, cache, on=place))
             yield from track(rankings, "Recognising", len(samples))
 
     def align(self, sample: Any, top: int = 2, *, label: str | None = None) -> list[Aligned]:

@@ -4,16 +4,15 @@ Shards are results of tasks whose inputs the scheduler keeps. So they stay on th
 iterations, and the scheduler makes them again elsewhere if a worker dies.
 """
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
-from itertools import islice
-from pathlib import Path
+from functools import cache, partial
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from recognizer.errors import InputError, UsageError
+from recognizer.runtime.ordering import in_order
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -52,7 +51,7 @@ def _limit_threads() -> None:
     threadpool_limits(1)
 
 
-def _run(function: Callable[..., R], items: _Parcel, shared: _Parcel) -> _Parcel:
+def _run(function: Callable[..., R], shared: _Parcel, items: _Parcel) -> _Parcel:
     _limit_threads()
     return _Parcel([function(item, *shared.contents) for item in items.contents])
 
@@ -64,34 +63,20 @@ def _parcels(items: Iterable[Any], size: int = _ITEMS_A_TASK) -> Iterator[_Parce
 
 
 class Cluster:
-    """What `Workers` hold and spread goes here, if they have one."""
-
     def __init__(self, client: "Client") -> None:
         self._client = client
-
-    def locate(self, path: Path) -> Path:
-        return path.absolute()  # Workers have working directories of their own.
 
     def hold(self, items: Sequence[Any]) -> Sequence[Any]:
         return _Held(map(self._send, _parcels(items)))
 
-    def spread(
-        self,
-        function: Callable[..., R],
-        items: Iterable[Any],
-        *shared: Any,
-        bundle: int = _ITEMS_A_TASK,
+    def map(
+        self, function: Callable[..., R], items: Iterable[Any], shared: Any, *, bundled: bool
     ) -> Iterator[R]:
-        parcels = items if isinstance(items, _Held) else _parcels(items, bundle)
-        common = self._send(_Parcel(shared))
+        size, common = _ITEMS_A_TASK if bundled else 1, self._send(_Parcel(shared))
+        parcels = items if isinstance(items, _Held) else _parcels(items, size)
         most = _TASKS_A_THREAD * max(1, sum(self._client.nthreads().values()))
-        queue: deque[Future] = deque()
-        for parcel in parcels:
-            queue.append(self._client.submit(_run, function, parcel, common, pure=False))
-            if len(queue) > most:
-                yield from queue.popleft().result().contents
-        while queue:
-            yield from queue.popleft().result().contents
+        submit = partial(self._client.submit, _run, function, common, pure=False)
+        return chain.from_iterable(each.contents for each in in_order(submit, parcels, most))
 
     def _send(self, parcel: _Parcel) -> "Future":
         return self._client.submit(_keep, parcel, pure=False)

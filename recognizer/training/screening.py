@@ -15,7 +15,7 @@ from recognizer.corpus import Clip, fingerprint, load_sample, read_samples
 from recognizer.corpus.kinds import check_size, form_of, kind_of
 from recognizer.corpus.profile import Profile, profile_of
 from recognizer.errors import InputError
-from recognizer.model.extraction import Source, in_tasks, problem, sharing
+from recognizer.model.extraction import Source, in_tasks, place_for, problem
 from recognizer.progress import track
 from recognizer.runtime.workers import Workers
 from recognizer.storage.cache import feature_cache, maker_key
@@ -99,8 +99,9 @@ def screen(
                 )
             else:
                 unseen[index] = source
-        run = sharing(workers, (source.sample for source in unseen.values()))
-        opened = chain.from_iterable(run(_open, in_tasks([*unseen.values()])))
+        tasks = in_tasks([*unseen.values()])
+        place = place_for((source.sample for source in unseen.values()), len(tasks))
+        opened = chain.from_iterable(workers.map(_open, tasks, on=place))
         for result, index in zip(track(opened, "Checking files", len(unseen)), unseen, strict=True):
             results[index] = result
             if isinstance(result, Screened):

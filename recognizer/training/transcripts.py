@@ -62,7 +62,7 @@ def cut_into_words(
     start = Trained(lexicon.start(plain, whole, strings).hmms)
     placed = job.workers.hold(shards)
     trained, _ = iterate(plain, start, placed, "finding the words")
-    found = list(job.workers.spread(word_spans, placed, trained.hmms))
+    found = list(job.workers.map(word_spans, placed, trained.hmms, on="cluster"))
 
     frontend = streaming_frontend(job.pipeline)
     margin = round(_MARGIN_SECONDS * frontend.frame_rate) if job.recipe.silence else 0

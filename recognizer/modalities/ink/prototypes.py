@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from recognizer.decoding.prototypes import PrototypeClassifier, on_sphere
 from recognizer.progress import track
+from recognizer.runtime.workers import Place
 from recognizer.training.examples import Examples
 from recognizer.training.job import Job
 from recognizer_features.ink.maps import DIMS, direction_maps
@@ -35,7 +37,8 @@ def start_prototypes(job: Job, examples: Examples) -> Callable[[], PrototypeClas
     samples = [source.sample for source in examples.sources]
     classes = examples.targets[examples.originals]
     long = len(samples) * (1 + _variants(classes)) >= _MANY_DRAWINGS
-    return job.workers.start(fit_prototypes, samples, classes, job.seed, long=long)
+    place: Place = "processes" if long else "threads"
+    return partial(next, job.workers.map(fit_prototypes, [samples], classes, job.seed, on=place))
 
 
 def adapt_prototypes(job: Job, old: PrototypeClassifier, examples: Examples) -> PrototypeClassifier:

@@ -82,7 +82,9 @@ def descend(
     frames, update = float(np.diff(examples.spans).mean()), _UPDATES[job.recipe.optimizer]
 
     def assess(hmms: HmmSet) -> Gradient:
-        return sum_gradients(job.workers.spread(accumulate, batches, hmms, criterion, scale), hmms)
+        return sum_gradients(
+            job.workers.map(accumulate, batches, hmms, criterion, scale, on="cluster"), hmms
+        )
 
     hmms, gradient, damping = anchor, assess(anchor), 1.0
     objective.append(gradient.loss)
@@ -130,7 +132,9 @@ def _until_no_gain(job: Job, classifier: Classifier, examples: Examples, held: E
 
 
 def _scores(job: Job, batches: Sequence[Any], hmms: HmmSet, best_path: bool) -> np.ndarray:
-    return np.concatenate(list(job.workers.spread(mean_scores, batches, hmms, best_path)))
+    return np.concatenate(
+        list(job.workers.map(mean_scores, batches, hmms, best_path, on="cluster"))
+    )
 
 
 def _typical_lead(scores: np.ndarray) -> float:

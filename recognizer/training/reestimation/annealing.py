@@ -45,7 +45,9 @@ def _shaken(
     """Each density moved toward a frame of its class, and transitions toward even ones."""
     own = hmms.emissions.expected_counts()
     drawn = own.rows.copy()
-    found = list(job.workers.spread(_random_frames, shards, hmms, int(rng.integers(2**32))))
+    found = list(
+        job.workers.map(_random_frames, shards, hmms, int(rng.integers(2**32)), on="cluster")
+    )
     for index in rng.permutation(len(found)):
         densities, rows = found[index]
         drawn[densities] = rows

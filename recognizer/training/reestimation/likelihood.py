@@ -25,7 +25,7 @@ def gather(job: Job, hmms: HmmSet, shards: Sequence[Any]) -> Statistics:
         "mdi": (expect_nearest, job.recipe.measurement_variance),
     }
     step, *settings = steps[job.recipe.training]
-    return total(job.workers.spread(step, shards, hmms, *settings), hmms)
+    return total(job.workers.map(step, shards, hmms, *settings, on="cluster"), hmms)
 
 
 def maximise(hmms: HmmSet, statistics: Statistics) -> HmmSet:
