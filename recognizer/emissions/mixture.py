@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer_features.base.compiled import each, kernel, select
+from recognizer_features.base.compiled import compiling, each, kernel, select
 from recognizer_features.base.precision import is_double
 
 # Stands for log 0 where -inf would turn into NaN inside a matrix product.
@@ -66,7 +66,7 @@ def mix(components: np.ndarray, double: bool) -> Mixed:
     """Sum weighted log densities (components, densities, frames), which are overwritten."""
     if len(components) == 1:
         return Mixed(components[0], components, components[0])
-    if double:
+    if double or not compiling():
         best = components.max(axis=0)
         components -= best
         totals = np.exp(components, out=components).sum(axis=0)

@@ -8,6 +8,8 @@ import numpy as np
 
 from recognizer.hmm.graph import OUTSIDE, GraphPack
 
+_USUAL_ARCS = 2
+
 
 class ArrayTrellis:
     """Of `pairs`, as `Trellis.pairs` gives them, whose arcs have `weights` and states `rows`."""
@@ -43,11 +45,17 @@ class ArrayTrellis:
         levels[0, cells:] = 0.0
         if len(ends):
             levels[:, cells:] = ends[places]
-        sources, weights = self._into
+        # Most cells have a loop and one other arc. The few with more are worked out again.
+        crowded = np.flatnonzero((self._into[1][_USUAL_ARCS:] > -np.inf).any(axis=0))
+        sources, weights = (table[:_USUAL_ARCS] for table in self._into)
+        all_sources, all_weights = (table.take(crowded, axis=1) for table in self._into)
         for before, after, emitted in zip(levels, levels[1:, :cells], self._emitted, strict=False):
-            offers = before.take(sources)
+            offers = before[sources]
             offers += weights
-            np.add(join.reduce(offers), emitted, out=after)
+            join.reduce(offers, out=after)
+            if len(crowded):
+                after[crowded] = join.reduce(before[all_sources] + all_weights)
+            after += emitted
         sources, weights = self._out
         leaving = join.reduce(levels.take(sources, axis=1) + weights, axis=1)
         if len(ends):
