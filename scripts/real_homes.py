@@ -10,7 +10,7 @@ from pathlib import Path
 
 import measuring
 import numpy as np
-from benchmarks.listening import CHUNK, TAKES, WAKE_WORDS, read, taught
+from benchmarks.listening import CHUNK, TAKES, WAKE_WORDS, as_pcm, read, run_peer, taught
 from homes import RATE, Home, cut_tightly
 from strangers import five_takes
 
@@ -18,6 +18,7 @@ from recognizer import Audio, Detection, KeywordStream, Model, Recipe, spot, spo
 
 SETTINGS = (0.5, 5.0, 50.0)
 _LOOSE = 20.0  # false alarms an hour; at this setting, hits are ranked by their confidence
+_PEERS_WORD = "alexa"  # the one of the three that openWakeWord has a model of
 _COMMAND_TAKES = 50  # of each word
 
 
@@ -49,7 +50,7 @@ def _delay(model: Model, take: np.ndarray, home: Home) -> float:
     return np.inf
 
 
-def wake_words(corpora: Path) -> Iterator[str]:
+def wake_words(corpora: Path, peers: str | None) -> Iterator[str]:
     folders = {word: _files(corpora / "wake-words/teach" / word) for word in WAKE_WORDS}
     model = taught({word: files[:TAKES] for word, files in folders.items()})
     said = [
@@ -71,14 +72,32 @@ def wake_words(corpora: Path) -> Iterator[str]:
     alarms, hours = _false_alarms(model, talk, _LOOSE)
     bar = {w: max((a.confidence for a in alarms if a.label == w), default=0) for w in WAKE_WORDS}
     yield f"{len(said)} takes, and {hours / len(WAKE_WORDS):.2f} hours of talk.\n"
-    yield "| Found | By default | With no false alarm |\n|---|---|---|"
+    yield '| Found | By default | With no false alarm | "alexa" alone | By openWakeWord |'
+    yield "|---|---|---|---|---|"
+    alexa = np.array([word == _PEERS_WORD for word, _ in said])
     for name, condition in conditions.items():
-        best = [_confidence(model, word, condition(take)) for word, take in said]
+        heard = [(word, condition(take)) for word, take in said]
+        best = [_confidence(model, word, sound) for word, sound in heard]
         clean = np.greater(best, [bar[word] for word, _ in said])
-        yield f"| {name} | {np.mean(np.array(best) >= 0.5):.1%} | {clean.mean():.1%} |"
+        found, theirs = np.array(best) >= 0.5, ""
+        if peers:
+            sounds = [sound for word, sound in heard if word == _PEERS_WORD]
+            theirs = f"{np.mean(_openwakeword(peers, sounds) > 0):.1%}"
+        ours = " | ".join(f"{each.mean():.1%}" for each in (found, clean, found[alexa]))
+        yield f"| {name} | {ours} | {theirs} |"
+    if peers:
+        own = sum(each.label == _PEERS_WORD and each.confidence >= 0.5 for each in alarms)
+        other = sum(_openwakeword(peers, [read(path)]).sum() for path in _files(talk))
+        yield f'\nFalse alarms of "alexa" in the talk: {own} of ours, and {other} of openWakeWord'
     yield f"\n{_rates(model, talk)}"
     delays = np.quantile([_delay(model, take, kitchen) for _, take in said[::3]], (0.5, 0.9))
     yield "Delay in quiet: {:.2f} s at the median, {:.2f} s for nine in ten".format(*delays)
+
+
+def _openwakeword(peers: str, sounds: Sequence[np.ndarray]) -> np.ndarray:
+    """How often its own model fires in each."""
+    found, _ = run_peer(peers, "openWakeWord", [_PEERS_WORD], [*map(as_pcm, sounds)])
+    return np.array([*map(len, found)])
 
 
 def _confidence(model: Model, word: str, sound: np.ndarray) -> float:
@@ -86,7 +105,7 @@ def _confidence(model: Model, word: str, sound: np.ndarray) -> float:
     return max((each.confidence for each in found if each.label == word), default=0.0)
 
 
-def commands(corpora: Path) -> Iterator[str]:
+def commands(corpora: Path, _peers: str | None) -> Iterator[str]:
     """Each clip with 0.5 s of faint noise on both sides, end to end."""
     folders = _files(corpora / "speech-commands/test")
     paths = [path for folder in folders for path in _files(folder)[::3][:_COMMAND_TAKES]]
@@ -115,9 +134,10 @@ TASKS = {"wake-words": wake_words, "commands": commands}
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=TASKS, default=list(TASKS))
+    parser.add_argument("--peers", metavar="PYTHON", help="one that has openwakeword 0.4.0")
     arguments = parser.parse_args()
     for name in arguments.only:
-        for line in TASKS[name](measuring.corpora()):
+        for line in TASKS[name](measuring.corpora(), arguments.peers):
             print(line, flush=True)
 
 

@@ -3,6 +3,7 @@
 import json
 import math
 import subprocess
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -67,12 +68,19 @@ class Setting:
     def run_peer(
         self, peer: str, words: Sequence[str], clips: Sequence[np.ndarray], chunk: int = CHUNK
     ) -> tuple[list[list[str]], float]:
-        """The words that it finds in each clip, and the CPU seconds that they all took."""
-        np.savez(archive := self.scratch / "clips.npz", *clips)
-        script = Path(__file__).with_name("listening_peers.py")
-        command = list(map(str, [self.peers, "-Wignore", script, peer, archive, chunk, *words]))
+        return run_peer(str(self.peers), peer, words, clips, chunk)
+
+
+def run_peer(
+    python: str, peer: str, words: Sequence[str], clips: Sequence[np.ndarray], chunk: int = CHUNK
+) -> tuple[list[list[str]], float]:
+    """The words that it finds in each clip, and the CPU seconds that they all took."""
+    script = Path(__file__).with_name("listening_peers.py")
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(archive := Path(folder) / "clips.npz", *clips)
+        command = list(map(str, [python, "-Wignore", script, peer, archive, chunk, *words]))
         found, seconds = json.loads(subprocess.check_output(command))
-        return found, seconds
+    return found, seconds
 
 
 def taught(takes: Mapping[str, Sequence[Any]]) -> Model:
