@@ -59,11 +59,12 @@ class Sentence(Detection):
 
 @dataclass(frozen=True)
 class Symbol:
-    """One symbol of a written line; `strokes` are their indices in the order of writing."""
+    """One written symbol. Its `strokes` count from 0 as written, and its `line` from the top."""
 
     label: str
-    strokes: tuple[int, ...]
+    strokes: tuple[int, ...]  # neighbours that are joined share one
     confidence: float
+    line: int = 0
 
 
 @dataclass(frozen=True)

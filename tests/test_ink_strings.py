@@ -104,6 +104,9 @@ DIGITS = {
 }
 MARKS = {
     "comma": [[[82, 92], [82, 104], [74, 124]]],
+    "raised point": [[[80, 50], [81, 51]]],
+    "colon": [[[80, 35], [81, 36]], [[80, 80], [81, 81]]],
+    "short minus": [[[-30, 50], [-17, 50]]],
     "apostrophe": [[[81, -6], [79, 14]]],
     "small plus": [[[-45, 50], [-15, 50]], [[-30, 35], [-30, 65]]],
 }
@@ -121,18 +124,106 @@ def digits():
 
 @pytest.mark.parametrize("scale", [0.01, 30])
 @pytest.mark.parametrize("mark", MARKS)
-def test_a_number_is_not_accepted_without_its_point_or_sign(digits, mark, scale):
+def test_a_number_is_not_accepted_without_a_mark_that_the_model_cannot_read(digits, mark, scale):
     two, seven = number("27")
     for strokes in ([two, *MARKS[mark], seven], [*MARKS[mark], two, seven]):
         assert transcribe(digits, Ink([scale * np.array(s) for s in strokes])).label is None
 
 
+SIGNS = {
+    "point": ("2 . 7", [[78, 98], [80, 100]]),
+    "point that nearly touches": ("2 . 7", [[68, 99], [69, 100]]),
+    "point under the bar of a 7": ("2 . 7", [[108, 99], [109, 100]]),
+    "blot": ("2 . 7", 8 * RING + (72, 102)),
+    "minus": ("- 2 7", [[-45, 50], [-12, 51]]),
+    "long minus": ("- 2 7", [[-80, 50], [-20, 48]]),
+}
+
+
+@pytest.mark.parametrize("when", range(3))
+@pytest.mark.parametrize("sign", SIGNS)
+def test_a_point_or_a_sign_goes_where_it_sits_whenever_it_is_written(digits, sign, when):
+    (label, stroke), strokes = SIGNS[sign], number("27")
+    strokes.insert(when, stroke)
+    assert transcribe(digits, Ink(strokes)).label == label
+
+
+def test_a_late_point_goes_before_a_digit_of_two_strokes(digits):
+    assert read(digits, Ink([*number("7520"), [[103, 100]]])) == "7.520"
+
+
+def test_size_and_place_tell_marks_and_cases_apart_in_latin():
+    latin, (two, seven) = Model.load("latin"), number("27")
+    marks = {".": [[80, 98], [81, 100]], ",": [[82, 92], [82, 104], [74, 120]]}
+    for label, mark in {**marks, "-": [[66, 52], [102, 52]]}.items():
+        assert read(latin, Ink([two, seven, mark])) == f"2{label}7"
+    vee = np.array([[0, -100], [35, 0], [70, -100]])
+    for label, scale in {"V": 1, "v": 0.55}.items():
+        assert read(latin, Ink([two, seven, scale * vee + (200, 100)])) == f"27{label}"
+
+
+def turned(strokes, degrees):
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    return Ink([stroke @ np.array([[cos, sin], [-sin, cos]]) for stroke in strokes])
+
+
 @pytest.mark.parametrize("gap", [5, 40, 150])
 @pytest.mark.parametrize(
-    ("upper", "lower", "indent"), [("27", "50", 0), ("27", "50", 220), ("1", "1", 0), ("0", "0", 0)]
+    ("upper", "lower", "indent"), [("27", "50", 0), ("27", "50", -90), ("1", "1", 0), ("0", "0", 0)]
 )
-def test_two_lines_are_not_read_as_one(digits, upper, lower, indent, gap):
-    assert transcribe(digits, Ink(number(upper) + number(lower, indent, 100 + gap))).label is None
+def test_lines_are_read_from_the_top_whichever_was_written_first(digits, upper, lower, indent, gap):
+    first, second = number(upper), number(lower, indent, 100 + gap)
+    expected = [(label, at) for at, text in enumerate([upper, lower]) for label in text]
+    for strokes in (first + second, second + first):
+        found = transcribe(digits, Ink(strokes))
+        assert [(word.label, word.line) for word in found.words] == expected
+        assert found.label == " ".join(upper + lower)
+
+
+@pytest.mark.parametrize("degrees", [-20, -8, 13, 20])
+def test_slanted_lines_keep_their_points_and_their_order(digits, degrees):
+    strokes = [*number("712501"), *number("20517", 0, 140), [[180, 99]], [[280, 239]]]
+    assert transcribe(digits, turned(strokes, degrees)).label == " ".join("71.2501205.17")
+
+
+@pytest.mark.parametrize("degrees", [-20, 20])
+def test_size_still_tells_the_case_on_a_slant(model, degrees):
+    assert read(model, turned(line("ZoOTov").strokes, degrees)) == "ZoOTov"
+
+
+def test_a_grammar_runs_on_from_line_to_line(model):
+    grammar = Grammar.parse("#JSGF V1.0; grammar g; public <s> = Z v T Z;", model.labels)
+    lower = [stroke + np.array([0, 30]) for stroke in line("TZ").strokes]
+    assert transcribe(model, Ink([*line("Zv").strokes, *lower]), grammar).label == "Z v T Z"
+
+
+@pytest.mark.parametrize("text", ["00", "10", "20", "72", "2002"])
+def test_digits_may_be_written_in_one_stroke(digits, text):
+    found = transcribe(digits, Ink([np.vstack(number(text))]))
+    assert found.label == " ".join(text)
+    assert {word.strokes for word in found.words} == {(0,)}
+
+
+def test_a_bar_may_run_on_into_the_next_symbol(digits):
+    body, bar, ring = number("50")
+    found = transcribe(digits, Ink([body, np.vstack([bar, ring])]))
+    assert [(word.label, word.strokes) for word in found.words] == [("5", (0, 1)), ("0", (1,))]
+
+
+def test_any_model_reads_joined_symbols_in_either_direction_and_with_a_late_bar(model):
+    (z,), (stem, bar), (ring,) = written("ZTO", gap=8)
+    assert read(model, Ink([np.vstack([z, stem, ring]), bar])) == "ZTO"
+    assert read(model, Ink([np.vstack([ring, stem]), bar]), right_to_left=True) == "OT"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_ink_gives_an_answer_that_streaming_repeats(digits, seed):
+    rng, stream = np.random.default_rng(seed), StrokeStream(digits)
+    sizes = rng.choice([0, 3, 40], (6, 2))
+    strokes = [rng.normal(rng.uniform(0, 200, 2), size, (rng.integers(1, 9), 2)) for size in sizes]
+    *_, last = map(stream.add, strokes)
+    whole = transcribe(digits, Ink(strokes))
+    assert last.alternatives[0].label == whole.alternatives[0].label
 
 
 def test_what_only_resembles_a_mark_or_a_second_line_is_accepted(digits):
@@ -211,6 +302,8 @@ def test_hangul_words_are_strings_of_syllables():
     model = Model.load("hangul")
     singly = [each.alternatives[0].label for each in model.recognize(corpus.samples)]
     assert read(model, Ink(strokes)) == "".join(singly)
+    below = [stroke + np.array([0, 1.3]) for stroke in strokes]
+    assert read(model, Ink(strokes + below)) == 2 * "".join(singly)
 
 
 def test_the_command_reads_a_number(tmp_path, capsys):
@@ -224,3 +317,13 @@ def test_the_command_reads_a_number(tmp_path, capsys):
     assert [(word["label"], word["strokes"]) for word in words] == [("7", [0]), ("1", [1])]
     assert text.endswith(": 1 7")
     assert rows[0].split()[:2] == ["strokes", "1"]
+
+
+def test_the_command_shows_where_each_line_begins(tmp_path, capsys):
+    strokes = [stroke.tolist() for stroke in number("27") + number("10", 0, 150)]
+    (tmp_path / "a.json").write_text(json.dumps(strokes))
+    with pytest.raises(SystemExit):
+        main(["recognize", "pen-digits", str(tmp_path / "a.json"), "--connected"])
+    text, *rows = capsys.readouterr().out.splitlines()
+    assert text.endswith(": 2 7 1 0")
+    assert [row.split()[:2] for row in rows] == [["line", number] for number in "0011"]

@@ -1,4 +1,4 @@
-"""Recognising a line of symbols as it is written."""
+"""Recognising lines of symbols as they are written."""
 
 from pathlib import Path
 from typing import Any
@@ -20,9 +20,9 @@ _THRESHOLD_SHARE = 0.25
 
 
 class StrokeStream:
-    """Give it each stroke as the pen lifts, and get the whole line as it now reads.
+    """Give it each stroke as the pen lifts, and get all the writing as it now reads, line by line.
 
-    A later stroke may change any symbol. The line has no `label` while a symbol's confidence is
+    A later stroke may change any symbol. There is no `label` while a symbol's confidence is
     below `threshold`, or while it is no sentence of `grammar`; its `words` are there even then.
     """
 
@@ -56,7 +56,7 @@ class StrokeStream:
         return Transcript(None, 0.0, alternatives("", 0.0, {}), ())
 
     def read(self, line: Any) -> Transcript:
-        """Take a whole line in place of the present one. Strokes that begin both cost no time."""
+        """Take new ink in place of the present one. Strokes that begin both cost no time."""
         ink = load_as(self._model.kind, with_y_axes(line, self._model.y_axes))
         ink = Ink(tuple(stroke.copy() for stroke in ink.strokes))  # callers may reuse their arrays
         best, *others = self._reader.read(ink, self._top)

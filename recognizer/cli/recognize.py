@@ -202,17 +202,20 @@ def _line(answer: dict[str, Any]) -> str:
     return f"{printable(answer['source'])}: {text}"
 
 
-def _place(word: dict[str, Any]) -> str:
+def _place(word: dict[str, Any], several_lines: bool) -> str:
     if "strokes" in word:
-        return f"strokes {','.join(map(str, word['strokes'])):9}"
+        line = f"line {word['line']:<3}" if several_lines else ""
+        return f"{line}strokes {','.join(map(str, word['strokes'])):9}"
     return f"{word['start']:8.2f} {word['end']:8.2f}"
 
 
 def _string(answer: dict[str, Any]) -> str:
     best, *rivals = (printable(each["label"]) for each in answer["alternatives"])
     text = best if answer["label"] is not None else f"unknown ({best or 'no words'})"
+    several_lines = any(word.get("line") for word in answer["words"])
     words = [
-        f"  {_place(w)} {w['confidence']:7.1%}  {printable(w['label'])}" for w in answer["words"]
+        f"  {_place(word, several_lines)} {word['confidence']:7.1%}  {printable(word['label'])}"
+        for word in answer["words"]
     ]
     others = [f"  or: {rival}" for rival in rivals]
     return "\n".join([f"{printable(answer['source'])}: {text}", *words, *others])

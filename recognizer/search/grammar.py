@@ -107,6 +107,19 @@ class Grammar:
         words = self._next_words(parses)
         return _best_by_target(words[words["label"] == label])
 
+    def moves(self, node: int) -> dict[int, list[tuple[int, float]]]:
+        """By the label of the next word, each node that it leads to and the log weight."""
+        if node not in self._moves:
+            moves = defaultdict(list)
+            for _, target, label, weight in self._next_words({node: 0.0}).tolist():
+                moves[label].append((target, weight))
+            self._moves[node] = dict(moves)
+        return self._moves[node]
+
+    @cached_property
+    def _moves(self) -> dict[int, dict[int, list[tuple[int, float]]]]:
+        return {}
+
     def is_whole(self, parses: Parses) -> bool:
         return any(self.finals[node] > -np.inf for node in parses)
 

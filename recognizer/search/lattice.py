@@ -1,71 +1,79 @@
-"""The best strings through a lattice of scored words, found by the same search as frames are."""
+"""The best strings of a grammar through a lattice of scored words.
 
+A lattice has a few words a step, so plain Python is quicker here than arrays, and needs no numba.
+"""
+
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import lru_cache
-from itertools import pairwise
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
-import numpy as np
+from recognizer.search.grammar import START, Grammar
 
-from recognizer.hmm.graph import OUTSIDE, Graph
-from recognizer.hmm.transitions import CERTAIN, TransitionBuilder
-from recognizer.search.beam import BeamSearch, Path, build_network
-from recognizer.search.grammar import Grammar
+_MOST_TOKENS = 60  # at a step
+
+# By a path's node in the grammar and the hash of its labels: its score, and its words as a chain.
+_Tokens = dict[tuple[int, int], tuple[float, Any]]
 
 
 class Span(NamedTuple):
-    """Steps `start` to `stop` as one word, with the log `scores` of the `labels` it may have."""
+    """Steps `start` to `stop` as one word: the `labels` it may have and their log `scores`."""
 
     start: int
     stop: int
-    labels: np.ndarray
-    scores: np.ndarray
+    labels: Sequence[int]
+    scores: Sequence[float]
 
 
-def best_paths(spans: Sequence[Span], skips: np.ndarray, grammar: Grammar, top: int) -> list[Path]:
-    """The `top` best strings of `grammar`. `skips` (steps,) score leaving a step out of all words.
-
-    A step is a frame to the search, and a word's graph counts its steps and scores on the last.
-    """
-    offered = np.concatenate([np.zeros(0, int), *(span.labels for span in spans)])
-    words = grammar.words[np.isin(grammar.words["label"], offered)]
-    if not len(words):
-        return [Path(float(skips.sum()), [])]
-    labels, words["label"] = np.unique(words["label"], return_inverse=True)
-    longest = max(span.stop - span.start for span in spans)
-    counter = _counter(longest)
-    # Density 0 is for the steps before a word's last, and the rest are by label and length.
-    graphs = [_renumbered(counter, longest * index) for index in range(len(labels))]
-    network = build_network(replace(grammar, words=words), graphs, TransitionBuilder().build())
-    search = BeamSearch(network, max(top, 2))  # with one, it would forget the words it had settled
-    ending: list[list[Span]] = [[] for _ in skips]
-    for span in spans:
-        ending[span.stop - 1].append(span)
-    for step, own in enumerate(ending):
-        scores = np.full((len(labels), longest), -np.inf)
-        for span in own:
-            rows = np.searchsorted(labels, span.labels).clip(max=len(labels) - 1)
-            used = labels[rows] == span.labels
-            scores[rows[used], span.stop - span.start - 1] = span.scores[used]
-        search.advance(np.append(0.0, scores)[None], skips[step : step + 1])
-    return [
-        Path(score, [each._replace(label=int(labels[each.label])) for each in segments])
-        for score, segments in search.sentences()[:top]
-    ]
+class Path(NamedTuple):
+    score: float
+    words: list[tuple[int, int]]  # the number of each one's span, and its label
 
 
-@lru_cache
-def _counter(longest: int) -> Graph:
-    """State `n` below `longest` ends a word of `n + 1` steps, and the others lead up to those."""
-    waiting = [OUTSIDE, *range(longest, 2 * longest - 1)]
-    arcs = [(state, OUTSIDE) for state in range(longest)]
-    arcs += [*zip(waiting, range(longest), strict=True), *pairwise(waiting)]
-    densities = np.append(np.arange(longest) + 1, np.zeros(longest - 1, int))
-    sources, targets = np.array(arcs).T
-    return Graph(densities, sources, targets, np.full((len(arcs), 1), CERTAIN), np.zeros(len(arcs)))
+def best_paths(
+    spans: Sequence[Span], skips: Sequence[float], grammar: Grammar, top: int
+) -> list[Path]:
+    """The `top` best strings, all different. `skips` score leaving each step out of all words."""
+    starting: list[list[int]] = [[] for _ in skips]
+    for index, span in enumerate(spans):
+        starting[span.start].append(index)
+    arriving: list[_Tokens] = [{(START, 0): (0.0, None)}, *({} for _ in skips)]
+    for step, skip in enumerate(skips):
+        for score, node, key, chain in _leaders(arriving[step], top):
+            _offer(arriving[step + 1], (node, key), score + skip, chain)
+            moves = grammar.moves(node)
+            for index in starting[step]:
+                _, stop, labels, scores = spans[index]
+                for label, own in zip(labels, scores, strict=True):
+                    for target, weight in moves.get(label, ()):
+                        state = target, hash((key, label))
+                        _offer(arriving[stop], state, score + own + weight, (chain, index, label))
+        arriving[step].clear()
+    ended: _Tokens = {}
+    for (node, key), (score, chain) in arriving[-1].items():
+        _offer(ended, (START, key), score + float(grammar.finals[node]), chain)
+    return [Path(score, _unchained(chain)) for score, _, _, chain in _leaders(ended, top)]
 
 
-@lru_cache(maxsize=4096)
-def _renumbered(counter: Graph, offset: int) -> Graph:
-    return replace(counter, densities=counter.densities + offset * (counter.densities > 0))
+def _offer(tokens: _Tokens, state: tuple[int, int], score: float, chain: Any) -> None:
+    if score > tokens.get(state, (float("-inf"),))[0]:
+        tokens[state] = score, chain
+
+
+def _leaders(tokens: _Tokens, top: int) -> list[tuple[float, int, int, Any]]:
+    """The best tokens, with at most `top` at a node."""
+    ranked = [(score, node, key, chain) for (node, key), (score, chain) in tokens.items()]
+    leaders, counts = [], Counter[int]()
+    for token in sorted(ranked, key=itemgetter(0), reverse=True):
+        counts[token[1]] += 1
+        if counts[token[1]] <= top:
+            leaders.append(token)
+    return leaders[:_MOST_TOKENS]
+
+
+def _unchained(chain: Any) -> list[tuple[int, int]]:
+    words = []
+    while chain:
+        chain, index, label = chain
+        words.append((index, label))
+    return words[::-1]

@@ -25,6 +25,24 @@ def test_the_best_strings_are_those_of_an_enumeration(seed):
     expected = {said: score for score, said in sorted(every_path(spans, skips))}
     found = best_paths(spans, skips, Grammar.loop("abcde"), 4)
     assert [path.score for path in found] == pytest.approx(sorted(expected.values())[:-5:-1])
-    for score, segments in found:
-        assert expected[tuple(segment.label for segment in segments)] == pytest.approx(score)
-        assert {segment[1:] for segment in segments} <= set(runs)
+    for score, words in found:
+        assert expected[tuple(label for _, label in words)] == pytest.approx(score)
+        assert all(label in spans[span].labels for span, label in words)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_with_a_grammar_they_are_its_best_sentences(seed):
+    rng = np.random.default_rng(seed)
+    runs = [(a, b) for a in range(4) for b in range(a + 1, 5)]
+    spans = [Span(*run, rng.choice(5, 3, replace=False), rng.normal(0, 2, 3)) for run in runs]
+    skips = rng.normal(-3, 1, 4)
+    grammar = Grammar.parse("#JSGF V1.0; grammar g; public <s> = (a | b) [c] (d | e);", "abcde")
+    # Every sentence has the same weight, and two or three words.
+    paths = sorted(
+        (score + len(said) * np.log(5), said) for score, said in every_path(spans, skips)
+    )
+    expected = {said: score for score, said in paths if said and grammar.allows(said)}
+    found = [
+        tuple(label for _, label in words) for _, words in best_paths(spans, skips, grammar, 4)
+    ]
+    assert [said for said in found if said][:3] == sorted(expected, key=expected.get)[:-4:-1]

@@ -1,7 +1,6 @@
-"""What the places of symbols say against a reading: a point or a sign passed over, or two lines."""
+"""What the places of symbols say against a reading: a point or a sign passed over."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -17,7 +16,6 @@ _REACH = 1.5  # of a point or a sign, from the writing
 _ABOVE, _BELOW = 0.15, 0.45  # the nearest symbol: as far as an apostrophe or a comma goes
 _FOOT = 0.25  # up to here, a point may be tucked under a symbol's overhang
 _HEAD = 0.3  # of a symbol's own height
-_LEAST_OVERLAP = 0.2  # of the heights of neighbours on one line, as a share of the lesser
 
 
 class Layout:
@@ -58,42 +56,18 @@ class Layout:
         """The places of the symbols that are the size of a mark."""
         return np.flatnonzero(self._sizes < _FLAT * self._size).tolist()
 
-    def changes_line(self) -> bool:
-        """Whether a symbol lies above or below the one before it, and not beside it."""
-        tall = filter(self._is_tall, self._symbols)
-        return any(self._are_stacked(*pair) for pair in pairwise(tall))
-
-    def halves(self) -> Iterator[tuple[Strokes, Strokes]]:
-        """The upper and the lower part of each symbol that may be two, from different lines."""
-        for symbol in self._symbols:
-            downward = sorted(symbol, key=lambda at: self._low[at, 1] + self._high[at, 1])
-            for cut in range(1, len(symbol)):
-                upper, lower = tuple(sorted(downward[:cut])), tuple(sorted(downward[cut:]))
-                # The rings of an 8 may not touch either, but then a neighbour spans the gap.
-                gap = (self._box(upper)[1, 1] + self._box(lower)[0, 1]) / 2
-                apart = not ((self._low[:, 1] <= gap) & (gap <= self._high[:, 1])).any()
-                if apart and self._is_tall(upper, _FLAT / 2) and self._is_tall(lower, _FLAT / 2):
-                    yield upper, lower
-
     def _box(self, strokes: Strokes) -> np.ndarray:
         """(2, 2) the lowest and the highest x and y."""
         return np.array([self._low[[*strokes]].min(axis=0), self._high[[*strokes]].max(axis=0)])
-
-    def _is_tall(self, strokes: Strokes, least: float = _FLAT) -> bool:
-        return bool(np.ptp(self._box(strokes)[:, 1]) > least * self._size)
 
     def _stands_apart(self, stroke: int, rest: Strokes) -> bool:
         """Whether it is a speck or is beside the `rest`, and lower than the bar of a 5."""
         (left, top), (right, bottom) = self._box(rest)
         low, high = self._low[stroke], self._high[stroke]
         beside = high[0] < left or low[0] > right
-        if self._is_tall((stroke,)) or high[1] < top + _HEAD * (bottom - top):
+        if high[1] - low[1] > _FLAT * self._size or high[1] < top + _HEAD * (bottom - top):
             return False
         return bool(beside or (high - low).max() < _SPECK * self._size)
-
-    def _are_stacked(self, first: Strokes, second: Strokes) -> bool:
-        tops, bottoms = np.column_stack([self._box(first)[:, 1], self._box(second)[:, 1]])
-        return bool(bottoms.min() - tops.max() < _LEAST_OVERLAP * (bottoms - tops).min())
 
     def _is_mark(self, stroke: int, symbols: Sequence[Strokes]) -> bool:
         own = self._strokes[stroke]

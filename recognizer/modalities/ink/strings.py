@@ -1,219 +1,162 @@
 """Strings of ink: the classifier scores groups of strokes, and the search chooses among them."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.decoding.metrics import SIZE, on_line
+from recognizer.modalities.ink.groups import Group, TurnedInk, normalised
 from recognizer.modalities.ink.layout import Layout
-from recognizer.modalities.ink.line import Line, is_compound
-from recognizer.modalities.ink.metrics import box_of, unknown_metrics
+from recognizer.modalities.ink.line import Line, Part, is_cut
+from recognizer.modalities.ink.metrics import unknown_metrics
+from recognizer.modalities.ink.page import Page, is_compound, slope_of
+from recognizer.modalities.ink.scoring import Lattice
 from recognizer.model import Model
 from recognizer.results import Symbol
 from recognizer.search.grammar import NO_WORDS, Grammar
-from recognizer.search.lattice import Span, best_paths
+from recognizer.search.lattice import best_paths
 from recognizer_features.ink.trace import Trace
 from recognizer_features.samples import Ink
 
 # In nats.
-_DOUBT_WEIGHT = 3.0
-_LOGIT_WEIGHT, _WORST_LOGIT = 0.3, -40.0
-_METRICS_WEIGHT = 2.0
-_STRAY_COST = 2.5
-_UNREAD_COST = 60.0  # of leaving out a stroke that is no speck
 _BACKOFF_COST = 8.0  # of a symbol that the grammar does not expect, or of an unfinished sentence
-# Widths are shares of the line's height.
-_LEAST_WIDTH, _USUAL_WIDTH, _DOUBT_BY_WIDTH = 0.3, 0.7, 3.0
-_WHOLE_SYMBOL = 0.5  # how surely a part must be some class, to be taken for a symbol by itself
-_MOST_LABELS = 20  # for a group
-_MOST_LINES = 64
-_GROUPS_AT_ONCE = 64
-
-
-# By their start and stop in an order of the strokes: those strokes, and the score of their gaps.
-Lattice = dict[tuple[int, int], tuple[tuple[int, ...], float]]
-
-
-class Group(NamedTuple):
-    """Strokes taken as one symbol."""
-
-    strokes: tuple[int, ...]  # without any strays
-    classes: np.ndarray  # (k,)
-    log_posteriors: np.ndarray  # (k,)
-    known: float  # the probability that it is any class at all
-    logit: float  # of the best class
+_LINE_COST, _CLEAR_LINE_BONUS = 2.0, 1.0
+_ORDER_COST = 0.5  # of taking a bar or a dot out of its place in the line
+_TURN_COST = 1.0  # for each step
+_TURN_STEP = np.radians(10)  # coarse, so that a growing line is seldom classified anew
 
 
 class Reading(NamedTuple):
     score: float
     labels: tuple[int, ...]
     groups: tuple[Group, ...]
-    complete: bool  # it is all of one line, and leaves out no stroke but strays
+    lines: tuple[int, ...]  # of each symbol
+    complete: bool  # it leaves out no stroke but strays
 
 
 class LineReader:
-    """Reads a line again as it grows, and classifies only the groups that are new."""
+    """Reads ink again as it grows, and works only on the line and the groups that are new."""
 
     def __init__(self, model: Model, grammar: Grammar, right_to_left: bool) -> None:
-        self._model, self._grammar, self._right_to_left = model, grammar, right_to_left
+        self._model, self._grammar, self._mirror = model, grammar, -1 if right_to_left else 1
         self._searched = grammar if grammar.is_loop else grammar.with_backoff(_BACKOFF_COST)
         # The posteriors already share out the choice of a label, which the grammar charges again.
         self._refund = -grammar.words["weight"].mean()
-        self._metrics = model.metrics or unknown_metrics(len(model.labels))
+        self._most_strokes = (model.metrics or unknown_metrics(len(model.labels))).most_strokes
         self._strokes: Sequence[np.ndarray] = ()
-        self._classified: dict[tuple[int, ...], Group] = {}
+        self._turned: dict[int, TurnedInk] = {}  # by steps of turning
+        self._lattices: dict[tuple[int, ...], Lattice] = {}  # by a line's strokes
 
     def read(self, ink: Ink, top: int) -> list[Reading]:
         """The `top` best readings, all different, best first."""
         Trace.of(ink)  # refuses too many strokes
         same = [*map(np.array_equal, self._strokes, ink.strokes), False].index(False)
-        self._classified = {key: g for key, g in self._classified.items() if max(key) < same}
         self._strokes = ink.strokes
-        line = Line(ink.strokes, self._right_to_left)
-        lattices = {
-            order: {
-                (start, stop): (tuple(sorted(order[start:stop])), score)
-                for start, stop, score in line.groups(order, self._metrics.most_strokes)
-            }
-            for order in line.orders()
-        }
-        keys = {key for lattice in lattices.values() for key, _ in lattice.values()}
-        self._classify(sorted(keys - self._classified.keys()))
-        groups = {key: self._classified[key] for key in keys if not line.specks[list(key)].all()}
-        readings = self._search(line, lattices, groups, top)
-        # Size and level mean something only once a first reading shows where the line runs.
-        if self._model.metrics and len(keys) > 1 and readings[0].groups:
-            usual = self._usual_box(line, readings[0].groups)
-            placed = {key: self._placed(line, self._classified[key], usual) for key in keys}
-            groups = {key: group for key, group in placed.items() if len(group.classes)}
-            readings = self._search(line, lattices, groups, top)
-        best, *others = readings
-        if best.complete and best.groups and self._overlooks(line, best):
-            best = best._replace(complete=False)
+        self._lattices = {key: each for key, each in self._lattices.items() if key[-1] < same}
+        for turned in self._turned.values():
+            turned.forget(same)
+        lattices = self._lines()
+        best, *others = self._search(lattices, top)
+        bounds = pairwise(np.searchsorted(best.lines, range(len(lattices) + 1)).tolist())
+        for lattice, (start, stop) in zip(lattices, bounds, strict=True):
+            own = best.groups[start:stop], best.labels[start:stop]
+            if best.complete and stop > start and self._overlooks(lattice, *own):
+                best = best._replace(complete=False)
         return [best, *others]
 
     def symbols(self, reading: Reading) -> tuple[Symbol, ...]:
         """Each with its confidence, in which the labels that the grammar expects are favoured."""
         symbols, parses = [], NO_WORDS
-        for label, group in zip(reading.labels, reading.groups, strict=True):
-            unexpected = self._grammar.following(parses)[group.classes] == -np.inf
-            shares = np.exp(_normalised(group.log_posteriors - _BACKOFF_COST * unexpected))
-            confidence = group.known * float(shares[group.classes == label][0])
-            symbols.append(Symbol(self._model.labels[label], group.strokes, confidence))
-            parses = self._grammar.after(parses, label)
+        for label, group, line in zip(reading.labels, reading.groups, reading.lines, strict=True):
+            scores = group.log_posteriors
+            if not self._grammar.is_loop:
+                unexpected = self._grammar.following(parses)[group.classes] == -np.inf
+                scores = normalised(scores - _BACKOFF_COST * unexpected)
+                parses = self._grammar.after(parses, label)
+            confidence = group.known * float(np.exp(scores[group.classes == label][0]))
+            strokes = tuple(part.stroke for part in group.parts)
+            symbols.append(Symbol(self._model.labels[label], strokes, confidence, line))
         return tuple(symbols)
 
-    def _overlooks(self, line: Line, reading: Reading) -> bool:
-        """Whether `reading` passes over a point or a sign, or runs two lines together."""
-        groups, labels = reading.groups, [self._model.labels[label] for label in reading.labels]
-        layout = Layout(line.strokes, [group.strokes for group in groups])
-        if layout.drops_a_mark() or layout.changes_line():
-            return True
-        if any(len(labels[at]) == 1 and labels[at].isalnum() for at in layout.hanging()):
-            return True
-        if any(labels[at].isdigit() for at in layout.tiny()):
-            return True
-        # Geometry cannot tell these from a symbol's own parts, so the classifier is asked.
-        # A compound symbol has halves that are symbols too, and bars that it can do without.
-        compound = is_compound(self._metrics.most_strokes)
-        halves = [] if compound else list(layout.halves())
-        rests = list(layout.without_marks(line.specks | (not compound)))
-        parts = {rest for _, rest in rests}.union(*halves)
-        self._classify(sorted(parts - self._classified.keys()))
-        alone = self._classified
-        if any(alone[rest].classes[0] == groups[place].classes[0] for place, rest in rests):
-            return True
-        return any(min(alone[half].known for half in pair) > _WHOLE_SYMBOL for pair in halves)
+    def _ink(self, turn: int) -> TurnedInk:
+        if turn not in self._turned:
+            self._turned[turn] = TurnedInk(self._model, turn * _TURN_STEP, self._mirror)
+        self._turned[turn].extend(self._strokes)
+        return self._turned[turn]
 
-    def _classify(self, keys: list[tuple[int, ...]]) -> None:
-        for at in range(0, len(keys), _GROUPS_AT_ONCE):
-            some = keys[at : at + _GROUPS_AT_ONCE]
-            inks = [Ink(tuple(self._strokes[stroke] for stroke in key)) for key in some]
-            poses = [self._model.pose(ink) for ink in inks]
-            evidence = self._model.weigh([p.of(ink) for p, ink in zip(poses, inks, strict=True)])
-            known = self._model.rejection.confidences(evidence).sum(axis=1)
-            for row, (key, pose) in enumerate(zip(some, poses, strict=True)):
-                best = np.argsort(-evidence.logits[row], kind="stable")[:_MOST_LABELS]
-                self._classified[key] = Group(
-                    tuple(sorted(key[stroke] for stroke in pose.strokes)),
-                    evidence.candidates[row, best],
-                    _normalised(evidence.logits[row, best]),
-                    float(known[row]),
-                    float(evidence.logits[row].max()),
-                )
+    def _lines(self) -> list[Lattice]:
+        """The division of the page into lines that reads best."""
+        page, old = Page(self._ink(0).strokes, self._most_strokes), self._lattices
+        self._lattices = {}
+        best: dict[int, tuple[float, list[Lattice]]] = {0: (0.0, [])}
+        for start, stop, strokes in page.lines():
+            lattice = self._lattices[strokes] = old.get(strokes) or self._lattice(strokes)
+            score = best[start][0] - lattice.doubt
+            if start:
+                score += _CLEAR_LINE_BONUS if page.stands_clear(start) else -_LINE_COST
+            if stop not in best or score > best[stop][0]:
+                best[stop] = score, [*best[start][1], lattice]
+        return best[len(page.bands)][1]
 
-    def _search(
-        self,
-        line: Line,
-        lattices: dict[tuple[int, ...], Lattice],
-        groups: dict[tuple[int, ...], Group],
-        top: int,
-    ) -> list[Reading]:
+    def _lattice(self, strokes: tuple[int, ...]) -> Lattice:
+        """That of the turn and the order in which the line reads best.
+
+        The symbols of a sloping line may lean with it or stand upright, so both are tried.
+        """
+        level, ways = self._ink(0).strokes, {}
+        angle = np.arctan(slope_of([level[at] for at in strokes]))
+        for turn in dict.fromkeys([0, round(angle / _TURN_STEP)]):
+            ink = self._ink(turn)
+            line = Line({at: ink.strokes[at] for at in strokes}, ink.ligatures, self._most_strokes)
+            for rank, order in enumerate(line.orders()):
+                ways[turn, rank] = Lattice.of(ink, line, order)
+        best_logit = max((g.logit for each in ways.values() for g in each.groups), default=0.0)
+        scored = []
+        for (turn, rank), way in ways.items():
+            lattice = way.scored(best_logit, self._model.metrics, np.tan(angle - turn * _TURN_STEP))
+            if len(lattice.path) > 1 or not turn:  # one symbol shows no line
+                cost = _TURN_COST * abs(turn) + _ORDER_COST * rank
+                scored.append(lattice._replace(score=lattice.score - cost))
+        return max(scored, key=lambda lattice: lattice.score)
+
+    def _search(self, lattices: list[Lattice], top: int) -> list[Reading]:
+        """All lines as one string of the grammar."""
+        spans, sources, skips, specks = [], [], list[float](), list[bool]()
+        for line, lattice in enumerate(lattices):
+            spans += lattice.spans(len(skips), self._refund, top if self._grammar.is_loop else None)
+            sources += [(line, group) for group in lattice.groups]
+            skips += lattice.skips
+            specks += lattice.specks
         readings = []
-        best_logit = max((group.logit for group in groups.values()), default=0.0)
-        for order, lattice in lattices.items():
-            spans = []
-            for (start, stop), (key, score) in lattice.items():
-                if group := groups.get(key):
-                    score += self._refund + _fit(line, group, best_logit)
-                    score -= _STRAY_COST * (len(key) - len(group.strokes))
-                    spans.append(Span(start, stop, group.classes, score + group.log_posteriors))
-            specks = line.specks[list(order)]
-            skips = -np.where(specks, _STRAY_COST, _UNREAD_COST)
-            for score, segments in best_paths(spans, skips, self._searched, top):
-                unread = ~specks
-                for _, start, stop in segments:
-                    unread[start:stop] = False
-                found = tuple(groups[lattice[start, stop][0]] for _, start, stop in segments)
-                labels = tuple(segment.label for segment in segments)
-                readings.append(Reading(score, labels, found, not unread.any()))
-        best: dict[tuple[int, ...], Reading] = {}
-        for reading in sorted(readings, key=lambda reading: -reading.score):
-            best.setdefault(reading.labels, reading)
-        return list(best.values())[:top]
+        for score, words in best_paths(spans, skips, self._searched, top):
+            read = np.array(specks)
+            for at, _ in words:
+                read[spans[at].start : spans[at].stop] = True
+            labels = tuple(label for _, label in words)
+            lines, groups = (
+                zip(*(sources[at] for at, _ in words), strict=True) if words else ((), ())
+            )
+            readings.append(Reading(score, labels, groups, lines, bool(read.all())))
+        return readings
 
-    def _usual_box(self, line: Line, groups: Sequence[Group]) -> np.ndarray:
-        """The size and level of a usual symbol that explain those of `groups` best."""
-        metrics, boxes = self._metrics, [_box(line, group) for group in groups]
-        pairs = list(zip(groups, boxes, strict=True))
-        lines = np.vstack([metrics.lines(group.classes[:2], box) for group, box in pairs])
-        lines = lines[:: len(lines) // _MOST_LINES + 1]
-        fits = [
-            g.log_posteriors + _METRICS_WEIGHT * metrics.fit(g.classes, on_line(box, lines))
-            for g, box in pairs
-        ]
-        return lines[np.sum([np.logaddexp.reduce(fit, axis=1) for fit in fits], axis=0).argmax()]
-
-    def _placed(self, line: Line, group: Group, usual: np.ndarray) -> Group:
-        """`group`, with what its size and level say."""
-        metrics, box = self._metrics, _box(line, group)
-        place = on_line(box, usual)
-        if not line.specks[list(group.strokes)].all():
-            scores = group.log_posteriors + _METRICS_WEIGHT * metrics.fit(group.classes, place)
-            return group._replace(log_posteriors=_normalised(scores))
-        # A speck has no shape to speak of. Its place alone makes it a mark, or leaves it a stray.
-        marks = np.flatnonzero(metrics.marks & (box[SIZE] < line.height / 2))
-        return Group(group.strokes, marks, metrics.fit(marks, place), 1.0, group.logit)
-
-
-def _fit(line: Line, group: Group, best_logit: float) -> float:
-    """How well `group` passes for a symbol, in proportion to the part of the line that it takes."""
-    if line.specks[list(group.strokes)].all():
-        return 0.0
-    width = line.width(group.strokes)
-    # Detectors are far too sure of what they never saw, hence the second log.
-    doubt = np.log1p(-np.log(max(group.known, 1e-300)))
-    # Or two doubtful symbols would cost less as one.
-    if len(group.strokes) > 1:
-        doubt *= 1 + _DOUBT_BY_WIDTH * max(width - _USUAL_WIDTH, 0)
-    shortfall = max(group.logit - best_logit, _WORST_LOGIT) * max(width, _LEAST_WIDTH)
-    return _LOGIT_WEIGHT * shortfall - _DOUBT_WEIGHT * doubt
-
-
-def _box(line: Line, group: Group) -> np.ndarray:
-    return box_of(np.concatenate([line.strokes[at] for at in group.strokes]))
-
-
-def _normalised(scores: np.ndarray) -> np.ndarray:
-    return scores - np.logaddexp.reduce(scores)
+    def _overlooks(self, lattice: Lattice, groups: Sequence[Group], labels: Sequence[int]) -> bool:
+        """Whether reading a line as `groups` passes over a point or a sign."""
+        parts = [part for group in groups for part in group.parts]
+        parts += map(Part, sorted(lattice.line.strokes - {part.stroke for part in parts}))
+        bounds = pairwise(accumulate((len(group.parts) for group in groups), initial=0))
+        layout = Layout([*map(lattice.ink.points, parts)], [(*range(*own),) for own in bounds])
+        names = [self._model.labels[label] for label in labels]
+        if layout.drops_a_mark() or any(names[at].isdigit() for at in layout.tiny()):
+            return True
+        if any(len(names[at]) == 1 and names[at].isalnum() for at in layout.hanging()):
+            return True
+        # Geometry cannot tell a mark from a symbol's own part, so the classifier is asked.
+        # A compound symbol has bars that it can do without.
+        specks = np.array([part.stroke in lattice.line.speck_strokes for part in parts])
+        whole = np.array([not is_cut((part,)) for part in parts])
+        suspects = specks | (whole & (not is_compound(self._most_strokes)))
+        rests = list(layout.without_marks(suspects))
+        alone = lattice.ink.groups([tuple(parts[at] for at in rest) for _, rest in rests])
+        pairs = zip(rests, alone, strict=True)
+        return any(rest.classes[0] == groups[place].classes[0] for (place, _), rest in pairs)
