@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 import measuring
 import numpy as np
-from ink_strings import written_numbers
+from ink_lines import written_numbers
 
 from recognizer import Ink, Model, Recipe, load_corpus, train
 from recognizer.decoding import exemplars, normaliser, prototypes
@@ -94,8 +94,8 @@ def syllables(validation: bool) -> list[tuple[Any, str]]:
 
 def starters(validation: bool) -> Iterator[str]:
     digits = [
-        (Ink(tuple(ink.strokes[at] for at in symbols[0])), label.split()[0])
-        for ink, label, symbols in written_numbers(validation)
+        (Ink(tuple(ink.strokes[at] for at in symbols[0])), labels[0])
+        for ink, labels, symbols in written_numbers(validation)
     ]
     for name, written in (("pen-digits", digits), ("hangul", syllables(validation)[::2])):
         model, rng = Model.load(name), np.random.default_rng(0)

@@ -1,100 +1,176 @@
-"""Measure strings of ink, and print Markdown. Lines of Hangul and of letters are joined by us."""
+"""Measure strings of ink, and print Markdown. `ink_lines.py` makes all but the plain numbers.
 
-import json
+`--only constants` varies each tuned constant in turn, always on the validation writers.
+"""
+
+import re
 import time
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pydoc_data.topics import topics
+from unittest.mock import patch
 
+import ink_lines
 import measuring
 import numpy as np
+from ink_lines import Written, box, side_by_side
 
-from recognizer import Ink, Model, StrokeStream, load_corpus, transcribe
+from recognizer import Corpus, Grammar, Model, StrokeStream, load_corpus, transcribe
 from recognizer.evaluation.word_errors import WordErrors, word_errors
 
 HANGUL_VALIDATION = ("team01", "team03")
-Written = tuple[Ink, str, list[list[int]]]  # a line, its label, and each symbol's strokes
+UJI_VALIDATION = ("w01", "w04", "w08")
+CONSTANTS = {
+    "ligatures._STRAIGHT": (0.04, 0.09),
+    "ligatures._LEAST_GAPS": ((0.1, -0.35), (0.2, -0.1)),
+    "ligatures._GENTLE_TURN": (0.6, 0.95),
+    "line._SYMBOL_COST": (0.3, 3.0),
+    "page._LEVEL_BIAS": (0.05, 0.3),
+    "placing._METRICS_WEIGHT": (1.0, 3.0),
+    "placing._SLOPE_COST": (4.0, 30.0),
+    "scoring._CUT_COSTS": ((-1.5, 4.0), (1.0, 12.0)),
+    "scoring._PLACE_WEIGHT": (0.0, 0.6),
+    "scoring._UNCUT_WEIGHT": (0.0, 0.4),
+    "strings._TURN_COST": (0.0, 2.5),
+}
 
 
-def joined(
-    samples: Sequence[Any], labels: Sequence[str], writers: Sequence[str | None], count: int
-) -> Iterator[Written]:
-    """Lines of 2 to 4 symbols by one writer, who set their sizes. Neighbours may overlap."""
-    rng, hands = np.random.default_rng(0), np.array(writers)
-    for hand in np.resize(np.unique(hands), count):
-        chosen = rng.choice(np.flatnonzero(hands == hand), rng.integers(2, 5), replace=False)
-        points = [np.concatenate(samples[at].strokes) for at in chosen]
-        height, x = np.mean([np.ptp(each[:, 1]) for each in points]), 0.0
-        strokes: list[np.ndarray] = []
-        for at, own in zip(chosen, points, strict=True):
-            low, high = own.min(axis=0), own.max(axis=0)
-            shift = (x - low[0], rng.normal(0, 0.05) * height - (low[1] + high[1]) / 2)
-            strokes += [stroke + shift for stroke in samples[at].strokes]
-            x += high[0] - low[0] + rng.uniform(-0.05, 0.35) * height
-        stops = [0, *accumulate(len(samples[at].strokes) for at in chosen)]
-        symbols = [[*range(stops[at], stops[at + 1])] for at in range(len(chosen))]
-        yield Ink(tuple(strokes)), " ".join(labels[at] for at in chosen), symbols
-
-
-def late(line: Written) -> Written:
-    """The same line, with the last stroke of each symbol that has several added at the end."""
-    ink, label, symbols = line
-    moved = [own[-1] for own in symbols if len(own) > 1]
-    order = [at for at in range(len(ink.strokes)) if at not in moved] + moved
-    renumbered = [[order.index(at) for at in own] for own in symbols]
-    return Ink(tuple(ink.strokes[at] for at in order)), label, renumbered
-
-
-def row(name: str, model: Model, lines: Sequence[Written], *, singly: bool = False) -> str:
-    found = [transcribe(model, ink) for ink, _, _ in lines]
-    pairs = [(line[1], each.alternatives[0].label) for line, each in zip(lines, found, strict=True)]
-    counts = [word_errors(truth.split(), read.split()) for truth, read in pairs]
+def row(name: str, model: Model, lines: Sequence[Written], grammar: Grammar | None = None) -> str:
+    found = [transcribe(model, line.ink, grammar) for line in lines]
+    read = [[word.label for word in each.words] for each in found]
+    counts = [word_errors(line.labels, own) for line, own in zip(lines, read, strict=True)]
     errors = WordErrors(*map(sum, zip(*counts, strict=True)))
-    right = np.array([truth == read for truth, read in pairs])
+    right = np.array([each.rate == 0 for each in counts])
     accepted = np.array([each.label is not None for each in found])
-    alone = ""
-    if singly:
-        cut = [Ink(tuple(ink.strokes[at] for at in own)) for ink, _, all_ in lines for own in all_]
-        read = [each.alternatives[0].label for each in model.recognize(cut, jobs=1)]
-        truths = [symbol for _, label, _ in lines for symbol in label.split()]
-        alone = f"{np.mean(np.array(read) != truths):.1%}"
-    shares = f"{right.mean():.1%} | {(right & accepted).mean():.1%}"
-    return f"| {name} | {len(lines):,} | {errors.rate:.1%} | {alone} | {shares} |"
+    shares = errors.rate, right.mean(), (right & accepted).mean(), (accepted & ~right).mean()
+    return f"| {name} | {len(lines):,} | {' | '.join(f'{share:.1%}' for share in shares)} |"
 
 
-def written_numbers(validation: bool) -> list[Written]:
-    text = (measuring.corpora() / "numbers/numbers.jsonl").read_text()
-    records = map(json.loads, text.splitlines())
-    own = (each for each in records if (int(each["writer"][1:]) % 4 == 0) == validation)
-    return [(Ink(each["strokes"]), each["label"], each["symbols"]) for each in own]
+def changed(change: Callable[..., Written], lines: Sequence[Written]) -> list[Written]:
+    rng = np.random.default_rng(0)
+    return [change(line, rng) for line in lines]
 
 
 def numbers(validation: bool) -> Iterator[str]:
-    model, lines = Model.load("pen-digits"), written_numbers(validation)
+    model, lines = Model.load("pen-digits"), ink_lines.written_numbers(validation)
     yield row("Numbers, `pen-digits`", model, lines)
-    several = [line for line in lines if any(len(own) > 1 for own in line[2][:-1])][:100]
-    yield row("Some of those with a digit of several strokes", model, several)
-    yield row("The same, with those digits finished late", model, [*map(late, several)])
-    start, strokes = time.process_time(), 0
-    for ink, _, _ in lines[:30]:
-        stream = StrokeStream(model)
-        strokes += len([stream.add(stroke) for stroke in ink.strokes])
-    yield f"\nA stroke takes {(time.process_time() - start) / strokes * 1000:.0f} ms of CPU time.\n"
+    yield row("With hooks added", model, changed(ink_lines.hooked, lines))
+    yield row("With neighbours joined", model, changed(ink_lines.joined, lines))
+
+
+def layouts(validation: bool) -> Iterator[str]:
+    model, lines = Model.load("pen-digits"), ink_lines.written_numbers(validation)[::4]
+    yield row("Every fourth number", model, lines)
+    yield row("Turned by 20 degrees", model, changed(ink_lines.turned, lines))
+    yield row("Upright on a slope of 20 degrees", model, changed(ink_lines.climbing, lines))
+    yield row("With digits finished late", model, changed(ink_lines.late, lines))
+    yield row("With a point or a minus, written last", model, changed(ink_lines.marked, lines))
+    pages = [lines[at : at + 3] for at in range(0, len(lines), 3)]
+    yield row("Three lines to a page", model, changed(ink_lines.stacked, pages))
+
+
+def writers(path: str, chosen: Sequence[str], validation: bool) -> list[Corpus]:
+    corpus = load_corpus(measuring.corpora() / path)
+    names = np.array(corpus.speakers)
+    own = [name for name in np.unique(names) if (name in chosen) == validation]
+    return [corpus.subset(np.flatnonzero(names == name).tolist()) for name in own]
 
 
 def hangul(validation: bool) -> Iterator[str]:
-    corpus = load_corpus(measuring.corpora() / "hangul/syllables.jsonl")
-    own = np.isin(np.array(corpus.speakers), HANGUL_VALIDATION) == validation
-    part = corpus.subset(np.flatnonzero(own).tolist())
-    lines = list(joined(part.samples, part.labels, part.speakers, 72))
-    yield row("Joined syllables, `hangul`", Model.load("hangul"), lines, singly=True)
+    """Words of 2 to 4 syllables by one team, who set their sizes. Neighbours may overlap."""
+    teams = writers("hangul/syllables.jsonl", HANGUL_VALIDATION, validation)
+    model, rng, lines = Model.load("hangul"), np.random.default_rng(0), []
+    for team in (teams * 72)[:72]:
+        some = team.subset(rng.choice(len(team), rng.integers(2, 5), replace=False).tolist())
+        boxes = np.array([box(ink.strokes) for ink in some.samples])
+        height, symbols = np.ptp(boxes[..., 1], axis=1).mean(), []
+        for ink, own in zip(some.samples, boxes, strict=True):
+            middle = own.mean(axis=0) - (0, rng.normal(0, 0.05) * height)
+            symbols.append([stroke - middle for stroke in ink.strokes])
+        gaps = rng.uniform(-0.05, 0.35, len(some)) * height
+        lines.append(side_by_side(symbols, some.labels, gaps))
+    yield row("Syllables side by side, `hangul`", model, lines)
+    pages = [lines[at : at + 2] for at in range(0, len(lines), 2)]
+    yield row("Two lines to a page", model, changed(ink_lines.stacked, pages))
 
 
-TASKS = {task.__name__: task for task in (hangul, numbers)}
+def word_list() -> list[str]:
+    """The 1,000 commonest words of 3 to 8 letters in Python's own help."""
+    counts = Counter(re.findall(r"\b[a-z]{3,8}\b", " ".join(topics.values())))
+    return [word for word, _ in counts.most_common(1000)]
+
+
+def spelled(words: Sequence[str], validation: bool) -> list[Written]:
+    """Each in one UJI writer's letters, at their own sizes, and set on one baseline."""
+    hands = writers("uji/characters.jsonl", UJI_VALIDATION, validation)
+    rng, lines = np.random.default_rng(0), []
+    for at, word in enumerate(words):
+        hand, symbols = hands[at % len(hands)], []
+        # Each half of a writer's takes of a class begins with a small letter and a capital.
+        takes = [np.flatnonzero(np.array(hand.labels) == letter.lower()) for letter in word]
+        halves = [own[rng.integers(2) * len(own) // 2 :] for own in takes]
+        picks = [own[int(letter.isupper())] for own, letter in zip(halves, word, strict=True)]
+        small = [hand.samples[hand.labels.index(letter)].strokes for letter in "acemnorsuvx"]
+        height = np.median([np.ptp(box(each)[:, 1]) for each in small])
+        for letter, pick in zip(word, picks, strict=True):
+            strokes = hand.samples[pick].strokes
+            top, bottom = box(strokes)[:, 1]
+            foot = top + height * (1.5 if letter == "j" else 1) if letter in "gjpqy" else bottom
+            symbols.append([each - (0, foot + rng.normal(0, 0.05) * height) for each in strokes])
+        lines.append(side_by_side(symbols, word, rng.uniform(0.15, 0.5, len(word)) * height))
+    return lines
+
+
+def words(validation: bool) -> Iterator[str]:
+    model, known = Model.load("latin"), word_list()
+    rule = " | ".join(" ".join(word) for word in known)
+    grammar = Grammar.parse(f"#JSGF V1.0; grammar words; public <word> = {rule};", model.labels)
+    lines = spelled(known[::5], validation)
+    yield row("Words in UJI's letters, `latin`", model, lines)
+    yield row("With a capital first", model, spelled([*map(str.title, known[::5])], validation))
+    yield row("With a list of 1,000 words", model, lines, grammar)
+    cursive = changed(partial(ink_lines.joined, share=1), lines)
+    yield row("All letters joined", model, cursive)
+    yield row("All letters joined, with the list", model, cursive, grammar)
+    digits = ink_lines.written_numbers(validation)[::8]
+    yield row("Every eighth number, `latin`", model, digits)
+    marked = changed(partial(ink_lines.marked, marks=".,-"), digits)
+    yield row("With a point, a comma or a minus", model, marked)
+
+
+def speed(validation: bool) -> Iterator[str]:
+    model, lines = Model.load("pen-digits"), ink_lines.written_numbers(validation)[::25]
+    pages = changed(ink_lines.stacked, [lines[:20]])
+    tasks = {"a number": lines, "joined": changed(ink_lines.joined, lines), "20 lines": pages}
+    transcribe(model, lines[0].ink)
+    for name, some in tasks.items():
+        start, strokes = time.process_time(), 0
+        for line in some:
+            stream = StrokeStream(model)
+            strokes += len([stream.add(stroke) for stroke in line.ink.strokes])
+        yield f"\nCPU time a stroke, {name}: {(time.process_time() - start) / strokes * 1e3:.1f} ms"
+
+
+def constants(validation: bool) -> Iterator[str]:
+    model, lines = Model.load("pen-digits"), ink_lines.written_numbers(validation=True)
+    changes = ink_lines.joined, ink_lines.turned, ink_lines.marked, ink_lines.hooked
+    mixed = [line for at, change in enumerate(changes) for line in changed(change, lines[at::4])]
+    latin, printed = Model.load("latin"), spelled(word_list()[::20], validation=True)
+    letters = printed + changed(partial(ink_lines.joined, share=1), printed[::3])
+    yield from (row("As they are", model, mixed), row("In letters", latin, letters))
+    for name, values in CONSTANTS.items():
+        for value in values:
+            with patch(f"recognizer.modalities.ink.{name}", value):
+                yield row(f"`{name}` = {value}", model, mixed)
+                yield row("In letters", latin, letters)
+
+
+TASKS = {task.__name__: task for task in (numbers, layouts, words, hangul, speed, constants)}
 
 
 def main() -> None:
-    columns = "Task", "Lines", "Symbol errors", "Cut by the truth", "Lines right", "And accepted"
+    columns = "Task", "Lines", "Symbol errors", "Lines right", "And accepted", "Accepted and wrong"
     measuring.print_ink_table(__doc__, TASKS, *columns)
 
 
