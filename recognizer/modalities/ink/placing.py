@@ -47,7 +47,7 @@ def placed(
     known /= 1 + (off / np.where(metrics.marks[best], _MARK_REACH, _REACH)) ** 8
     rows = zip(groups, classes, normalised(scores), known.tolist(), strict=True)
     fits = np.logaddexp.reduce(scores, axis=1)
-    return [Group(group.parts, group.box, *row, group.logit) for group, *row in rows], fits
+    return [g._replace(classes=c, log_posteriors=p, known=k) for g, c, p, k in rows], fits
 
 
 def _with_marks(metrics: SymbolMetrics, groups: Sequence[Group]) -> tuple[np.ndarray, np.ndarray]:

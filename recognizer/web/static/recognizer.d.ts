@@ -30,6 +30,8 @@ export interface Word extends Alternative {
 export interface WrittenSymbol extends Alternative {
   /** Their indices. */
   strokes: number[];
+  /** Counted from 0 at the top. */
+  line: number;
 }
 
 export interface Detection extends Word {
