@@ -11,7 +11,6 @@ from typing import Self
 
 import numpy as np
 
-from recognizer_features.base.compiled import kernel
 from recognizer_features.base.stored import stored
 
 
@@ -40,26 +39,11 @@ class Context:
 
         The ends of a sequence repeat, so no sequence hears its neighbours.
         """
-        return _taps(lengths, self.frames, self.stride, self.dilation)
-
-
-@kernel
-def _taps(
-    lengths: np.ndarray, frames: int, stride: int, dilation: int
-) -> tuple[np.ndarray, np.ndarray]:
-    shortened, outputs = np.empty_like(lengths), 0
-    for index, length in enumerate(lengths):
-        shortened[index] = -(-length // stride)
-        outputs += shortened[index]
-    taps, output, start = np.empty((outputs, frames), np.int64), 0, 0
-    for length in lengths:
-        for place in range(0, length, stride):
-            for tap in range(frames):
-                within = place + (tap - (frames - stride) // 2) * dilation
-                taps[output, tap] = start + min(max(within, 0), length - 1)
-            output += 1
-        start += length
-    return taps, shortened
+        shortened = -(-lengths // self.stride)
+        owners, steps = positions(shortened)
+        offsets = (np.arange(self.frames) - (self.frames - self.stride) // 2) * self.dilation
+        within = (self.stride * steps[:, None] + offsets).clip(0, lengths[owners, None] - 1)
+        return (lengths.cumsum() - lengths)[owners, None] + within, shortened
 
 
 @stored("layer")

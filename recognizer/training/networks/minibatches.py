@@ -1,6 +1,5 @@
 """The network's training data: aligned sequences, distorted anew each time that they are drawn."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.emissions.network import positions
-from recognizer_features.base.compiled import kernel
 
 NO_WORD = -1
 
@@ -47,12 +45,7 @@ class AlignedExamples:
         self, chosen: np.ndarray, stride: int, rng: np.random.Generator
     ) -> Iterator[Minibatch]:
         """One for each row of `chosen` (minibatches, sequences), all distorted at once."""
-        frames, lengths = self._stretched(chosen.ravel(), stride, rng)
-        inputs, paths = self.inputs.take(frames, axis=0).astype(np.float32), self.targets[frames]
-        if self.spectral:
-            inputs = _recoloured(inputs, lengths, *_colours(chosen.size, inputs.shape[1], rng))
-        _mask(inputs, lengths, rng.integers(lengths), rng.uniform(0, _MASKED_SHARE * lengths))
-
+        inputs, paths, lengths = self.distorted(chosen.ravel(), stride, rng)
         shares = rng.beta(_BLEND, _BLEND, chosen.shape)
         shares = np.minimum(shares, 1 - shares).astype(np.float32)
         count, class_count = self.members.shape
@@ -64,6 +57,19 @@ class AlignedExamples:
             targets = np.zeros(((stop - start) // stride, count), np.float32)
             blended = _blended(inputs[start:stop], paths[start:stop], own, shares[index], targets)
             yield Minibatch(blended, own, targets, said[index])
+
+    def distorted(
+        self, chosen: np.ndarray, stride: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The inputs, targets and lengths of those sequences: stretched, recoloured and masked."""
+        frames, lengths = self._stretched(chosen, stride, rng)
+        inputs, paths = self.inputs.take(frames, axis=0).astype(np.float32), self.targets[frames]
+        if self.spectral:
+            _recolour(inputs, lengths, rng)
+        owners, places = positions(lengths)
+        since = places - rng.integers(lengths)[owners]
+        inputs[(since >= 0) & (since < rng.uniform(0, _MASKED_SHARE * lengths)[owners])] = 0
+        return inputs, paths, lengths
 
     def _stretched(
         self, chosen: np.ndarray, stride: int, rng: np.random.Generator
@@ -80,10 +86,9 @@ class AlignedExamples:
         return starts[owners] + played, lengths
 
 
-def _colours(
-    count: int, width: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Random ways to shift, scale, tilt and partly mask the bands; each array is (count, width)."""
+def _recolour(inputs: np.ndarray, lengths: np.ndarray, rng: np.random.Generator) -> None:
+    """Shift, scale, tilt and partly mask the bands of each sequence, at random and in place."""
+    count, width = len(lengths), inputs.shape[1]
     bands = np.arange(width)
     shift, spread = rng.uniform(-1, 1, (2, count, 1)) * width / 32
     sources = (bands + shift + spread * np.linspace(-0.7, 0.7, width)).clip(0, width - 1)
@@ -91,41 +96,13 @@ def _colours(
     kept = (since < 0) | (since >= rng.uniform(0, _MASKED_SHARE * width, (count, 1)))
     contrasts = np.exp(rng.normal(0, 0.1, (count, 1)))
     gains = rng.normal(0, _TINT, (count, 4)) @ np.cos(np.outer(range(4), bands) * np.pi / width)
-    return sources, kept * contrasts, kept * gains
+    # (count, width, width) each band is read between the two that are nearest to its source.
+    mixes = (1 - np.abs(sources[:, None] - bands[:, None])).clip(0) * (kept * contrasts)[:, None]
+    sequences = np.split(inputs, lengths.cumsum()[:-1])
+    for frames, mix, gain in zip(sequences, mixes.astype(np.float32), kept * gains, strict=True):
+        frames[:] = frames @ mix + gain
 
 
-@kernel
-def _recoloured(
-    inputs: np.ndarray,
-    lengths: np.ndarray,
-    sources: np.ndarray,
-    contrasts: np.ndarray,
-    gains: np.ndarray,
-) -> np.ndarray:
-    """Each band is read at its fractional source, times its contrast, plus its gain."""
-    result, start, width = np.empty_like(inputs), 0, inputs.shape[1]
-    for index, length in enumerate(lengths):
-        for band in range(width):
-            below = int(sources[index, band])
-            above, share = min(below + 1, width - 1), sources[index, band] - below
-            for frame in range(start, start + length):
-                value = inputs[frame, below] + share * (inputs[frame, above] - inputs[frame, below])
-                result[frame, band] = value * contrasts[index, band] + gains[index, band]
-        start += length
-    return result
-
-
-@kernel
-def _mask(inputs: np.ndarray, lengths: np.ndarray, firsts: np.ndarray, counts: np.ndarray) -> None:
-    """Blank a run of frames in each sequence."""
-    start = 0
-    for index, length in enumerate(lengths):
-        stop = min(firsts[index] + math.ceil(counts[index]), length)
-        inputs[start + firsts[index] : start + stop] = 0
-        start += length
-
-
-@kernel
 def _blended(
     inputs: np.ndarray,
     paths: np.ndarray,
@@ -137,16 +114,11 @@ def _blended(
 
     Each frame's target in `paths` (frames,) is blended likewise, into `targets` (steps, targets).
     """
-    result, start, stride = np.empty_like(inputs), 0, len(inputs) // len(targets)
-    for index, length in enumerate(lengths):
-        share, next_length = shares[index], lengths[(index + 1) % len(lengths)]
-        for place in range(length):
-            frame = start + place
-            beside = (start + length) % len(inputs) + place * next_length // length
-            for column in range(inputs.shape[1]):
-                own = inputs[frame, column]
-                result[frame, column] = own + share * (inputs[beside, column] - own)
-            targets[frame // stride, paths[frame]] += (1 - share) / stride
-            targets[frame // stride, paths[beside]] += share / stride
-        start += length
-    return result
+    owners, places = positions(lengths)
+    starts, next_lengths = lengths.cumsum() % len(inputs), np.roll(lengths, -1)
+    beside = starts[owners] + places * next_lengths[owners] // lengths[owners]
+    share, stride = shares[owners], len(inputs) // len(targets)
+    steps = np.arange(len(inputs)) // stride
+    np.add.at(targets, (steps, paths), (1 - share) / stride)
+    np.add.at(targets, (steps, paths[beside]), share / stride)
+    return inputs + share[:, None] * (inputs[beside] - inputs)
