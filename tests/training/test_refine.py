@@ -15,7 +15,7 @@ from recognizer.demo import synthetic_speech
 from recognizer.emissions.reduced_gradient import reduced_step
 from recognizer.recipe import Recipe
 from recognizer.training import stages
-from recognizer.training.discriminative import competitors, gradient_descent
+from recognizer.training.discriminative import competitors, gradient_descent, refine
 from recognizer.training.discriminative.competitors import (
     Accumulator,
     accumulate,
@@ -29,7 +29,7 @@ from recognizer.training.discriminative.criteria import (
     near_misses,
     wrong_posterior,
 )
-from recognizer.training.discriminative.extended_baum_welch import divergences, update
+from recognizer.training.discriminative.extended_baum_welch import blend, divergences, update
 from recognizer.training.discriminative.refine import Refined, descend
 
 each_criterion = pytest.mark.parametrize("name", CRITERIA)
@@ -99,6 +99,12 @@ def test_slopes_match_finite_differences(name, values):
     steps = 1e-6 * np.eye(4)
     measured = [(apply(values + step)[0] - apply(values - step)[0]) / 2e-6 for step in steps]
     np.testing.assert_allclose(apply(values)[1], np.transpose(measured), atol=1e-5)
+
+
+@each_criterion
+def test_steepest_is_the_most_that_a_rival_weighs(name):
+    gaps = np.column_stack([np.zeros(601), np.linspace(-30, 30, 601)])
+    assert CRITERIA[name].apply(gaps)[1].max() == pytest.approx(CRITERIA[name].steepest)
 
 
 @each_criterion
@@ -176,8 +182,32 @@ def test_an_overwhelming_denominator_moves_no_density_far(emission):
     slope = sum_gradients((accumulate(each, hmms, CRITERIA["mmi"], 0.1) for each in matches), hmms)
     denominator = Accumulator(*(1e6 * part for part in slope.denominator))
     moved = update(hmms, slope.numerator, denominator, hmms, frames=8, damping=1)
-    assert 0 < divergences(hmms.emissions, moved.emissions).max() <= 0.5
+    assert 0 < divergences(hmms.emissions, moved.emissions, hmms.emissions).max() <= 0.5
     assert (moved.transitions.probabilities > 0).all()
+
+
+@pytest.mark.parametrize("emission", BANKS)
+def test_a_blend_lies_between_its_models(emission):
+    given = with_bank(emission)
+    old, new = given[1].hmms, next(descend(*given, []))
+    for share in (1e-9, 1):
+        blended, nearest = blend(old, new, share), new if share == 1 else old
+        rows = (each.emissions.expected_counts().rows for each in (blended, nearest))
+        np.testing.assert_allclose(*rows, rtol=1e-5, atol=1e-6)
+    between = 0.75 * old.transitions.probabilities + 0.25 * new.transitions.probabilities
+    np.testing.assert_allclose(blend(old, new, 0.25).transitions.probabilities, between)
+
+
+def test_the_models_are_a_running_mean_of_the_steps(monkeypatch):
+    given = with_bank("gmm", refine="map")
+    *_, third, fourth = islice(descend(*given, []), 4)
+    monkeypatch.setattr(refine, "_AVERAGED_STEPS", 1)
+    steps = np.array([each.emissions.means for each in islice(descend(*given, []), 4)])
+    assert np.abs(steps[3] - fourth.emissions.means).max() > 0.01
+    np.testing.assert_allclose(third.emissions.means, steps[:3].mean(axis=0), atol=1e-6)
+    later = np.average(steps, axis=0, weights=[2, 2, 2, 3])
+    np.testing.assert_allclose(fourth.emissions.means, later, atol=1e-6)
+    np.testing.assert_allclose(fourth.emissions.variances, given[1].hmms.emissions.variances)
 
 
 def test_full_gaussians_move_their_means_and_keep_their_covariances():
@@ -192,7 +222,7 @@ def test_divergence_of_a_shifted_gaussian_is_about_half_the_squared_shift():
     bank = before_refinement(*tilted(30, 0), emission="gmm", mixtures=1)[1].hmms.emissions
     bank = bank.select(np.zeros(100, int))
     shifted = replace(bank, means=bank.means + np.array([0.3, 0]) * np.sqrt(bank.variances))
-    assert divergences(bank, shifted).mean() == pytest.approx(0.045, rel=0.15)
+    assert divergences(bank, shifted, bank).mean() == pytest.approx(0.045, rel=0.15)
 
 
 def test_among_many_classes_the_rivals_are_the_neighbours():
@@ -216,6 +246,13 @@ def test_it_removes_test_errors_of_a_model_that_does_not_fit(name):
     trial, final = (stage for stage in refined.history if stage.name.startswith(name))
     assert len(trial.held_out) == len(trial.objective)
     assert len(final.objective) - 1 == np.argmin(trial.held_out)
+
+
+def test_a_long_setback_on_the_held_out_samples_does_not_end_the_search(monkeypatch):
+    figures = iter([5, 4, *[6] * 7, 3, 6, 6, 6])
+    monkeypatch.setattr(refine, "_validate", lambda *_: refine.Validation(next(figures), 0))
+    model = train(*tilted(400, 0), Recipe.of(PLAIN, refine="map"), jobs=1)
+    assert len(model.history[-1].objective) - 1 == 9
 
 
 def test_the_model_does_not_depend_on_jobs():

@@ -64,6 +64,7 @@ class Criterion(NamedTuple):
     lead: float
     handicap: float = 0.0
     best_path: bool = False
+    steepest: float = 1.0  # the loss's greatest slope, which is the weight of a whole sample
 
     def apply(self, scores: np.ndarray) -> Loss:
         return self.loss(scores - self.handicap * (np.arange(scores.shape[1]) == 0))
@@ -71,7 +72,7 @@ class Criterion(NamedTuple):
 
 CRITERIA = {
     "mmi": Criterion(mutual_information, lead=5.0, handicap=2.0),
-    "mce": Criterion(classification_error, lead=4.0, handicap=2.0, best_path=True),
-    "map": Criterion(wrong_posterior, lead=4.0, handicap=2.0),
+    "mce": Criterion(classification_error, lead=4.0, handicap=2.0, best_path=True, steepest=0.25),
+    "map": Criterion(wrong_posterior, lead=4.0, handicap=1.0, steepest=0.25),
     "corrective": Criterion(near_misses, lead=2.0),
 }

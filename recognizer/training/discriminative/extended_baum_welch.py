@@ -1,6 +1,7 @@
 """One extended Baum-Welch update of the models, within a trusted distance of where they were."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def update(
 ) -> HmmSet:
     """One step from `hmms`, held toward `anchor`. `damping`, 1 or more, shortens it.
 
-    The statistics count samples, each of about `frames` frames.
+    In the statistics, a weight of 1 is worth about `frames` frames.
     """
     bank, smoothing = hmms.emissions, _ANCHOR_FRAMES / frames
     anchored = anchor.emissions.expected_counts().rows
@@ -40,7 +41,7 @@ def update(
         moved = bank.extended_baum_welch(
             numerator.emissions, denominator.emissions, anchored, smoothing, inertia
         )
-        too_far = divergences(bank, moved) > _TRUSTED_DIVERGENCE / damping**2
+        too_far = divergences(bank, moved, anchor.emissions) > _TRUSTED_DIVERGENCE / damping**2
         if not too_far.any():
             break
         inertia[too_far] *= 2
@@ -54,17 +55,34 @@ def update(
     return replace(hmms, emissions=moved, transitions=transitions)
 
 
-def divergences(old: Emissions, new: Emissions) -> np.ndarray:
-    """How far each density moved, (densities,), judged on frames drawn from the old one.
+def blend(hmms: HmmSet, toward: HmmSet, share: float) -> HmmSet:
+    """`hmms` moved a `share` of the way `toward` others: an update by the anchor alone."""
+    rows, table = toward.emissions.expected_counts().rows, hmms.transitions
+    nothing, inertia = np.zeros_like(rows), np.full(len(rows), 1 / share)
+    mixed = (1 - share) * table.probabilities + share * toward.transitions.probabilities
+    emissions = hmms.emissions.extended_baum_welch(nothing, nothing, rows, 1.0, inertia)
+    return replace(hmms, emissions=emissions, transitions=table.normalise(mixed))
+
+
+def divergences(old: Emissions, new: Emissions, source: Emissions) -> np.ndarray:
+    """How far each density moved, (densities,), judged on frames of a `source` near the old one.
 
     Half the mean square of the log ratio is the Kullback-Leibler divergence to second order, and
     takes far fewer frames to estimate.
     """
-    rng, parts = np.random.default_rng(0), []
-    for start in range(0, len(old), _DENSITIES_A_BLOCK):
-        block = np.arange(start, min(start + _DENSITIES_A_BLOCK, len(old)))
-        probes = Sequences.pack([old.sample(np.repeat(block, _PROBES_A_DENSITY), rng)], single=True)
+    parts = []
+    for block, probes in _probes(source):  # type: ignore[arg-type]  # hashed by identity
         ratios = old.score(probes, block).values - new.score(probes, block).values
         own = np.einsum("ddp->dp", ratios.reshape(len(block), len(block), -1))
         parts.append(0.5 * np.square(own, dtype=np.float64).mean(axis=1))
     return np.concatenate(parts)
+
+
+@lru_cache(maxsize=1)  # drawing can take longer than all the rest of an iteration
+def _probes(bank: Emissions) -> list[tuple[np.ndarray, Sequences]]:
+    """Blocks of densities, each with the frames drawn from them."""
+    rng, edges = np.random.default_rng(0), range(_DENSITIES_A_BLOCK, len(bank), _DENSITIES_A_BLOCK)
+    return [
+        (block, Sequences.pack([bank.sample(block.repeat(_PROBES_A_DENSITY), rng)], single=True))
+        for block in np.split(np.arange(len(bank)), edges)
+    ]

@@ -29,7 +29,10 @@ _UPDATES = {"extended": extended_baum_welch.update, "gradient": gradient_descent
 _COMPETITORS = 4
 # Held-out samples meet more rivals, so that a confusion that refinement itself creates shows.
 _HELD_OUT_COMPETITORS = 12
-_PATIENCE = 4
+# Held-out writers of the pen digits have got worse for eight iterations, and then better.
+_PATIENCE = 10
+# Steps overshoot, so a single one's errors are partly luck. About this many are averaged.
+_AVERAGED_STEPS = 3
 # A step this many times shorter that still raises the loss means that it has converged.
 _MOST_DAMPING = 16
 # The scales at which held-out scores are tried, as typical leads of the true class.
@@ -74,12 +77,13 @@ def refine(
 def descend(
     job: Job, classifier: Classifier, examples: Examples, objective: list[float]
 ) -> Iterator[HmmSet]:
-    """The models after each update. `objective` gets the first mean loss, and each lower one."""
+    """The running mean of the updated models. `objective` gets the first loss, and each lower."""
     criterion, anchor = CRITERIA[job.recipe.refine], classifier.hmms
     criterion = criterion._replace(best_path=criterion.best_path or classifier.best_path)
     batches = job.workers.hold(find_competitors(classifier, examples, _COMPETITORS, job.workers))
     scale = criterion.lead / _typical_lead(_scores(job, batches, anchor, criterion.best_path))
-    frames, update = float(np.diff(examples.spans).mean()), _UPDATES[job.recipe.optimizer]
+    frames = float(np.diff(examples.spans).mean()) / criterion.steepest
+    update = _UPDATES[job.recipe.optimizer]
 
     def assess(hmms: HmmSet) -> Gradient:
         return sum_gradients(
@@ -88,7 +92,7 @@ def descend(
 
     hmms, gradient, damping = anchor, assess(anchor), 1.0
     objective.append(gradient.loss)
-    heading = gradient
+    heading, mean = gradient, anchor
     while damping <= _MOST_DAMPING:
         moved = update(hmms, heading.numerator, heading.denominator, anchor, frames, damping)
         reached = assess(moved)
@@ -100,8 +104,9 @@ def descend(
                 gradient.denominator.mean(reached.denominator),
             )
             hmms, gradient = moved, reached
+            mean = extended_baum_welch.blend(mean, hmms, 1 / min(len(objective), _AVERAGED_STEPS))
             objective.append(gradient.loss)
-            yield hmms
+            yield mean
         else:
             heading, damping = gradient, 2 * damping
 
