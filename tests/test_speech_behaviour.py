@@ -14,9 +14,19 @@ from recognizer_features.samples import Audio
 
 RECIPES = {
     "classic": Recipe.of("classic", codebook=32),
-    "mixtures": Recipe.of(copies=6),
+    "pretrained": Recipe.of(copies=6),
+    "mixtures": Recipe.of(features="mfcc", copies=6),
     "hybrid": Recipe.of(emission="hybrid", copies=6, epochs=6, held_out=0),
 }
+
+# What each must turn out to be, whatever the defaults become.
+KINDS = {
+    "classic": ("mfcc", "discrete"),
+    "pretrained": ("pretrained", "vmf"),
+    "mixtures": ("mfcc", "gmm"),
+    "hybrid": ("mfcc", "hybrid"),
+}
+each_front_end = pytest.mark.parametrize("features", ["pretrained", "mfcc"])
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +43,9 @@ def takes():
 
 @pytest.fixture(scope="module", params=RECIPES)
 def model(request, corpus):
-    return train(corpus.samples, corpus.labels, RECIPES[request.param], jobs=1)
+    model = train(corpus.samples, corpus.labels, RECIPES[request.param], jobs=1)
+    assert (model.recipe.features, model.recipe.emission) == KINDS[request.param]
+    return model
 
 
 def best(model, samples):
@@ -84,8 +96,10 @@ def test_training_clips_padded_with_zeros_teach_the_same(corpus, takes):
     assert best(other, takes.samples) == best(plain, takes.samples) == takes.labels
 
 
-def test_a_model_of_trimmed_clips_copes_with_noise_around_the_word(corpus, takes):
-    model = train([trimmed(clip) for clip in corpus.samples], corpus.labels, jobs=1)
+@each_front_end
+def test_a_model_of_trimmed_clips_copes_with_noise_around_the_word(corpus, takes, features):
+    clips = [trimmed(clip) for clip in corpus.samples]
+    model = train(clips, corpus.labels, Recipe.of(features=features), jobs=1)
     rng, noisy = np.random.default_rng(0), []
     for clip in map(trimmed, takes.samples):
         samples = np.pad(clip.samples, RATE * 3 // 4)
@@ -93,7 +107,8 @@ def test_a_model_of_trimmed_clips_copes_with_noise_around_the_word(corpus, takes
     assert best(model, noisy) == takes.labels
 
 
-def test_phrases_that_differ_only_in_their_last_sound_are_told_apart():
+@each_front_end
+def test_phrases_that_differ_only_in_their_last_sound_are_told_apart(features):
     """Like "turn on" and "turn off", with three takes of each."""
     voice = synthetic_speech(1, 8)
 
@@ -111,7 +126,8 @@ def test_phrases_that_differ_only_in_their_last_sound_are_told_apart():
         for label, ends in endings.items()
     ]
     samples, labels = zip(*rows, strict=True)
-    assert best(train(samples[:6], labels[:6], jobs=1), samples[6:]) == labels[6:]
+    model = train(samples[:6], labels[:6], Recipe.of(features=features), jobs=1)
+    assert best(model, samples[6:]) == labels[6:]
 
 
 def test_a_saved_model_gives_the_same_confidences(model, takes, tmp_path):

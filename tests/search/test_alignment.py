@@ -243,11 +243,26 @@ def test_the_command_explains_what_it_cannot_do(model, command, tmp_path):
         (["a.wav", "--text", "mesa", "--annotations", "."], 1, "--force"),
         (["a.wav", "--text", "mesa", "--format", "srt"], 2, "textgrid"),
         (["a.wav", "--text", "mesa", "--tier", "phones"], 2, "units"),
-        (["a.wav", "--text", "mesa", "--tier", "units", "--annotations", "b"], 2, "whole words"),
     ]:
         code, out, err = command("align", "m.hmm", *rest)
         assert (code, out, cause in err) == (status, "", True)
     assert (tmp_path / "a.txt").read_text() == "my own labels"
+
+
+@pytest.mark.parametrize(
+    "output",
+    [[], ["--json"], ["--annotations", "b"], ["--annotations", "b", "--format", "textgrid"]],
+)
+def test_the_units_of_whole_words_are_refused_with_nothing_written(
+    model, command, tmp_path, output
+):
+    model.save("m.hmm")
+    write_wave(tmp_path / "a.wav", say("mesa")[0])
+    tiers = ["--tier", "words", "--tier", "units"]
+    for asked in (tiers, tiers[2:]):
+        code, out, err = command("align", "m.hmm", "a.wav", "--text", "mesa", *asked, *output)
+        assert (code, out, "whole words" in err) == (2, "", True)
+    assert not (tmp_path / "b").exists()
 
 
 def test_a_drawing_is_aligned_to_one_label(command, tmp_path):
