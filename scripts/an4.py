@@ -1,9 +1,10 @@
 """Train on AN4's transcripts, and count word errors with a loop over its vocabulary.
 
-    python scripts/an4.py /path/to/an4 [--test] [--lexicon] [--peer] [OPTION=VALUE ...]
+    python scripts/an4.py /path/to/an4 [--test] [--lexicon] [--peer WIP] [OPTION=VALUE ...]
 
 Without --test, every seventh speaker of the training half is held out and tested on. The options
-are a recipe's. --peer runs pocketsphinx instead, which must be installed, on the same loop.
+are a recipe's. --peer runs pocketsphinx instead, which must be installed, on the same loop. WIP
+is its word insertion penalty, of which 1e-4 did best on the held-out speakers.
 """
 
 import argparse
@@ -46,11 +47,16 @@ def heard(model: Model, test: Corpus, threshold: float | None) -> Iterator[list[
         yield [word.label for word in transcribe(model, clip, threshold=threshold).words]
 
 
-def heard_by_peer(folder: Path, words: Sequence[str], test: Corpus) -> Iterator[list[str]]:
-    """With its own US English model and settings, and AN4's pronunciations."""
+def heard_by_peer(
+    folder: Path, words: Sequence[str], test: Corpus, wip: float
+) -> Iterator[list[str]]:
+    """With its own US English model, and AN4's pronunciations."""
     from pocketsphinx import Decoder
 
-    decoder = Decoder(lm=None, dict=str(folder / "etc/an4.dic"), loglevel="FATAL")
+    # Its second pass, over the lattice of so free a loop, takes many times longer than the speech.
+    decoder = Decoder(
+        lm=None, dict=str(folder / "etc/an4.dic"), wip=wip, bestpath=False, loglevel="FATAL"
+    )
     loop = f"#JSGF V1.0; grammar loop; public <words> = ({' | '.join(words)})+;"
     decoder.add_jsgf_string("loop", loop)
     decoder.activate_search("loop")
@@ -78,13 +84,13 @@ def main() -> None:
     parser.add_argument("options", nargs="*", metavar="OPTION=VALUE")
     parser.add_argument("--test", action="store_true", help="use the official split")
     parser.add_argument("--lexicon", action="store_true", help="spell the words in phones")
-    parser.add_argument("--peer", action="store_true", help="run pocketsphinx instead")
+    parser.add_argument("--peer", type=float, metavar="WIP", help="run pocketsphinx instead")
     parser.add_argument("--model", type=Path, help="a model to load, or to save once trained")
     arguments = parser.parse_intermixed_args()
     training, test = split(arguments.folder, arguments.test)
     if arguments.peer:
         words = sorted(set(" ".join(training.labels).split()))
-        report("pocketsphinx", test, heard_by_peer(arguments.folder, words, test))
+        report("pocketsphinx", test, heard_by_peer(arguments.folder, words, test, arguments.peer))
         return
 
     if arguments.model and arguments.model.exists():

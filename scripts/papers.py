@@ -10,6 +10,7 @@ from experiments import (
     margins,
     mixtures,
     orders,
+    perceptron,
     worked_example,
 )
 
@@ -22,6 +23,7 @@ SECTIONS = {
     "mixtures": mixtures.run,
     "durations": durations.run,
     "orders": orders.run,
+    "perceptron": perceptron.run,
 }
 
 

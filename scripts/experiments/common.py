@@ -23,8 +23,9 @@ def speech_commands(shared: Path) -> tuple[Corpus, Corpus]:
     return load_corpus(folder / "train", pattern=pattern), load_corpus(folder / "test")
 
 
-def fit(corpus: Corpus, recipe: Recipe, jobs: int | None) -> Model:
-    return train(corpus.samples, corpus.labels, recipe, speakers=corpus.speakers, jobs=jobs)
+def fit(corpus: Corpus, recipe: Recipe, jobs: int | None, seed: int = 0) -> Model:
+    samples, labels = corpus.samples, corpus.labels
+    return train(samples, labels, recipe, speakers=corpus.speakers, jobs=jobs, seed=seed)
 
 
 def ranks(model: Model, corpus: Corpus, jobs: int | None) -> np.ndarray:
