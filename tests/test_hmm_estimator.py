@@ -16,7 +16,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from recognizer import HMM, InputError, UsageError
 from recognizer.api.single_fit import VARIANTS
-from recognizer.emissions import exponential
 from recognizer.storage.model_file import VERSION
 
 NOT_FOR_SEQUENCES = {
@@ -227,11 +226,14 @@ def test_restarts_keep_the_best_whatever_the_jobs():
 def test_a_sequence_may_be_longer_than_a_files(kind):
     truth, theirs = chain(kind), their_chain(kind)
     X = truth.sample(210_000, 0).frames
-    assert len(X) * 6 > exponential._STATISTICS_AT_ONCE
     column = X.reshape(len(X), -1)
     theirs.implementation = "scaling"
     assert truth.score(X) == pytest.approx(theirs.score(column), rel=1e-10)
     assert truth.decode(X).log_probability == pytest.approx(theirs.decode(column)[0], rel=1e-10)
+    lengths = [9000] * 20 + [30_000]
+    np.testing.assert_allclose(
+        truth.predict_proba(X, lengths), theirs.predict_proba(column, lengths), atol=1e-9
+    )
     assert HMM(2, emission=kind).fit(X).score(X) > truth.score(X) - 1
 
 
@@ -270,6 +272,8 @@ def test_periodic_and_divided_chains_settle_too(start, moves, final, expected):
     ("make", "message"),
     [
         (lambda: HMM(2, n_iter=5), "no option 'n_iter'"),
+        (lambda: HMM(2, emission="round"), "spherical, tied, multinomial, not 'round'"),
+        (lambda: HMM("mixture", emission="multinomial"), "bic or held-out"),
         (lambda: HMM(2, restarts=0), "restarts must be"),
         (lambda: HMM(2, fixed=["means"]), "from_parameters"),
         (lambda: chain(fixed=["rates"]), "the model has start, transitions, weights, means"),

@@ -81,6 +81,15 @@ def fit_afresh(
     if rich and settings.end == "any":
         option = f"{rich[0]}={getattr(asked, rich[0])!r}"
         raise UsageError(f"a model with {option} must end in a final state")
+    variant, criterion = settings.variant, asked.states
+    if (
+        variant
+        and isinstance(criterion, str)
+        and criterion not in ("auto", *variant.order_criteria)
+    ):
+        raise UsageError(
+            f"with this emission, choose the states by bic or held-out, not {criterion}"
+        )
     samples = given.arrays
     if len(samples) < count:
         samples = np.split(samples[0], given.lengths.cumsum()[:-1])
@@ -90,7 +99,7 @@ def fit_afresh(
     if FAMILIES[recipe.emission].reads == "symbols" and not frontend.alphabet:
         raise UsageError("a discrete model reads symbols; make them with a Quantiser")
     sequences, pipeline = given.packed(frontend), FeaturePipeline(frontend)
-    job = SingleJob(recipe, ("model",), pipeline, workers, settings.seed, variant=settings.variant)
+    job = SingleJob(recipe, ("model",), pipeline, workers, settings.seed, variant=variant)
 
     # Those two starts count on the states being in order.
     if asked.topology is None and asked.init not in ("uniform", "flat"):

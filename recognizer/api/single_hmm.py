@@ -1,7 +1,7 @@
 """One hidden Markov model by itself, over frames or symbols exactly as they are given."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
@@ -43,6 +43,7 @@ from recognizer_features.raw import RawFrontEnd
 _TUPLES = {"viterbi": 0, "posterior": 1, "pairs": 2, "triples": 3}
 # What `from_parameters` calls the attributes that it names otherwise.
 _ARGUMENTS = {"start_probabilities": "start", "transition_matrix": "transitions"}
+_FRAMES_AT_ONCE = 20_000  # of short sequences; a long one is never cut
 _UNFITTED = "the model has no parameters yet: call fit"
 
 Seed = int | np.random.Generator | np.random.RandomState | None
@@ -224,19 +225,10 @@ class HMM(BaseEstimator):
             method, lengths = "viterbi", method
         if not isinstance(method, str) or method not in _TUPLES:
             raise UsageError(f"the method is one of {', '.join(_TUPLES)}, not {method!r}")
-        scores, size = self._scores(self._packed(X, lengths)), _TUPLES[method]
-        graph, transitions = self.graph, self.hmms.transitions
-        if not size:
-            totals, states = best_rows(graph, transitions, scores)
-            _check_paths(totals, np.diff(scores.offsets))
-            return Decoded(float(totals.sum()), states)
-        total, posteriors = self._scored(scores)
-        if size == 1:
-            return Decoded(total, posteriors.argmax(axis=1))
-        parts = np.split(scores.values, scores.offsets[1:-1], axis=1)
-        return Decoded(
-            total, np.hstack([likeliest_tuples(graph, transitions, p, size) for p in parts])
+        parts = (
+            self._decoded(each, _TUPLES[method]) for each in self._scores(self._packed(X, lengths))
         )
+        return Decoded(*_joined(parts))
 
     def predict(self, X: Any, lengths: ArrayLike | None = None) -> np.ndarray:
         """The states of the best path, (frames,)."""
@@ -250,7 +242,7 @@ class HMM(BaseEstimator):
 
     def score_samples(self, X: Any, lengths: ArrayLike | None = None) -> Scored:
         """`score` and `predict_proba` together, as in hmmlearn."""
-        return self._scored(self._scores(self._packed(X, lengths)))
+        return Scored(*_joined(map(self._scored, self._scores(self._packed(X, lengths)))))
 
     def sample(self, length: int | None = None, seed: Seed = None) -> Drawn:
         """A sequence of exactly `length` frames, or of as many as the model's walk takes."""
@@ -390,6 +382,9 @@ class HMM(BaseEstimator):
         variant = None
         if (emission := options.get("emission")) in VARIANTS:
             options["emission"], variant = VARIANTS[emission]
+        elif emission and str(emission).lower() not in FAMILIES:
+            names = ", ".join([*FAMILIES, *VARIANTS])
+            raise UsageError(f"the emission is one of {names}, not {emission!r}")
         recipe = Recipe.of(self._origin.recipe if self._origin else "auto", **options)
         if self._origin:
             changed = dict(recipe.choices().items() - self._origin.recipe.choices().items())
@@ -422,18 +417,37 @@ class HMM(BaseEstimator):
             raise InputError(f"symbols must be between 0 and {alphabet - 1}")
         return given.packed(model.frontend)
 
-    def _scores(self, packed: Sequences) -> Scores:
-        scores = self.hmms.emissions.score(packed, self.graph.used_densities)
-        return replace(scores, detail=None)
+    def _scores(self, packed: Sequences) -> Iterator[Scores]:
+        bank, densities = self.hmms.emissions, self.graph.used_densities
+        for batch in packed.batches(_FRAMES_AT_ONCE):
+            yield replace(bank.score(packed.part(*batch), densities), detail=None)
 
     def _forward(self, packed: Sequences) -> np.ndarray:
-        scores = self._scores(packed)
-        return log_likelihoods(self.graph, self.hmms.transitions, scores, stretch=False)
+        graph, table, batches = self.graph, self.hmms.transitions, self._scores(packed)
+        return np.hstack([log_likelihoods(graph, table, each, stretch=False) for each in batches])
+
+    def _decoded(self, scores: Scores, size: int) -> Decoded:
+        graph, transitions = self.graph, self.hmms.transitions
+        if not size:
+            totals, states = best_rows(graph, transitions, scores)
+            _check_paths(totals, np.diff(scores.offsets))
+            return Decoded(float(totals.sum()), states)
+        total, posteriors = self._scored(scores)
+        if size == 1:
+            return Decoded(total, posteriors.argmax(axis=1))
+        parts = np.split(scores.values, scores.offsets[1:-1], axis=1)
+        tuples = [likeliest_tuples(graph, transitions, part, size) for part in parts]
+        return Decoded(total, np.hstack(tuples))
 
     def _scored(self, scores: Scores) -> Scored:
         alignment = align(self.graph, self.hmms.transitions, scores, stretch=False)
         _check_paths(alignment.log_likelihoods, np.diff(scores.offsets))
         return Scored(float(alignment.log_likelihoods.sum()), alignment.occupancy.T)
+
+
+def _joined(batches: Iterable[tuple[float, np.ndarray]]) -> tuple[float, np.ndarray]:
+    totals, arrays = zip(*batches, strict=True)
+    return sum(totals), arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def _lengths(X: Any, second: Any, lengths: ArrayLike | None) -> ArrayLike | None:
