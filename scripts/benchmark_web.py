@@ -121,6 +121,7 @@ def starting(page: Page, rounds: int) -> Iterator[str]:
     for _ in range(rounds + 2):  # the browser keeps its own compiled code from the second on
         page.reload()
         costs.append(cost(page, LOAD, "alexa.hmm"))
+        page.wait_for_timeout(5000)  # a visitor stays, and the browser stores what it compiled
     for name, some in (("the first time", costs[:1]), ("from the browser's cache", costs[2:])):
         cpu, clock = map(median, zip(*some, strict=True))
         yield f"Ready, {name} | {clock:.2f} s ({cpu:.2f} s of CPU)"
