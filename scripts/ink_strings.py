@@ -55,13 +55,15 @@ def changed(change: Callable[..., Written], lines: Sequence[Written]) -> list[Wr
 def numbers(validation: bool) -> Iterator[str]:
     model, lines = Model.load("pen-digits"), ink_lines.written_numbers(validation)
     yield row("Numbers, `pen-digits`", model, lines)
-    yield row("With hooks added", model, changed(ink_lines.hooked, lines))
-    yield row("With neighbours joined", model, changed(ink_lines.joined, lines))
+    yield row("A third of them, with hooks", model, changed(ink_lines.hooked, lines[::3]))
+    yield row(
+        "The same third, with neighbours joined", model, changed(ink_lines.joined, lines[::3])
+    )
 
 
 def layouts(validation: bool) -> Iterator[str]:
-    model, lines = Model.load("pen-digits"), ink_lines.written_numbers(validation)[::4]
-    yield row("Every fourth number", model, lines)
+    model, lines = Model.load("pen-digits"), ink_lines.written_numbers(validation)[::12]
+    yield row("Every twelfth number", model, lines)
     yield row("Turned by 20 degrees", model, changed(ink_lines.turned, lines))
     yield row("Upright on a slope of 20 degrees", model, changed(ink_lines.climbing, lines))
     yield row("With digits finished late", model, changed(ink_lines.late, lines))
@@ -91,7 +93,7 @@ def hangul(validation: bool) -> Iterator[str]:
         gaps = rng.uniform(-0.05, 0.35, len(some)) * height
         lines.append(side_by_side(symbols, some.labels, gaps))
     yield row("Syllables side by side, `hangul`", model, lines)
-    pages = [lines[at : at + 2] for at in range(0, len(lines), 2)]
+    pages = [lines[at : at + 2] for at in range(0, 24, 2)]
     yield row("Two lines to a page", model, changed(ink_lines.stacked, pages))
 
 
@@ -126,15 +128,15 @@ def words(validation: bool) -> Iterator[str]:
     model, known = Model.load("latin"), word_list()
     rule = " | ".join(" ".join(word) for word in known)
     grammar = Grammar.parse(f"#JSGF V1.0; grammar words; public <word> = {rule};", model.labels)
-    lines = spelled(known[::5], validation)
+    lines = spelled(known[::25], validation)
     yield row("Words in UJI's letters, `latin`", model, lines)
-    yield row("With a capital first", model, spelled([*map(str.title, known[::5])], validation))
+    yield row("With a capital first", model, spelled([*map(str.title, known[::25])], validation))
     yield row("With a list of 1,000 words", model, lines, grammar)
     cursive = changed(partial(ink_lines.joined, share=1), lines)
     yield row("All letters joined", model, cursive)
     yield row("All letters joined, with the list", model, cursive, grammar)
-    digits = ink_lines.written_numbers(validation)[::8]
-    yield row("Every eighth number, `latin`", model, digits)
+    digits = ink_lines.written_numbers(validation)[::24]
+    yield row("Every 24th number, `latin`", model, digits)
     marked = changed(partial(ink_lines.marked, marks=".,-"), digits)
     yield row("With a point, a comma or a minus", model, marked)
 
