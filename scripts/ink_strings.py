@@ -29,7 +29,7 @@ CONSTANTS = {
     "page._LEVEL_BIAS": (0.05, 0.3),
     "placing._METRICS_WEIGHT": (1.0, 3.0),
     "placing._SLOPE_COST": (4.0, 30.0),
-    "scoring._CUT_COSTS": ((-1.5, 4.0), (1.0, 12.0)),
+    "scoring._CUT_COSTS": ((0.0, 4.0), (6.0, 12.0)),
     "scoring._PLACE_WEIGHT": (0.0, 0.6),
     "scoring._UNCUT_WEIGHT": (0.0, 0.4),
     "strings._TURN_COST": (0.0, 2.5),
@@ -55,15 +55,15 @@ def changed(change: Callable[..., Written], lines: Sequence[Written]) -> list[Wr
 def numbers(validation: bool) -> Iterator[str]:
     model, lines = Model.load("pen-digits"), ink_lines.written_numbers(validation)
     yield row("Numbers, `pen-digits`", model, lines)
-    yield row("A third of them, with hooks", model, changed(ink_lines.hooked, lines[::3]))
+    yield row("A sixth of them, with hooks", model, changed(ink_lines.hooked, lines[::6]))
     yield row(
-        "The same third, with neighbours joined", model, changed(ink_lines.joined, lines[::3])
+        "The same sixth, with neighbours joined", model, changed(ink_lines.joined, lines[::6])
     )
 
 
 def layouts(validation: bool) -> Iterator[str]:
-    model, lines = Model.load("pen-digits"), ink_lines.written_numbers(validation)[::12]
-    yield row("Every twelfth number", model, lines)
+    model, lines = Model.load("pen-digits"), ink_lines.written_numbers(validation)[::24]
+    yield row("Every 24th number", model, lines)
     yield row("Turned by 20 degrees", model, changed(ink_lines.turned, lines))
     yield row("Upright on a slope of 20 degrees", model, changed(ink_lines.climbing, lines))
     yield row("With digits finished late", model, changed(ink_lines.late, lines))
@@ -128,15 +128,15 @@ def words(validation: bool) -> Iterator[str]:
     model, known = Model.load("latin"), word_list()
     rule = " | ".join(" ".join(word) for word in known)
     grammar = Grammar.parse(f"#JSGF V1.0; grammar words; public <word> = {rule};", model.labels)
-    lines = spelled(known[::25], validation)
+    lines = spelled(known[::40], validation)
     yield row("Words in UJI's letters, `latin`", model, lines)
-    yield row("With a capital first", model, spelled([*map(str.title, known[::25])], validation))
+    yield row("With a capital first", model, spelled([*map(str.title, known[::40])], validation))
     yield row("With a list of 1,000 words", model, lines, grammar)
     cursive = changed(partial(ink_lines.joined, share=1), lines)
     yield row("All letters joined", model, cursive)
     yield row("All letters joined, with the list", model, cursive, grammar)
-    digits = ink_lines.written_numbers(validation)[::24]
-    yield row("Every 24th number, `latin`", model, digits)
+    digits = ink_lines.written_numbers(validation)[::48]
+    yield row("Every 48th number, `latin`", model, digits)
     marked = changed(partial(ink_lines.marked, marks=".,-"), digits)
     yield row("With a point, a comma or a minus", model, marked)
 

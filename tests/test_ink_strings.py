@@ -204,6 +204,11 @@ def test_digits_may_be_written_in_one_stroke(digits, text):
     assert {word.strokes for word in found.words} == {(0,)}
 
 
+def test_the_upstroke_of_a_1_is_no_joined_minus(digits):
+    one = np.array([[-70, 78], [-30, 72], [5, 45], [30, 0], [29, 100]])
+    assert transcribe(digits, Ink([one, *number("0", 70)])).label == "1 0"
+
+
 def test_a_bar_may_run_on_into_the_next_symbol(digits):
     body, bar, ring = number("50")
     found = transcribe(digits, Ink([body, np.vstack([bar, ring])]))

@@ -9,7 +9,7 @@ import numpy as np
 
 # Lengths are shares of the stroke's height.
 _STRAIGHT = 0.06  # how far a leg of the stroke may stray from its chord
-_LEAST_SIDE = 0.3  # the height of the ink before and after a ligature
+_LEAST_SIDE = 0.3  # how far the pen must descend, both before and after a ligature
 _LEAST_WIDTH = 0.3
 # The gap that those two sides need, by the stroke's width. A narrow one is seldom two symbols.
 _WIDTHS, _LEAST_GAPS = (0.5, 1.2), (0.15, -0.2)
@@ -43,7 +43,7 @@ def ligatures(stroke: np.ndarray, before: np.ndarray) -> list[Ligature]:
     x, y = points[corners].T
     dx, dy = np.diff(x), np.diff(y)
     behind, ahead = np.maximum.accumulate(x)[:-1], np.minimum.accumulate(x[::-1])[-2::-1]
-    done, to_come = _heights(y)[:-1], _heights(y[::-1])[-2::-1]
+    done, to_come = _descents(y)[:-1], _descents(-y[::-1])[-2::-1]
     begun = done > _LEAST_SIDE
     if runs_on:
         behind = np.where(begun, behind, np.maximum(behind, edge / height))
@@ -82,8 +82,9 @@ def _at(stroke: np.ndarray, places: np.ndarray) -> np.ndarray:
     return np.column_stack([np.interp(places, own, axis) for axis in stroke.T])
 
 
-def _heights(y: np.ndarray) -> np.ndarray:
-    return np.maximum.accumulate(y) - np.minimum.accumulate(y)
+def _descents(y: np.ndarray) -> np.ndarray:
+    """The deepest fall up to each point. An upstroke alone only leads into a symbol or out."""
+    return np.maximum.accumulate(y - np.minimum.accumulate(y))
 
 
 def _corners(points: np.ndarray) -> np.ndarray:

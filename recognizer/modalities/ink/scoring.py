@@ -20,7 +20,7 @@ _PLACE_WEIGHT, _MARK_WEIGHT = 0.3, 0.5
 _STRAY_COST = 2.5
 _UNREAD_COST = 60.0  # of leaving out a stroke that is no speck
 # By the number of classes: among many, half of a symbol is often another symbol.
-_CLASSES, _CUT_COSTS = (12, 70), (-0.5, 8.0)
+_CLASSES, _CUT_COSTS = (12, 70), (3.0, 8.0)
 # Widths are shares of the line's height.
 _LEAST_WIDTH, _USUAL_WIDTH, _DOUBT_BY_WIDTH = 0.3, 0.7, 3.0
 
