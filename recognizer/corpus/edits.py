@@ -106,7 +106,9 @@ class Edits:
         with naming(file):
             try:
                 record = json.loads(read_text(file))
+                orphans = record.get("orphans", ())
                 samples = {name: _edit(**each) for name, each in record["samples"].items()}
+                samples |= {x: replace(samples[x], orphan=True) for x in orphans if x in samples}
                 classes = tuple(filter(None, map(clean_name, record["classes"])))
                 reading = {key: str(value) for key, value in record.get("reading", {}).items()}
                 ids = {key: str(label) for key, label in record.get("class_ids", {}).items()}
@@ -122,13 +124,18 @@ class Edits:
 
     def to_bytes(self) -> bytes:
         samples = {
-            name: {key: value for key, value in asdict(edit).items() if value}
+            name: {key: value for key, value in asdict(edit).items() if value and key != "orphan"}
             for name, edit in self.samples.items()
         }
         record: dict[str, Any] = {"kind": self.kind, "classes": self.classes, "samples": samples}
-        record |= {"reading": self.reading} if self.reading else {}
-        record |= {"class_ids": self.class_ids} if self.class_ids else {}
-        record |= {"history": [*map(asdict, self.history)]} if self.history else {}
+        optional = {
+            "reading": self.reading,
+            "class_ids": self.class_ids,
+            "history": [*map(asdict, self.history)],
+            # Apart, since earlier releases refuse a sample that has a key unknown to them.
+            "orphans": [name for name, edit in self.samples.items() if edit.orphan],
+        }
+        record |= {key: value for key, value in optional.items() if value}
         # For an undecodable byte of a file's name, Python's escape is JSON's too.
         return json.dumps(record, ensure_ascii=False, indent=1).encode(errors="backslashreplace")
 
@@ -200,16 +207,18 @@ def _followed(edits: Edits, entries: dict[str, Entry], folder: Path) -> Edits:
     def drawings() -> dict[str, str]:
         return {mark(e): name for name, e in entries.items() if not isinstance(e.sample, Clip)}
 
-    samples, lost = {}, []
-    for name, edit in edits.samples.items():
+    samples, lost, moved = {}, [], {}
+    for saved, edit in edits.samples.items():
+        name = saved
         if edit.fingerprint:
             name = name.removeprefix(_GONE)
             if name not in entries or mark(entries[name]) != edit.fingerprint:
                 name = drawings().get(edit.fingerprint, _GONE + name)
             if name not in entries:
                 lost.append(name.removeprefix(_GONE))
-        samples[name] = edit
+        samples[name], moved[saved] = edit, name
     if lost:
         message = "%s: %d correction(s) are for samples that have changed or gone, such as %s"
         logger.warning(message, folder / LABELS_FILE, len(lost), lost[0])
-    return replace(edits, samples=samples)
+    history = (replace(x, takes=[moved.get(name, name) for name in x.takes]) for x in edits.history)
+    return replace(edits, samples=samples, history=tuple(history))

@@ -20,14 +20,7 @@ def unify_names(found: list[Found], classes: Sequence[str] = ()) -> list[Found]:
     labels = [entry.label for entry in entries if entry.label and not entry.reject]
     spoken = all(isinstance(entry.sample, Clip) for entry in entries)
     label_for = label_spellings(labels, classes, spoken=spoken)
-    # Taking two people for one costs little. The reverse puts one voice on both sides of a test.
-    people = Counter(entry.speaker for entry in entries if entry.speaker)
-    speaker_for = {
-        name: _commonest(group, people)
-        for group in _groups(people, _person)
-        for name in group
-        if len(name) > 1
-    }
+    speaker_for = speaker_spellings(entry.speaker for entry in entries)
     _report("these are taken for one person", speaker_for)
     return [
         replace(
@@ -39,6 +32,14 @@ def unify_names(found: list[Found], classes: Sequence[str] = ()) -> list[Found]:
         else item
         for item in found
     ]
+
+
+def speaker_spellings(names: Iterable[str | None]) -> dict[str, str]:
+    """The commonest spelling, for each name that is written in several ways."""
+    # Taking two people for one costs little. The reverse puts one voice on both sides of a test.
+    people = Counter(filter(None, names))
+    groups = _groups(people, _person)
+    return {name: _commonest(group, people) for group in groups for name in group if len(name) > 1}
 
 
 def label_spellings(

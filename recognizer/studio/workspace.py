@@ -17,9 +17,9 @@ from recognizer.corpus import Clip, edits
 from recognizer.corpus.edits import Dissolved, Edit
 from recognizer.corpus.kinds import KINDS, is_synthetic, kind_of
 from recognizer.corpus.loading import named, read_originals, sift
-from recognizer.corpus.names import spellings, unify_names
+from recognizer.corpus.names import speaker_spellings, spellings
 from recognizer.corpus.reading import Reading
-from recognizer.corpus.records import REJECT, Entry, Found, clean_name, entries_of
+from recognizer.corpus.records import REJECT, Entry, Found, clean_name
 from recognizer.errors import InputError
 from recognizer.studio.classes import Classes
 from recognizer.studio.folder import StudioFolder
@@ -61,7 +61,7 @@ class Workspace:
         self._originals = named(read_originals(path, reading), reading) if path.exists() else []
         self._reading = {key: value for key in edits.REMEMBERED if (value := getattr(reading, key))}
         self._lock = threading.Lock()
-        self._people: dict[str | None, str | None] = {}  # the spelling for each saved name
+        self._people: dict[str, str] = {}  # the usual spelling of names that have several
         self._load()
         if self.problems and not self.takes:
             raise InputError("\n".join(self.problems))
@@ -244,12 +244,11 @@ class Workspace:
         on_disk = self.folder.read(edits.LABELS_FILE)
         self._edits, listed = edits.match_edits(self.path, self._originals)
         entries = {name: item for name, item in listed if isinstance(item, Entry)}
-        self._people = {}
-        people = [self._take(*each).entry.speaker for each in entries.items()]
-        self._people = dict(zip(people, _as_every_reader_spells(people), strict=True))
+        corrected = (self._saved(name).applied(entry) for name, entry in entries.items())
+        self._people = speaker_spellings(entry.speaker for entry in corrected)
         takes = [self._take(*each) for each in entries.items()]
         errors: list[Found] = [
-            item for name, item in listed if isinstance(item, InputError) and self._is_kept(name)
+            x for name, x in listed if isinstance(x, InputError) and not self._saved(name).deleted
         ]
         usable, self.problems = sift([*errors, *(take.entry for take in takes)])
         sources = {entry.source for entry in usable}
@@ -285,19 +284,19 @@ class Workspace:
         self.takes = takes
         self.revision += 1
 
-    def _is_kept(self, name: str) -> bool:
-        return not self._edits.samples.get(name, Edit()).deleted
+    def _saved(self, name: str) -> Edit:
+        return self._edits.samples.get(name) or Edit()
 
     def _take(self, name: str, original: Entry) -> Take:
         edit = self._edits.samples.get(name)
         entry = edit.applied(original) if edit else original
-        if (person := self._people.get(entry.speaker, entry.speaker)) != entry.speaker:
+        if person := self._people.get(entry.speaker or ""):
             entry = replace(entry, speaker=person)
-        return Take(_id(name), name, original, entry, not self._is_kept(name))
+        return Take(_id(name), name, original, entry, self._saved(name).deleted)
 
     def _takes_of(self, label: str) -> list[Take]:
         named = (take for take in self.takes.values() if take.label == label)
-        return [take for take in named if not self._edits.samples.get(take.name, Edit()).orphan]
+        return [take for take in named if not self._saved(take.name).orphan]
 
     def _orphaning(self, name: str) -> dict[str, Edit]:
         """Keep the takes of a removed class of that name out of the next one to have it."""
@@ -312,11 +311,9 @@ class Workspace:
     def _person(self, text: str, instead_of: Take | None = None) -> str | None:
         """The name, as the other takes of that person spell it."""
         name = clean_name(text.strip())
-        known = list({take.entry.speaker for take in self.takes.values() if take is not instead_of})
-        if name not in known:
-            *theirs, own = _as_every_reader_spells([*known, name])
-            name = known[theirs.index(own)] if own in theirs else name
-        return name
+        known = [take.entry.speaker for take in self.takes.values() if take is not instead_of]
+        # Counted twice, they outnumber the new spelling.
+        return name and speaker_spellings([*known, *known, name]).get(name, name)
 
     def _check_file(self, take: Take) -> None:
         file = self.folder.path / take.name if take.original.label is None else None  # made here
@@ -353,11 +350,6 @@ class Workspace:
         if label == REJECT:
             raise InputError("the examples to reject are not a class")
         return label
-
-
-def _as_every_reader_spells(people: Sequence[str | None]) -> list[str | None]:
-    entries: list[Found] = [Entry("", Clip(Path()), speaker=name) for name in people]
-    return [entry.speaker for entry in entries_of(unify_names(entries))]
 
 
 def _id(name: str) -> str:

@@ -205,6 +205,29 @@ def test_a_correction_follows_its_drawing_to_another_line(tmp_path):
     assert load_corpus(file).labels == (INK.labels[1], "corrected", *INK.labels[3:])
 
 
+def test_undoing_a_merge_finds_its_drawings_on_other_lines(tmp_path):
+    file = write_ink(INK.subset([0, 1, 2]), tmp_path / "ink.jsonl")
+    workspace = Workspace(file)
+    merged, into = (workspace.classes.id_of[label] for label in INK.labels[1:3])
+    workspace.merge_class(merged, into)
+    workspace.folder.release()
+    file.write_text("".join(file.read_text().splitlines(keepends=True)[1:]))
+    Workspace(file).restore_class(merged)
+    assert load_corpus(file).labels == INK.labels[1:3]
+
+
+def test_takes_have_only_the_keys_that_the_last_release_reads(tmp_path):
+    workspace = Workspace(tmp_path)
+    add_directly(workspace, "a")
+    workspace.remove_class(workspace.classes.id_of["a"])
+    second = workspace.add_class("a")
+    saved = json.loads((tmp_path / "takes.studio/labels.json").read_text())
+    assert [*saved["samples"].values()] == [{"label": "a", "deleted": True}]
+    workspace.folder.release()
+    (workspace := Workspace(tmp_path)).rename_class(second, "b")
+    assert [take.label for take in workspace.takes.values()] == ["a"]
+
+
 def test_a_file_that_was_recorded_anew_is_not_deleted(tmp_path, caplog):
     workspace = Workspace(write_speech(SPEECH, tmp_path))
     first, second, *_ = workspace.kept
