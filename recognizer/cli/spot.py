@@ -80,7 +80,13 @@ def spot(
         check_annotations,
         write_annotations,
     )
-    from recognizer.corpus.annotations.review import SPOTTED, review_tiers, uncovered, unmarked
+    from recognizer.corpus.annotations.review import (
+        CONFIRMED,
+        SPOTTED,
+        review_tiers,
+        uncovered,
+        unmarked,
+    )
     from recognizer.model import Model
 
     if format and annotations is None:
@@ -92,8 +98,9 @@ def spot(
         outputs = dict(
             zip(recordings, annotation_paths(recordings, annotations, format), strict=True)
         )
+        written = [CONFIRMED, SPOTTED] if checked else [SPOTTED]
         for recording, output in outputs.items():
-            check_annotations(output, recording, [SPOTTED], format, force=force)
+            check_annotations(output, recording, written, format, force=force)
     if report is not None:
         from recognizer.evaluation.report.folder import check_report_folder
 
@@ -119,9 +126,8 @@ def spot(
             unreviewed[scan.path] = unmarked(uncovered(scan.words, own), marks)
             if outputs:
                 reviewed = review_tiers(scan.words, own, marks, table=format == "csv")
+                output, tiers = outputs[scan.path], reviewed if checked else {SPOTTED: scan.words}
                 try:
-                    output = outputs[scan.path]
-                    tiers = reviewed if checked else {SPOTTED: scan.words}
                     write_annotations(
                         output, scan.path, tiers, format, force=force, originals=originals
                     )

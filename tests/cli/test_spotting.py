@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 from dataclasses import replace
@@ -300,6 +301,29 @@ def test_a_review_goes_into_a_copy_of_the_transcript(run, model, files, tmp_path
         ],
     }
     assert own.read_bytes() == before
+
+
+@pytest.mark.parametrize("refusal", ["_reject_", "_Unknown_"])
+def test_a_refused_hit_that_is_found_again_is_not_offered(
+    run, model, files, tmp_path, monkeypatch, refusal
+):
+    monkeypatch.setattr("recognizer.api.training.adapt", lambda model, *_, **__: model)
+    recording = Path(shutil.copy(files / "field/monday.wav", tmp_path))
+    wrong, right, *left = spot(model, recording)
+    rows = [
+        (recording.name, y, x.start, x.end) for x, y in [(wrong, refusal), (right, right.label)]
+    ]
+    (manifest := tmp_path / "checked.csv").write_bytes(
+        csv_bytes(("path", "label", "start", "end"), rows)
+    )
+    outputs = "--annotations", tmp_path / "found", "--report", tmp_path / "hits"
+    for _ in range(2):  # The same command serves each round.
+        run("spot words.hmm --checked", manifest, *outputs, recording)
+    (tier,) = LabelFile(tmp_path / "found/monday.txt").tiers()
+    assert [x.start for x in tier.intervals] == pytest.approx([x.start for x in (right, *left)])
+    page = (tmp_path / "hits/report.html").read_text(encoding="utf-8")
+    hits = json.loads(re.search(r'"application/json">(.*)</script>', page)[1])["hits"]
+    assert sorted(hit["start"] for hit in hits) == [x.start for x in left]
 
 
 def test_label_files_are_scored_by_time(run, files, tmp_path):

@@ -114,7 +114,7 @@ def test_a_review_by_keyboard_goes_into_a_copy_of_the_transcript(page, spoken, t
     page.keyboard.press("o")
     answer_dialog(page, "ashi")
     expect(page.locator(".queue .other")).to_have_count(1)
-    page.keyboard.press("n")
+    page.keyboard.type("s" * 40 + "f" * 40 + "s" * 40 + "n")  # Both edges leave the word.
     expect(page.locator(".review .tally")).to_contain_text("2 confirmed, 1 refused")
     copy = tmp_path / "copy.eaf"
     copy.write_bytes(downloaded(page, button(page, "Save a copy of talk.eaf")))

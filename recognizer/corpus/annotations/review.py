@@ -12,7 +12,7 @@ import numpy as np
 from recognizer.corpus.annotations.label_files import SUFFIXES, LabelFile, pair
 from recognizer.corpus.annotations.tiers import Interval, Timed
 from recognizer.corpus.annotations.writing import Originals
-from recognizer.corpus.records import REJECT, naming
+from recognizer.corpus.records import REJECT_LABELS, naming
 from recognizer.results import Detection
 from recognizer.runtime.outputs import is_unchanged_output
 
@@ -80,7 +80,7 @@ def review_tiers(
     table: bool = False,
 ) -> dict[str, Sequence[Timed]]:
     """The confirmed words and the unreviewed hits, without what the person's own `marks` have."""
-    confirmed = unmarked((each for each in verdicts if each.label != REJECT), marks)
+    confirmed = unmarked((x for x in verdicts if x.label.lower() not in REJECT_LABELS), marks)
     spotted: Sequence[Timed] = (left := unmarked(uncovered(hits, verdicts), marks))
     if not table:  # which has a column for the confidence
         spotted = [Interval(f"{x.label} ({x.confidence:.2f})", x.start, x.end) for x in left]

@@ -1,7 +1,7 @@
 // The review of `spot --report`. The browser remembers the verdicts, and saves them as a manifest.
 
 import { askName } from "./ask.js";
-import { $, download, toast } from "./dom.js";
+import { $, REJECT, download, toast } from "./dom.js";
 import { onShortcut } from "./keyboard.js";
 import { Review } from "./review.js";
 
@@ -14,8 +14,8 @@ const review = new Review({
   picture: ({ excerpt }) => `${excerpt}.png`,
   sound: ({ excerpt }) => `${excerpt}.wav`,
   chooseLabel() {
-    const labels = new Set([...cells.map(([x]) => x), ...decided().map((x) => x.verdict.label)]);
-    const choices = [...labels].map((label) => ({ label }));
+    const labels = [...cells.map(([x]) => x), ...decided().map((x) => x.verdict.label), REJECT];
+    const choices = [...new Set(labels)].map((label) => ({ label }));
     return askName("What is said here?", { choices, verbs: { pick: "Choose", coin: "New word" } });
   },
   save() {

@@ -1,4 +1,4 @@
-// Building the page. Text is only ever added as text nodes, so a label cannot become markup.
+// Building the page. Users' text is only ever added as text nodes, so a label cannot become markup.
 
 export const REJECT = "_reject_";
 

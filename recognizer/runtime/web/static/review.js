@@ -1,6 +1,6 @@
 // Deciding on hits one after another, by keyboard. The studio and `spot --report` both show this.
 
-import { REJECT, clock, count, fill, html, key, named, once, percent } from "./dom.js";
+import { $, REJECT, clock, count, fill, html, key, named, once, percent, say } from "./dom.js";
 
 const NUDGE = 0.02; // seconds, the length of a frame
 const SHORTEST = 0.1;
@@ -10,7 +10,38 @@ const ORDERS = {
   "In order of time": (one, other) =>
     (one.source ?? "").localeCompare(other.source ?? "") || one.start - other.start,
 };
+const SAID = { open: "Is this", yes: "Confirmed", no: "Refused", other: "Found as" };
 const REFUSAL = { label: REJECT, class: REJECT };
+// A button does what the key in its `value` does.
+const MARKUP = `
+  <section class="card stack" aria-label="This hit">
+    <div class="asked" aria-live="polite"></div>
+    <div class="excerpt"><img alt="Spectrogram" draggable="false"><i></i><b></b></div>
+    <div class="row spread tools">
+      <span class="row nudges"><span class="small muted">Start</span>
+        <button value="a" aria-label="Start earlier">←</button><button value="s" aria-label="Start later">→</button>
+      </span>
+      <span class="row hearing"><button value=" ">Play</button><button value="c">In context</button></span>
+      <span class="row nudges"><span class="small muted">End</span>
+        <button value="d" aria-label="End earlier">←</button><button value="f" aria-label="End later">→</button>
+      </span>
+    </div>
+    <div class="verdicts">
+      <button value="y" class="yes">Yes</button><button value="n" class="no">No</button><button value="o">Other…</button>
+    </div>
+    <div class="row spread">
+      <button value="u" class="quiet">Undo</button>
+      <span class="row"><button value="ArrowUp" class="quiet">Back</button><button value="ArrowDown" class="quiet">Next</button></span>
+    </div>
+  </section>
+  <section class="card" aria-label="All hits">
+    <div class="filters"><select aria-label="Word"></select><select aria-label="Order"></select></div>
+    <progress aria-label="Reviewed"></progress>
+    <p class="tally small muted" role="status"></p>
+    <ol class="queue"></ol>
+    <div class="row rest"><button class="quiet">Yes to the rest</button><button class="quiet">No to the rest</button></div>
+  </section>`;
+const KEY_NAMES = { " ": "Space", ArrowUp: "↑", ArrowDown: "↓" };
 
 const outcome = ({ label, verdict }) =>
   !verdict ? "open" : verdict.label === label ? "yes" : verdict.label === REJECT ? "no" : "other";
@@ -61,11 +92,11 @@ export class Review {
     if (this.#unsaved) return false;
     this.#hits = hits;
     const [chosen, labels] = [this.word.value, [...new Set(hits.map(({ label }) => label))].sort()];
-    const option = (label) => html("option", { value: label }, label);
-    fill(this.word, html("option", { value: "" }, "All words"), labels.map(option));
+    const option = (label) => new Option(label, label);
+    fill(this.word, new Option("All words", ""), labels.map(option));
     this.word.value = labels.includes(chosen) ? chosen : "";
     if (this.#hit) this.#render();
-    else this.#go(this.#listed.find(({ verdict }) => !verdict) ?? this.#listed[0], false);
+    else this.#go(this.#open[0] ?? this.#listed[0], false);
     return true;
   }
 
@@ -95,104 +126,30 @@ export class Review {
       .sort(ORDERS[this.order.value]);
   }
 
+  get #open() {
+    return this.#listed.filter(({ verdict }) => !verdict);
+  }
+
   #build() {
-    const button = (text, name, attributes = {}, shown = name.toUpperCase()) => {
+    const node = (this.node = html("div", { class: "review" }));
+    node.innerHTML = MARKUP;
+    [this.word, this.order] = node.querySelectorAll("select");
+    [this.screen, this.list] = [$(".excerpt", node), $(".queue", node)];
+    for (const button of node.querySelectorAll("button[value]")) {
+      const action = this.keys[button.value];
       // A second click would decide on the next hit, unheard.
-      const action = this.keys[name];
-      return html(
-        "button",
-        { onclick: action.repeats ? action : once(action), ...attributes },
-        text,
-        key(shown),
-      );
+      button.onclick = action.repeats ? action : once(action);
+      button.append(key(KEY_NAMES[button.value] ?? button.value.toUpperCase()));
+    }
+    const [yes, no] = $(".rest", node).children;
+    yes.onclick = once(() => this.#decide(this.#open));
+    no.onclick = once(() => this.#decide(this.#open, REFUSAL));
+    this.order.append(...Object.keys(ORDERS).map((name) => new Option(name)));
+    $(".filters", node).onchange = ({ target }) => {
+      target.blur();
+      this.#go(this.#open[0] ?? this.#listed[0]);
     };
-    const nudges = (edge, earlier, later) =>
-      html(
-        "span",
-        { class: "row nudges" },
-        html("span", { class: "small muted" }, edge),
-        button("←", earlier, { "aria-label": `${edge} earlier` }),
-        button("→", later, { "aria-label": `${edge} later` }),
-      );
-    const select = (label, options) => {
-      const onchange = ({ target }) => {
-        target.blur();
-        this.#go(this.#listed.find(({ verdict }) => !verdict) ?? this.#listed[0]);
-      };
-      return html("select", { "aria-label": label, onchange }, options);
-    };
-    const rest = (text, choice) => {
-      const open = () => this.#listed.filter(({ verdict }) => !verdict);
-      return html(
-        "button",
-        { class: "quiet", onclick: once(() => this.#decide(open(), choice)) },
-        text,
-      );
-    };
-    this.heading = html("div", { class: "asked", "aria-live": "polite" });
-    this.image = html("img", { alt: "Spectrogram", draggable: false });
-    this.screen = html("div", { class: "excerpt" }, this.image, html("i"), html("b"));
     this.#dragEdges();
-    this.undo = button("Undo", "u", { class: "quiet" });
-    this.word = select("Word");
-    this.order = select(
-      "Order",
-      Object.keys(ORDERS).map((name) => html("option", {}, name)),
-    );
-    this.progress = html("progress", { "aria-label": "Reviewed" });
-    this.tally = html("p", { class: "tally small muted", role: "status" });
-    this.list = html("ol", { class: "queue" });
-    this.rest = html(
-      "div",
-      { class: "row" },
-      rest("Yes to the rest"),
-      rest("No to the rest", REFUSAL),
-    );
-    const hearing = [button("Play", " ", {}, "Space"), button("In context", "c")];
-    this.node = html(
-      "div",
-      { class: "review" },
-      html(
-        "section",
-        { class: "card stack", "aria-label": "This hit" },
-        this.heading,
-        this.screen,
-        html(
-          "div",
-          { class: "row spread tools" },
-          nudges("Start", "a", "s"),
-          html("span", { class: "row hearing" }, hearing),
-          nudges("End", "d", "f"),
-        ),
-        html(
-          "div",
-          { class: "verdicts" },
-          button("Yes", "y", { class: "yes" }),
-          button("No", "n", { class: "no" }),
-          button("Other…", "o"),
-        ),
-        html(
-          "div",
-          { class: "row spread" },
-          this.undo,
-          html(
-            "span",
-            { class: "row" },
-            button("Back", "ArrowUp", { class: "quiet" }, "↑"),
-            button("Next", "ArrowDown", { class: "quiet" }, "↓"),
-          ),
-        ),
-      ),
-      html(
-        "section",
-        { class: "card", "aria-label": "All hits" },
-        html("div", { class: "filters" }, this.word, this.order),
-        this.progress,
-        this.tally,
-        this.list,
-        this.rest,
-      ),
-    );
   }
 
   #dragEdges() {
@@ -231,7 +188,7 @@ export class Review {
     if (hit) {
       const { start, end } = hit.verdict ?? hit;
       [this.#edges, this.#excerpt] = [{ start, end }, null];
-      this.image.src = this.picture(hit);
+      $("img", this.screen).src = this.picture(hit);
     }
     this.#render();
     const row = this.list.querySelector("[aria-current=true]");
@@ -273,7 +230,9 @@ export class Review {
     if (!hits.length) return;
     this.#history.push(hits.map(({ id, verdict }) => [id, verdict]));
     for (const hit of hits) {
-      const { start, end } = hit.id === this.#current ? this.#edges : hit;
+      // A refusal is of what was found, which would be offered again if the edges had left it.
+      const nudged = hit.id === this.#current && choice?.label !== REJECT;
+      const { start, end } = nudged ? this.#edges : hit;
       this.#settle(hit, { label: (choice ?? hit).label, class: (choice ?? hit).class, start, end });
     }
     const listed = this.#listed;
@@ -311,17 +270,14 @@ export class Review {
 
   #renderHit() {
     const [hit, { start, end }] = [this.#hit, this.#edges];
-    const said = { open: "Is this", yes: "Confirmed", no: "Refused", other: "Found as" }[
-      outcome(hit)
-    ];
     const line = [`${clock(start)} to ${clock(end)}`, `${percent(hit.confidence)} confident`];
     const other = outcome(hit) === "other" && [", and is ", named(hit.verdict.label)];
     fill(
-      this.heading,
+      $(".asked", this.node),
       html(
         "p",
         { class: "question" },
-        `${said} `,
+        `${SAID[outcome(hit)]} `,
         html("strong", {}, named(hit.label)),
         hit.verdict ? other : "?",
       ),
@@ -356,13 +312,12 @@ export class Review {
     };
     const listed = this.#listed;
     fill(this.list, listed.map(row));
-    const [open, refused] = ["open", "no"].map(
-      (kind) => listed.filter((hit) => outcome(hit) === kind).length,
-    );
-    Object.assign(this.progress, { max: listed.length, value: listed.length - open });
+    const [open, all] = [this.#open.length, listed.length];
+    const refused = listed.filter((hit) => outcome(hit) === "no").length;
+    Object.assign($("progress", this.node), { max: all, value: all - open });
     const left = open ? `${count(open, "hit")} to go` : "all done";
-    this.tally.textContent = `${listed.length - open - refused} confirmed, ${refused} refused, ${left}`;
-    this.rest.hidden = !open;
-    this.undo.disabled = !this.#history.length;
+    say($(".tally", this.node), `${all - open - refused} confirmed, ${refused} refused, ${left}`);
+    $(".rest", this.node).hidden = !open;
+    $("button[value=u]", this.node).disabled = !this.#history.length;
   }
 }
