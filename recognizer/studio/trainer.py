@@ -21,6 +21,7 @@ from recognizer.studio.background import Run
 from recognizer.studio.own_model import MODEL_FILE, ModelStore, OwnModel
 from recognizer.studio.results import Results
 from recognizer.studio.workspace import Take, Workspace
+from recognizer.web.privacy import privacy_notice
 
 _FOLDS = 5
 
@@ -66,6 +67,7 @@ class Trainer:
             "problem": problem,
             "model": own and own.record.model,
             "spots": own and own.model.can_spot,
+            "privacy": own and privacy_notice(own.model),
             "standing": own and self._standing(own),
             "results": results and results.figures,
             "commands": self._commands(own.model) if own and not problem else {},

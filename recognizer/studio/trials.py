@@ -16,6 +16,7 @@ from recognizer.runtime.web.routes import Call, Handler, Json
 from recognizer.studio import media
 from recognizer.studio.trainer import Trainer
 from recognizer.studio.workspace import Workspace
+from recognizer.web.export import web_zip
 
 _ANSWERS = 5
 _DETAIL = 400
@@ -33,6 +34,7 @@ class Trials:
             "GET /model": self.describe,
             "GET /model/advice": self.advise,
             "GET /model/file": self.download,
+            "GET /model/site": self.download_site,
             "POST /recognize": self.recognize,
             "POST /read": self.read,
         }
@@ -52,6 +54,9 @@ class Trials:
 
     def download(self, call: Call) -> Response:
         return Response(self._trainer.own.content, media_type="application/octet-stream")
+
+    def download_site(self, call: Call) -> Response:
+        return Response(web_zip(self._trainer.own.model), media_type="application/zip")
 
     def recognize(self, call: Call) -> Json:
         """For the corpus's own model, each answer comes with the class that it now stands for."""

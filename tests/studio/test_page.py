@@ -1,15 +1,19 @@
 """The page's own logic when things go wrong, in a real browser."""
 
+import io
 import json
 import threading
+import zipfile
+from collections import defaultdict
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from recognizer import Audio, InputError, load_corpus
+from recognizer import Audio, InputError, Model, load_corpus
 from recognizer.demo import synthetic_ink, synthetic_speech, write_speech
 from recognizer.studio.media import to_bytes
+from tests.browsers import downloaded
 from tests.studio.calls import REJECT, STROKE, add, class_id, counts, merge, rename, takes
 from tests.studio.gestures import (
     add_classes,
@@ -259,6 +263,50 @@ def test_messages_about_takes_are_true(page, open_studio, tmp_path):
     button(page, "Restore take of up").first.click()
     expect(button(page, "Up 1")).to_be_visible()
     assert counts(studio) == {"Up": 1}
+
+
+def test_a_dialog_keeps_a_name_that_could_not_be_saved(page, studio, open_studio):
+    button(page, "circle 1").click()
+    for opener, typed, shown in [
+        ("Rename or merge", "ring", "ring 1"),
+        ("by whom?", "<b>ann", "by <b>ann"),
+        ("Relabel take of ring", "hoop", "hoop 1"),
+    ]:
+        button(page, opener).click()
+        studio.stop()
+        answer_dialog(page, typed)
+        expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("not answering")
+        studio = open_studio(studio.workspace.path, after=studio)
+        page.keyboard.press("Enter")
+        expect(button(page, shown)).to_be_visible()
+        expect(page.get_by_role("dialog")).to_be_hidden()
+
+
+def test_a_model_is_downloaded_as_a_web_page(page, open_studio, trained_corpus, monkeypatch):
+    arrived = threading.Event()
+
+    def unreachable(packages):
+        arrived.wait(60)
+        raise InputError("cannot download the runtime")
+
+    monkeypatch.setattr("recognizer.web.export.fetch", unreachable)
+    studio = open_studio(trained_corpus)
+    page.goto(f"{studio.address}#train")
+    expect(page.locator("#privacy")).to_contain_text("the course of each class")
+    (publish := button(page, "Use it in a web page")).click()
+    expect(publish).to_be_disabled()
+    assert counts(studio) == {"circle": 6, "zigzag": 6}, "the studio answers meanwhile"
+    assert publish.is_disabled()
+    arrived.set()
+    expect(page.locator("#site").get_by_role("alert")).to_have_text("Cannot download the runtime.")
+
+    # tests/web runs the real runtime.
+    parts = defaultdict(bytes, {"package/python_stdlib.zip": b"PK\5\6" + bytes(18)})
+    monkeypatch.setattr("recognizer.web.export.fetch", lambda packages: [parts, {}, parts])
+    site = zipfile.ZipFile(io.BytesIO(downloaded(page, publish)))
+    assert Model.load(site.extract("model.hmm", trained_corpus)).labels == ("circle", "zigzag")
+    assert {"index.html", "recognizer.js", "PRIVACY.txt"} <= {*site.namelist()}
+    expect(page.locator("#site").get_by_role("alert")).to_be_hidden()
 
 
 def test_undo_says_so_when_the_bin_was_first(page, studio):

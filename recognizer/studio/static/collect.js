@@ -288,12 +288,16 @@ $("#rename-class").onclick = async () => {
     value: label,
     verbs: { pick: "Merge into", coin: "Rename to" },
     complete: false,
+    async act(to) {
+      if (to.id) await change("POST", `classes/${id}/merge`, { into: to.id });
+      else await change("PATCH", `classes/${id}`, { label: to.label });
+      return to;
+    },
   });
   if (!answer) return;
   // The dialog has handed the focus back, and Space would open it again.
   $("#rename-class").blur();
-  if (!answer.id) return change("PATCH", `classes/${id}`, { label: answer.label });
-  await change("POST", `classes/${id}/merge`, { into: answer.id });
+  if (!answer.id) return;
   select(answer.id);
   toast(["Merged ", named(label), " into ", named(answer.label)], { action: restoring(id) });
 };

@@ -7,8 +7,8 @@ import { change, classOf, state } from "./store.js";
 export const classChoices = () => [...state.classes, classOf(REJECT)];
 
 /** Gives `{ id, label }` of the class, which is added if it is new; or null. */
-export async function chooseClass(title) {
+export function chooseClass(title) {
   const verbs = { pick: "Choose", coin: "New class" };
-  const answer = await askName(title, { choices: classChoices(), verbs });
-  return answer && !answer.id ? change("POST", "classes", answer) : answer;
+  const act = (answer) => (answer.id ? answer : change("POST", "classes", answer));
+  return askName(title, { choices: classChoices(), verbs, act });
 }

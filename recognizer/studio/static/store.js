@@ -47,7 +47,7 @@ export async function request(method, path, { query, body, patience = PATIENCE_M
 
 /** Whatever still says that the studio is away no longer does. */
 function retract() {
-  for (const node of document.querySelectorAll("#toast span, .capture .notice")) {
+  for (const node of document.querySelectorAll("#toast span, .notice:not(#trouble)")) {
     if (node.textContent === AWAY)
       node.textContent = "The studio is answering again. Try once more.";
   }

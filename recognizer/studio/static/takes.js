@@ -33,9 +33,10 @@ async function correctSpeaker(take) {
     choices: state.speakers.map((label) => ({ label })),
     value: take.speaker ?? "",
     verbs: { pick: "Choose", coin: "New name", blank: "No name" },
+    act: async ({ label }) => ({ label, ...(await edit(take, { speaker: label })) }),
   });
   if (!answer) return;
-  const { changed, speaker } = await edit(take, { speaker: answer.label });
+  const { changed, speaker } = answer;
   const by = speaker ? ["It is by ", html("bdi", {}, speaker)] : "It has no name";
   const why =
     speaker &&

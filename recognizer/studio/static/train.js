@@ -244,7 +244,7 @@ function hintAtScrolling() {
 }
 
 function render() {
-  const { phase, model, standing, results } = state.training;
+  const { phase, model, standing, results, privacy } = state.training;
   const filled = state.classes.filter(({ takes }) => takes);
   const total = filled.reduce((sum, { takes }) => sum + takes, 0);
   say(
@@ -264,7 +264,8 @@ function render() {
   renderSpotting(state.training);
   renderCommands(state.training);
   say($("#train-error"), trainingErrors());
-  $("#model-actions").hidden = !model;
+  $("#model-actions").hidden = $("#site").hidden = !model;
+  say($("#privacy"), privacy);
   $("#stale").hidden = !results || current;
 
   const waiting =
@@ -296,6 +297,19 @@ function render() {
 $("#train").onclick = once(startTraining);
 $("#download").onclick = async () =>
   download(await request("GET", "model/file"), `${state.name}.hmm`);
+$("#site button").onclick = async ({ target }) => {
+  const show = (busy, fault) => {
+    [target.disabled, $("#site progress").hidden] = [busy, !busy];
+    say($("#site .bad"), fault);
+  };
+  show(true);
+  try {
+    download(await request("GET", "model/site", { patience: Infinity }), `${state.name}.zip`);
+    show(false);
+  } catch ({ message }) {
+    show(false, message);
+  }
+};
 addEventListener("resize", hintAtScrolling);
 $("#stop").onclick = once(() => change("DELETE", "training"));
 

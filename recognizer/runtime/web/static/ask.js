@@ -1,42 +1,45 @@
 // Asking for a name: one that exists, or a new one.
 
-import { $, REJECT, fill, html, labelText, named, once } from "./dom.js";
+import { $, REJECT, fill, html, labelText, named, once, say } from "./dom.js";
 
 const CHIPS = 40;
 
 const folded = (text) => text.normalize().toLowerCase().trim().replace(/\s+/g, " ");
 
-const input = html("input", {
-  dir: "auto",
-  "aria-label": "Name",
-  placeholder: "Type a name",
-  maxlength: 1000,
-  autocomplete: "off",
-});
-const submit = html("button", { class: "primary" });
-const cancel = html("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
-const dialog = html(
-  "dialog",
-  { "aria-labelledby": "ask-title" },
-  html(
-    "form",
-    { class: "stack" },
-    html("h2", { id: "ask-title" }),
-    input,
-    html("div", { class: "chips" }),
-    html("div", { class: "row end" }, cancel, submit),
-  ),
-);
+const dialog = html("dialog", { "aria-labelledby": "ask-title" });
+dialog.innerHTML = `
+  <form class="stack">
+    <h2 id="ask-title"></h2>
+    <input dir="auto" aria-label="Name" placeholder="Type a name" maxlength="1000" autocomplete="off">
+    <p class="notice bad" role="alert"></p>
+    <div class="chips"></div>
+    <div class="row end"><button type="button">Cancel</button><button class="primary"></button></div>
+  </form>`;
+const [input, cancel, submit] = $("form", dialog).elements;
+cancel.onclick = () => dialog.close();
 document.body.append(dialog);
 
 /**
  * Gives one of `choices`, which have a `label`; `{ label }` for a new name; or null on closing.
+ * That is first put through `act`. If it fails, the dialog says why, and keeps what was typed.
  * Enter takes the choice that was typed, or if `complete` the first that begins so. Its button says
  * which, in one of the `verbs`: to `pick` a choice, `coin` a name, or leave it `blank` if one may.
  */
-export function askName(title, { choices, verbs, value = "", complete = true }) {
+export function askName(title, { choices, verbs, value = "", complete = true, act = (x) => x }) {
   return new Promise((resolve) => {
-    const answer = (choice) => (resolve(choice), dialog.close());
+    let [acting, closed] = [false, false];
+    async function answer(choice) {
+      if (acting) return;
+      acting = true;
+      try {
+        resolve(await act(choice));
+        if (!closed) dialog.close();
+      } catch (error) {
+        if (closed) throw error;
+        say($(".notice", dialog), error.message);
+        acting = false;
+      }
+    }
     const chip = (choice, ...content) =>
       html("button", { type: "button", onclick: once(() => answer(choice)) }, content);
     const offer = (verb, { label }) => html("bdi", {}, `${verb} “`, named(label), "”");
@@ -69,7 +72,8 @@ export function askName(title, { choices, verbs, value = "", complete = true }) 
     input.value = value;
     input.oninput = update;
     update();
-    dialog.onclose = () => dialog.open || resolve(null);
+    dialog.onclose = () => dialog.open || ((closed = true), resolve(null));
+    say($(".notice", dialog), "");
     fill($("h2", dialog), title);
     dialog.showModal();
     input.select();
