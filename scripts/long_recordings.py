@@ -1,11 +1,15 @@
 """Measure teaching from labelled long recordings, and finding the words in other people's.
 
     python scripts/long_recordings.py arabic [--validation] [--gap SECONDS]
+    python scripts/long_recordings.py review [--validation] [--rounds N]
     python scripts/long_recordings.py an4 PATH [--validation] [--teachers N]
 
 arabic: The recordings are spliced here, one a speaker, from the corpus's single words and its own
 noise. Three people teach five words, with their other 35 to reject, and strangers are searched.
 Each round takes another five words. With --validation, all are speakers of val.csv.
+
+review: In those recordings, the most doubtful third of the hits get their true verdicts, and the
+search is made again as by `spot --checked`. What is counted then is what the two tiers would hold.
 
 an4: Fluent speech. pocketsphinx (pip install pocketsphinx) aligns the training half, which gives
 the label files. Its ten commonest words, letters aside, are taught with the rest to reject. The
@@ -17,7 +21,7 @@ import argparse
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,12 +29,14 @@ import measuring
 import numpy as np
 
 from recognizer import Audio, Clip, Corpus, Model, load_corpus, load_sample, spot_files
-from recognizer.api.training import train_on
+from recognizer.api.training import adapt, train_on
 from recognizer.corpus import Interval, load_recordings
 from recognizer.corpus.annotations import write_annotations
+from recognizer.corpus.annotations.review import doubts_first, uncovered
 from recognizer.corpus.audio.codec import wav_bytes
 from recognizer.evaluation import evaluate_spotting
 from recognizer.evaluation.spotting import WordFigures
+from recognizer.results import Detection
 
 RATE = 16_000
 FRAME = 160
@@ -79,7 +85,8 @@ def splice(corpus: Corpus, speaker: str, noise: np.ndarray, gap: float, folder: 
     save(folder / f"{speaker}.wav", mixed / np.abs(mixed).max(), labels)
 
 
-def arabic(options: argparse.Namespace, folder: Path) -> None:
+def spliced_rounds(options: argparse.Namespace, folder: Path) -> Iterator[Model]:
+    """A model for each round, of words that are in the recordings of `folder`/search."""
     root = measuring.corpora() / "arabic-commands"
     splits = ["val"] if options.validation else ["train", "test"]
     corpora = [load_corpus(root / f"{split}.csv") for split in splits]
@@ -91,16 +98,61 @@ def arabic(options: argparse.Namespace, folder: Path) -> None:
         for number, speaker in enumerate(speakers):
             splice(corpus, speaker, noises[number % len(noises)], options.gap, folder / name)
 
-    labels, recordings = sorted(set(corpora[0].labels)), load_recordings(folder / "search")
-    rounds, results = len(labels) // WORDS_A_ROUND, []
+    labels = sorted(set(corpora[0].labels))
+    rounds = len(labels) // WORDS_A_ROUND
     for first in range(rounds)[: options.rounds]:
-        model = taught(folder / "teach", labels[first::rounds], options)
-        evaluation = evaluate_spotting(model, recordings)
+        yield taught(folder / "teach", labels[first::rounds], options)
+
+
+def arabic(options: argparse.Namespace, folder: Path) -> None:
+    results = []
+    for model in spliced_rounds(options, folder):
+        evaluation = evaluate_spotting(model, load_recordings(folder / "search"))
         results.append(evaluation.total)
         wrong = Counter(f"{a.said} for {a.word.label}" for a in evaluation.labelled.false_alarms)
         missed = Counter(each.interval.label for each in evaluation.occurrences if not each.hit)
         show(", ".join(model.labels), evaluation.total, f"missed {dict(missed)}; {dict(wrong)}")
     show("All (spliced)", WordFigures(*map(sum, zip(*results, strict=True))))
+
+
+def review(options: argparse.Namespace, folder: Path) -> None:
+    totals = {setting: Counter[str]() for setting in SETTINGS[: options.settings]}
+    for model in spliced_rounds(options, folder):
+        truth = {each.path: each.intervals for each in load_recordings(folder / "search")}
+        for setting, total in totals.items():
+            total.update(reviewed(model, truth, setting))
+    for setting, total in totals.items():
+        print(f"--false-alarms {setting:g}:", "; ".join(f"{k} {n}" for k, n in total.items()))
+
+
+def reviewed(
+    model: Model, truth: Mapping[Path, Sequence[Interval]], setting: float
+) -> dict[str, int]:
+    def search(model: Model) -> list[tuple[Path, Detection]]:
+        return [(x.path, word) for x in spot_files(model, truth, setting) for word in x.words]
+
+    def is_right(path: Path, word: Detection) -> bool:
+        middle = (word.start + word.end) / 2
+        return any(x.label == word.label and x.start < middle < x.end for x in truth[path])
+
+    def is_among(hits: Sequence[tuple[Path, Detection]], path: Path, word: Detection) -> bool:
+        return not uncovered([word], [other for place, other in hits if place == path])
+
+    before = sorted(search(model), key=lambda hit: doubts_first(hit[1]))
+    heard = before[: -(-len(before) // 3)]
+    yes, no = ([hit for hit in heard if is_right(*hit) == right] for right in (True, False))
+    takes, rejects = ([Clip(path, x.start, x.end) for path, x in hits] for hits in (yes, no))
+    after = search(adapt(model, takes, [word.label for _, word in yes], rejects=rejects))
+    left = [is_right(*hit) for hit in after if not is_among(heard, *hit)]
+    return {
+        "to find": sum(x.label in model.labels for said in truth.values() for x in said),
+        "right at first": (right := sum(is_right(*hit) for hit in before)),
+        "wrong at first": len(before) - right,
+        "refused": len(no),
+        "right after": len(yes) + sum(left),
+        "wrong after": left.count(False),
+        "refused, and found again": sum(is_among(no, *x) for x in after if not is_right(*x)),
+    }
 
 
 def utterances(root: Path, half: str) -> dict[Path, list[str]]:
@@ -183,13 +235,15 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     commands = parser.add_subparsers(required=True)
-    spliced, fluent = commands.add_parser("arabic"), commands.add_parser("an4")
-    spliced.add_argument("--gap", type=float, default=0.6, help="the mean pause between words")
-    spliced.add_argument("--rounds", type=int, default=8, help="how many of the eight to run")
+    spliced, loop, fluent = map(commands.add_parser, ("arabic", "review", "an4"))
+    for command in spliced, loop:
+        command.add_argument("--gap", type=float, default=0.6, help="the mean pause between words")
+        command.add_argument("--rounds", type=int, default=8, help="how many of the eight to run")
+    for command in loop, fluent:
+        command.add_argument("--settings", type=int, default=3, help=f"how many of {SETTINGS}")
     fluent.add_argument("path", type=Path, help="the folder that holds etc/ and wav/")
     fluent.add_argument("--teachers", type=int, default=10, help="how many speakers teach")
-    fluent.add_argument("--settings", type=int, default=3, help=f"how many of {SETTINGS} to try")
-    for command, measure in (spliced, arabic), (fluent, an4):
+    for command, measure in (spliced, arabic), (loop, review), (fluent, an4):
         command.add_argument("--validation", action="store_true", help="touch no test speaker")
         command.add_argument("--no-rejects", action="store_true", help="teach nothing to reject")
         command.add_argument(
