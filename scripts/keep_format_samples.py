@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from synthetic_sounds import synthetic_sound
 
 from recognizer import HMM, Corpus, Model, Recipe, load_corpus, train
 from recognizer.api.single_fit import VARIANTS
 from recognizer.demo import synthetic_ink, synthetic_speech, write_ink, write_speech
-from recognizer.demo.sounds import synthetic_sound
 from recognizer.hangul.synthesis import synthetic_syllables
 from recognizer.storage.model_file import VERSION
 

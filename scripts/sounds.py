@@ -15,6 +15,7 @@ import numpy as np
 from distillation.export import talk_and_noise
 from distillation.recordings import Pack
 from measuring import corpora
+from synthetic_sounds import RATE, SOUNDS, synthetic_sound
 
 from recognizer import (
     Audio,
@@ -28,7 +29,6 @@ from recognizer import (
     train,
 )
 from recognizer.corpus import find_recordings, fingerprint, stream_audio
-from recognizer.demo.sounds import RATE, SOUNDS, synthetic_sound
 from recognizer.modalities.speech import sounds as learning
 from recognizer.modalities.speech.speechless import speechless_classes
 from recognizer.model.extraction import Source

@@ -2,29 +2,12 @@
 
 import os
 import sys
+from importlib import import_module
 
 import click
 
 from recognizer import __version__
-from recognizer.cli import (
-    adapt,
-    align,
-    check,
-    compare,
-    crossval,
-    datasets,
-    demo,
-    evaluate,
-    export,
-    inspect,
-    listen,
-    recognize,
-    serve,
-    service,
-    spot,
-    studio,
-    train,
-)
+from recognizer.cli import service
 from recognizer.cli.console import complain, reporting
 from recognizer.errors import RecognizerError, UsageError
 from recognizer.runtime.memory import THREAD_LIMITS, collect_garbage_seldom
@@ -45,23 +28,24 @@ _ONCE = {
     "wyoming",
 }
 
+# Each is the function of that name, in the module of that name.
 _COMMANDS = (
-    demo.demo,
-    train.train,
-    recognize.recognize,
-    listen.listen,
-    spot.spot,
-    align.align,
-    evaluate.evaluate,
-    crossval.crossval,
-    compare.compare,
-    adapt.adapt,
-    check.check,
-    inspect.inspect,
-    serve.serve,
-    export.export,
-    studio.studio,
-    datasets.datasets,
+    "demo",
+    "train",
+    "recognize",
+    "listen",
+    "spot",
+    "align",
+    "evaluate",
+    "crossval",
+    "compare",
+    "adapt",
+    "check",
+    "inspect",
+    "serve",
+    "export",
+    "studio",
+    "datasets",
 )
 
 
@@ -92,7 +76,7 @@ class _Commands(click.Group):
 
 app = _Commands(
     help="Learn your own spoken words or pen-drawn characters, and recognise new ones.",
-    commands=_COMMANDS,
+    commands=[getattr(import_module(f"{__name__}.{name}"), name) for name in _COMMANDS],
     context_settings={
         "help_option_names": ["-h", "--help"],
         "max_content_width": 100,

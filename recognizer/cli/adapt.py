@@ -3,18 +3,15 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from recognizer.cli import options
 from recognizer.cli.outputs import advise, check_model_output, save_model
 from recognizer.cli.typed_words import Typed, with_typed_words
+from recognizer.corpus.reading import Reading
 from recognizer.errors import UsageError
 from recognizer.runtime.text import printable
-
-if TYPE_CHECKING:
-    from recognizer.corpus import Reading
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +37,7 @@ logger = logging.getLogger(__name__)
 def adapt(
     model_name: str,
     output: Path,
-    reading: "Reading",
+    reading: Reading,
     corpora: Sequence[Path],
     typed: Typed,
     strength: float | None,
@@ -65,7 +62,7 @@ def adapt(
     model = Model.load(model_name)
     check_model_output(output, force)
     reading = reading_for(model, reading)
-    corpus = read_corpus(corpora or [], reading, skip_unusable, reject, needs_classes=False)
+    corpus = read_corpus(corpora, reading, skip_unusable, reject, needs_classes=False)
     if corpus.boundaries:
         logger.warning("adapt does not use a corpus's boundaries")
     corpus = typed.added_to(corpus)

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 import click
 
 from recognizer.cli import options
+from recognizer.corpus.reading import Reading
 from recognizer.errors import InputError, UsageError
 from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
-    from recognizer.corpus import Corpus, Reading
+    from recognizer.corpus import Corpus
     from recognizer.corpus.checking import Findings, Problem
 
 _MOST_NAMES = 100
@@ -39,7 +40,7 @@ _HEADINGS = {
 @options.with_reading
 def check(
     corpora: Sequence[Path],
-    reading: "Reading",
+    reading: Reading,
     features: str | None,
     quick: bool,
     jobs: int | None,

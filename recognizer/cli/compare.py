@@ -4,16 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from recognizer.cli import options
+from recognizer.corpus.reading import Reading
 from recognizer.errors import UsageError
 from recognizer.recipe import Recipe
-
-if TYPE_CHECKING:
-    from recognizer.corpus import Reading
 
 
 @click.command()
@@ -36,19 +33,13 @@ if TYPE_CHECKING:
 @options.report
 @options.force
 @options.as_json
-@options.reject
-@options.skip_unusable
-@options.jobs
-@options.seed
-@options.scheduler
-@options.with_reading
-@options.with_recipe
+@options.training
 def compare(
     corpora: Sequence[Path],
     test: Sequence[Path],
     vary: Sequence[str],
     recipe: Recipe,
-    reading: "Reading",
+    reading: Reading,
     report: Path | None,
     force: bool,
     as_json: bool,

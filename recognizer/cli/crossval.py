@@ -3,15 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from recognizer.cli import options
+from recognizer.corpus.reading import Reading
 from recognizer.recipe import Recipe
-
-if TYPE_CHECKING:
-    from recognizer.corpus import Reading
 
 
 @click.command()
@@ -26,17 +23,11 @@ if TYPE_CHECKING:
 @options.report
 @options.force
 @options.as_json
-@options.reject
-@options.skip_unusable
-@options.jobs
-@options.seed
-@options.scheduler
-@options.with_reading
-@options.with_recipe
+@options.training
 def crossval(
     corpora: Sequence[Path],
     recipe: Recipe,
-    reading: "Reading",
+    reading: Reading,
     by: str | None,
     folds: int | None,
     report: Path | None,

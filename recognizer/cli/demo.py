@@ -82,11 +82,10 @@ def _run(
     from recognizer.api.training import train_on
     from recognizer.cli.figures import Report, show
     from recognizer.evaluation import evaluate
-    from recognizer.recipe import Recipe
 
     print(f"\n{title}: {', '.join(sorted(set(train.labels)))}")
     print(f"Training on {_TRAINED} {people}, testing on {_UNSEEN} others\n", flush=True)
-    model = train_on(train, Recipe.of("auto"), jobs=jobs)
+    model = train_on(train, jobs=jobs)
     model.save(folder / "model.hmm")
     report = Report(folder / "report", [folder], force=True)
     show(evaluate(model, test, jobs=jobs), f"{title}, unseen {people}", report, as_json=False)

@@ -69,7 +69,7 @@ def inspect(
         picture = output if output or as_json else Path(f"{file.stem}-alignment.png")
         _align(model, file, sample, y_axis, picture, force, as_json)
     elif as_json:
-        print(json.dumps(_contents(model, [label_text(label) for label in labels or []])))
+        print(json.dumps(_contents(model, [label_text(label) for label in labels])))
     else:
         _describe(model)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from recognizer.corpus.reading import Reading
 from recognizer.recipe import OPTIONS, PRESETS, Recipe, spelled
 
 Command = Callable[..., None]
@@ -23,23 +24,13 @@ def _a_number(_context: click.Context, _option: click.Parameter, value: float | 
 
 
 model_name = click.argument(
-    "model_name", metavar="MODEL", help="A model file, or commands, pen-digits or hangul."
+    "model_name", metavar="MODEL", help="A model file, or commands, pen-digits, latin or hangul."
 )
-corpora = click.argument(
-    "corpora",
-    type=PATH,
-    nargs=-1,
-    required=True,
-    metavar="CORPUS...",
-    help="Folders, CSV manifests or files of ink.",
+_corpora = functools.partial(
+    click.argument, "corpora", type=PATH, nargs=-1, help="Folders, CSV manifests or files of ink."
 )
-optional_corpora = click.argument(
-    "corpora",
-    type=PATH,
-    nargs=-1,
-    metavar="[CORPUS]...",
-    help="Folders, CSV manifests or files of ink.",
-)
+corpora = _corpora(required=True, metavar="CORPUS...")
+optional_corpora = _corpora(metavar="[CORPUS]...")
 output = click.option(
     "--output", "-o", type=PATH, required=True, metavar="MODEL", help="The file to write."
 )
@@ -126,9 +117,12 @@ def with_reading(command: Command) -> Command:
     )
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        from recognizer.corpus import Reading
-
         options = {name: arguments.pop(name) for name in ("pattern", "y_axis", "tier", "only")}
         command(reading=Reading(**options), **arguments)
 
     return run
+
+
+def training(command: Command) -> Command:
+    """The options of every command that trains models afresh."""
+    return reject(skip_unusable(jobs(seed(scheduler(with_reading(with_recipe(command)))))))

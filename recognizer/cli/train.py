@@ -11,12 +11,12 @@ import click
 from recognizer.cli import options
 from recognizer.cli.outputs import advise, check_model_output, save_model
 from recognizer.cli.typed_words import Typed, with_typed_words
+from recognizer.corpus.reading import Reading
 from recognizer.errors import UsageError
 from recognizer.recipe import Recipe
 from recognizer.runtime.text import printable
 
 if TYPE_CHECKING:
-    from recognizer.corpus import Reading
     from recognizer.model import Model
 
 
@@ -24,24 +24,18 @@ if TYPE_CHECKING:
 @options.optional_corpora
 @options.output
 @with_typed_words
-@options.reject
 @options.sound
 @click.option(
     "--connected", is_flag=True, help="Take every label as a transcript, and learn its words."
 )
 @options.force
-@options.skip_unusable
-@options.jobs
-@options.seed
-@options.scheduler
-@options.with_reading
-@options.with_recipe
+@options.training
 def train(
     corpora: Sequence[Path],
     output: Path,
     typed: Typed,
     recipe: Recipe,
-    reading: "Reading",
+    reading: Reading,
     reject: Sequence[Path],
     sound: Sequence[str],
     connected: bool,

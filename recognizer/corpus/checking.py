@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recognizer.corpus.kinds import check_size
 from recognizer.corpus.names import similar_labels
-from recognizer.corpus.records import Corpus
+from recognizer.corpus.records import Corpus, naming
 from recognizer.corpus.samples import fingerprint, load_sample
 from recognizer.errors import InputError
 from recognizer.progress import track
-from recognizer_features.ink.trace import MAX_STROKES
 from recognizer_features.samples import Audio, Ink, Sample
 
 FEW_SAMPLES = 3
@@ -51,13 +51,10 @@ def examine(corpus: Corpus, unusable: Sequence[str] = ()) -> tuple[Findings, Cor
         source, label = corpus.sources[index], corpus.labels[index]
         try:
             sample = load_sample(corpus.samples[index])
+            with naming(source):
+                check_size(sample)
         except InputError as error:
             problems.append(Problem("unusable", str(error)))
-            continue
-        if isinstance(sample, Ink) and len(sample.strokes) > MAX_STROKES:
-            problems.append(
-                Problem("unusable", f"{source}: over the limit of {MAX_STROKES} strokes")
-            )
             continue
         usable.append(index)
         length, unit = _length(sample)

@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from recognizer.corpus.annotations.label_files import holds_labels, pair, read_labels
 from recognizer.corpus.annotations.sessions import holds_sessions
@@ -21,6 +20,7 @@ from recognizer.corpus.records import (
     Clip,
     Entry,
     Found,
+    changed,
     clean_name,
     naming,
     tidy,
@@ -68,7 +68,7 @@ def read_folder(root: Path, reading: Reading) -> list[Found]:
         try:
             with naming(file):
                 if _is_rejected(root, file):
-                    found += [_with(item, label=REJECT) for item in items]
+                    found += changed(items, label=REJECT)
                 elif pattern is None:
                     found += _by_folder(items, parts)
                 elif (fields := pattern.match("/".join(parts))) is not None:
@@ -160,10 +160,6 @@ def _is_unipen_includes(folder: Path) -> bool:
     return folder.name == "include" and any(folder.glob("*/*.doc"))
 
 
-def _with(item: Found, **changes: Any) -> Found:
-    return replace(item, **changes) if isinstance(item, Entry) else item
-
-
 def _has_samples(items: list[Found]) -> bool:
     return any(isinstance(item, Entry) for item in items)
 
@@ -201,7 +197,7 @@ def _by_pattern(items: list[Found], fields: dict[str, str]) -> list[Found]:
     if "label" in fields:
         items = relabelled(items, fields["label"])
     if "speaker" in fields:
-        items = [_with(item, speaker=clean_name(fields["speaker"])) for item in items]
+        items = changed(items, speaker=clean_name(fields["speaker"]))
     return items
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from enum import StrEnum, auto
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from recognizer.corpus.arrays import read_npy
 from recognizer.corpus.htk import htk_header, read_htk
 from recognizer.corpus.ink.y_axis import oriented
 from recognizer.corpus.reading import Reading
-from recognizer.corpus.records import Clip, Entry, Found, clean_name, naming
+from recognizer.corpus.records import Clip, Entry, Found, changed, clean_name, naming
 from recognizer.corpus.text import decode, open_file
 from recognizer.errors import InputError
 from recognizer_features.samples import Ink
@@ -122,5 +121,4 @@ def relabelled(items: Iterable[Found], label: str) -> list[Found]:
     found = list(items)
     if len({item.label for item in found if isinstance(item, Entry)}) > 1:
         raise InputError(f"the file holds several labels, so it cannot all be {label!r}")
-    name = clean_name(label)
-    return [replace(item, label=name) if isinstance(item, Entry) else item for item in found]
+    return changed(found, label=clean_name(label))

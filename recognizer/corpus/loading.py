@@ -44,11 +44,7 @@ def load_corpus(
     makes all else an example to reject. All problems are listed in one `InputError`, unless
     `skip_unusable` makes them warnings.
     """
-    return read_corpus(paths, Reading(y_axis, raw, pattern, tier, only), skip_unusable)
-
-
-def read_corpus(paths: Iterable[str | Path], reading: Reading, skip_unusable: bool) -> Corpus:
-    corpus, problems = survey(paths, reading)
+    corpus, problems = survey(paths, Reading(y_axis, raw, pattern, tier, only))
     settle(problems, skip_unusable and len(corpus) > 0)
     return corpus
 

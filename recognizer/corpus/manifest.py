@@ -10,8 +10,7 @@ from recognizer.corpus.formats import Format, identify, read_file, relabelled
 from recognizer.corpus.reading import Reading
 from recognizer.corpus.records import Clip, Entry, Found, clean_boundaries, clean_name, cut, naming
 from recognizer.corpus.tables.cuts import TIME_HEADINGS, span, with_cuts
-from recognizer.corpus.tables.delimited import Table, find_table, number
-from recognizer.corpus.tables.grouping import cell
+from recognizer.corpus.tables.delimited import Table, cell, find_table, number
 from recognizer.corpus.tables.spreadsheets import plain_text
 from recognizer.errors import InputError
 
@@ -37,11 +36,9 @@ def read_manifest(path: Path, table: Table, reading: Reading) -> Iterator[Found]
             continue
         try:
             with naming(f"{path}:{line}"):
-                entries = _row_entries(path.parent, table, table.named(cells), mark, reading)
+                yield from _row_entries(path.parent, table, table.named(cells), mark, reading)
         except InputError as error:
             yield error
-        else:
-            yield from entries
 
 
 def _lists_recordings(folder: Path, table: Table) -> bool:

@@ -60,16 +60,11 @@ def load_recordings(
     only: str | Iterable[str] | None = None,
     skip_unusable: bool = False,
 ) -> list[Recording]:
-    """The corpus that `load_corpus` would read, as whole recordings with their timed labels."""
-    reading = Reading(pattern=pattern, tier=tier, only=only)
-    return read_recordings(paths, reading, skip_unusable)
+    """The corpus that `load_corpus` would read, as whole recordings with their timed labels.
 
-
-def read_recordings(
-    paths: Iterable[str | Path], reading: Reading, skip_unusable: bool = False
-) -> list[Recording]:
-    """An uncut sample is one stretch. A recording whose label file is empty has none."""
-    places = list(map(Path, paths))
+    An uncut sample is one stretch. A recording whose label file is empty has none.
+    """
+    places, reading = list(map(Path, paths)), Reading(pattern=pattern, tier=tier, only=only)
     entries, problems = gather(places, reading)
     settle(problems, skip_unusable and bool(entries))
     return recordings_of(entries, places, reading)
@@ -78,7 +73,7 @@ def read_recordings(
 def recordings_of(
     entries: Iterable[Entry], places: Sequence[Path], reading: Reading
 ) -> list[Recording]:
-    """`read_recordings`, from the `entries` that were gathered in `places`."""
+    """`load_recordings`, from the `entries` that were gathered in `places`."""
     stretches: dict[Path, list[Interval]] = {}
     for entry in entries:
         if not isinstance(clip := entry.sample, Clip):

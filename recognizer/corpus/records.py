@@ -154,6 +154,11 @@ def entries_of(found: list[Found]) -> list[Entry]:
     return [item for item in found if isinstance(item, Entry)]
 
 
+def changed(found: Iterable[Found], **fields: Any) -> list[Found]:
+    """`found`, with these `fields` in each of its entries."""
+    return [replace(item, **fields) if isinstance(item, Entry) else item for item in found]
+
+
 def tidy(text: str) -> str:
     """`text` without what cannot be seen in it: its Unicode form, and stray or odd spaces."""
     composed = unicodedata.normalize("NFC", text)

@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import ncompress
+
 from recognizer.errors import InputError
 from recognizer.progress import track
 
@@ -87,8 +89,6 @@ def _unpack_speech_commands(archive: Path, folder: Path) -> None:
 
 
 def _unpack_pen_digits(archive: Path, folder: Path) -> None:
-    import ncompress
-
     with zipfile.ZipFile(archive) as bundle:
         for member in bundle.infolist():
             if match := re.fullmatch(r"(?:.*/)?(pendigits-orig\.(?:tra|tes))\.Z", member.filename):

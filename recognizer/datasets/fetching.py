@@ -1,14 +1,15 @@
 """Downloading a corpus so that its folder is either complete or not there."""
 
+import hashlib
 import logging
-from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import requests
+
 from recognizer.datasets.catalogue import DATASETS, Dataset
 from recognizer.errors import InputError, UsageError
-from recognizer.progress import track
+from recognizer.progress import counting
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ def fetch(name: str, folder: str | Path, *, archive: Path | None = None) -> dict
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".fetch-", dir=folder.resolve().parent) as scratch:
         origin = archive or dataset.url
-        archive = archive or _download(dataset, Path(scratch))
+        archive = archive or _download(dataset, Path(scratch, "archive"))
         _verify(archive, dataset.sha256, origin)
         draft = Path(scratch, "corpus")
         draft.mkdir()
@@ -47,54 +48,32 @@ def fetch(name: str, folder: str | Path, *, archive: Path | None = None) -> dict
     return splits
 
 
-def _download(dataset: Dataset, folder: Path) -> Path:
-    import pooch
-
-    archive = folder / "archive"
-    with closing(_Bar(dataset.megabytes * 10**6)) as bar:
-        download = pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16, timeout=60)
-        try:
-            download(dataset.url, str(archive), None)
-        except OSError as error:
-            response = getattr(error, "response", None)
-            cause = error.strerror or type(error).__name__
-            if response is not None:
-                cause = f"HTTP {response.status_code}"
-            raise InputError(
-                f"{dataset.url}: the download failed ({cause}); try again, or fetch the file "
-                "some other way and give it as --archive"
-            ) from None
+def _download(dataset: Dataset, archive: Path) -> Path:
+    try:
+        with (
+            requests.get(dataset.url, stream=True, timeout=60) as response,
+            archive.open("wb") as file,
+            counting("Downloading", 100) as report,
+        ):
+            response.raise_for_status()
+            for chunk in response.iter_content(2**16):
+                file.write(chunk)
+                report(100 * file.tell() // (dataset.megabytes * 10**6))
+    except OSError as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = f"HTTP {status}" if status else error.strerror or type(error).__name__
+        raise InputError(
+            f"{dataset.url}: the download failed ({cause}); try again, or fetch the file "
+            "some other way and give it as --archive"
+        ) from None
     return archive
 
 
 def _verify(archive: Path, sha256: str, origin: Path | str) -> None:
-    import pooch
-
-    if (digest := pooch.file_hash(str(archive))) != sha256:
+    with archive.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    if digest != sha256:
         raise InputError(
             f"{origin}: the archive's SHA-256 is {digest}, not {sha256}; "
             "it is damaged or has been changed, and was not unpacked"
         )
-
-
-class _Bar:
-    """The part of tqdm's interface that pooch drives, reporting in hundredths."""
-
-    def __init__(self, expected_bytes: int) -> None:
-        self.total = 0  # Set by pooch, if the server gives a length.
-        self._expected = expected_bytes
-        self._received = self._reported = 0
-        self._steps: Iterator[int] = track(range(100), "Downloading", 100)
-
-    def update(self, count: int) -> None:
-        self._received += count
-        while self._reported < min(100, 100 * self._received // (self.total or self._expected)):
-            self._reported += 1
-            next(self._steps, None)
-
-    def reset(self) -> None:
-        pass
-
-    def close(self) -> None:
-        for _ in self._steps:
-            pass

@@ -18,6 +18,7 @@ from wyoming.ping import Ping, Pong
 from recognizer import __version__
 from recognizer.api.spotting import KeywordStream
 from recognizer.corpus.audio.mixing import Mixer
+from recognizer.corpus.audio.wav import Pcm
 from recognizer.errors import InputError, RecognizerError, UsageError
 from recognizer.results import Onset, Word
 from recognizer.runtime.web import live
@@ -140,8 +141,7 @@ class _Sound:
     def add(self, pcm: bytes) -> None:
         """Interleaved 16-bit samples."""
         if self.channels > 1:
-            levels = np.frombuffer(pcm, "<i2").reshape(-1, self.channels).T / np.float32(2**15)
-            mixed = np.rint(self._mixer.mix(levels) * 2**15)
+            mixed = np.rint(self._mixer.mix(Pcm(self.rate, self.channels).decode(pcm)) * 2**15)
             pcm = mixed.clip(-(2**15), 2**15 - 1).astype("<i2").tobytes()
         self.samples += len(pcm) // 2
         self.kept += pcm

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 
+from recognizer.corpus.records import naming
 from recognizer.errors import InputError
 from recognizer.runtime.files import atomic_write
 from recognizer.storage.codec import decode, encode
@@ -35,13 +36,8 @@ T = TypeVar("T")
 
 def write_model(model: Any, path: Path) -> None:
     """Save `model`. A failure leaves `path` as it was."""
-    try:
-        with atomic_write(path) as file:
-            pack_model(model, file)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot save the model: {_cause(error)}") from None
+    with naming(f"{path}: cannot save the model"), atomic_write(path) as file:
+        pack_model(model, file)
 
 
 def pack_model(model: Any, file: BinaryIO) -> None:
@@ -66,19 +62,16 @@ def _compresses(data: bytes) -> bool:
 
 def read_model(path: Path, cls: type[T]) -> T:
     """Load a `cls`. Nothing in the file is run; the archive's checksums catch damage."""
-    try:
-        with path.open("rb") as file:
-            if file.read(4) != _ZIP:
-                raise InputError("this is not a model file")
-            try:
-                with zipfile.ZipFile(file) as archive:
-                    return _unpack(archive, cls)
-            except InputError:
-                raise
-            except (*_DAMAGE, *_NONSENSE):
-                raise InputError("the model file is cut short or damaged") from None
-    except (InputError, OSError) as error:
-        raise InputError(f"{path}: {_cause(error)}") from None
+    with naming(path), path.open("rb") as file:
+        if file.read(4) != _ZIP:
+            raise InputError("this is not a model file")
+        try:
+            with zipfile.ZipFile(file) as archive:
+                return _unpack(archive, cls)
+        except InputError:
+            raise
+        except (*_DAMAGE, *_NONSENSE):
+            raise InputError("the model file is cut short or damaged") from None
 
 
 def _unpack(archive: zipfile.ZipFile, cls: type[T]) -> T:
@@ -113,10 +106,6 @@ def _unpack(archive: zipfile.ZipFile, cls: type[T]) -> T:
     if not isinstance(model, cls):
         raise TypeError(type(model))
     return model
-
-
-def _cause(error: Exception) -> str:
-    return error.strerror.lower() if isinstance(error, OSError) and error.strerror else str(error)
 
 
 def is_model_file(path: Path) -> bool:

@@ -27,8 +27,8 @@ from recognizer import (
     transcribe,
 )
 from recognizer.cli import main
-from recognizer.demo.sounds import synthetic_sound
 from recognizer.search.sounds import LONGEST_SOUND
+from scripts.synthetic_sounds import synthetic_sound
 from tests.live.scenes import FALSE_ALARMS, LAMP, ON, RATE, WAKE, labels, pcm, scene, takes
 
 SOUNDS = ("hiss", "pop")

@@ -17,8 +17,7 @@ from recognizer.corpus.annotations.tiers import Interval, Tier
 from recognizer.corpus.manifest import HEADINGS
 from recognizer.corpus.records import naming
 from recognizer.corpus.tables.cuts import TIME_HEADINGS, span
-from recognizer.corpus.tables.delimited import HEADER_WITHIN_ROWS, Table, heading
-from recognizer.corpus.tables.grouping import cell
+from recognizer.corpus.tables.delimited import HEADER_WITHIN_ROWS, Table, cell, heading
 from recognizer.errors import InputError
 
 _COLUMNS = {

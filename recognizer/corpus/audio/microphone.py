@@ -13,6 +13,7 @@ import numpy as np
 from recognizer.corpus.audio import portaudio
 from recognizer.corpus.audio.codec import stream_audio
 from recognizer.corpus.audio.mixing import Mixer
+from recognizer.corpus.audio.wav import Pcm
 from recognizer.errors import InputError
 from recognizer_features.samples import Audio
 
@@ -34,11 +35,10 @@ def stream_microphone(device: str | int | None = None, rate: int | None = None) 
     except sounddevice.PortAudioError as error:
         raise InputError(f"{name!r} cannot record at {rate:,} Hz: {error.args[0]}") from None
     logger.info("Listening to %s at %d Hz. Ctrl+C stops.", name, rate)
-    mixer = Mixer(recording.channels, rate)
+    pcm, mixer = Pcm(rate, recording.channels, "=i2"), Mixer(recording.channels, rate)
     with closing(recording):
         for block in recording.blocks():
-            levels = np.frombuffer(block, np.int16).reshape(-1, recording.channels).T
-            yield Audio(mixer.mix(levels / np.float32(2**15)), rate)
+            yield Audio(mixer.mix(pcm.decode(block)), rate)
     # By name, since numbers shift when a device leaves. So does the "(hw:1,0)" in a name.
     wanted = name.partition(" (hw:")[0] if str(device).isdecimal() else device
     while True:

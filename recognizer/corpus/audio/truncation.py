@@ -15,18 +15,12 @@ PLACEHOLDER_BYTES = 2**30  # A file written to a pipe declares more than this, a
 _LONGEST_OGG_PAGE = 27 + 255 + 255 * 255
 
 
-def _riff_size(head: bytes) -> int | None:
-    """The size in bytes that a WAV file's first eight bytes state. None for any other file."""
-    if not head.startswith((b"RIFF", b"RIFX")):
-        return None
-    return 8 + int.from_bytes(head[4:8], "big" if head.startswith(b"RIFX") else "little")
-
-
 def check_bytes(file: BinaryIO) -> None:
     """For WAV and Ogg, whose duration FFmpeg works out from whatever is left of them."""
     head, size = file.read(8), file.seek(0, io.SEEK_END)
     declared = 0
-    if (stated := _riff_size(head)) is not None:
+    if head.startswith((b"RIFF", b"RIFX")):
+        stated = 8 + int.from_bytes(head[4:], "big" if head.startswith(b"RIFX") else "little")
         declared = stated if stated > size + SLACK_BYTES else 0
     elif head.startswith(b"OggS"):
         file.seek(max(size - _LONGEST_OGG_PAGE, 0))

@@ -7,13 +7,13 @@ from dataclasses import replace
 from recognizer.corpus.records import tidy
 from recognizer.corpus.tables.delimited import (
     Table,
+    cell,
     heading,
     looks_numeric,
     number,
     seconds_on_clock,
     words,
 )
-from recognizer.corpus.tables.grouping import cell
 from recognizer.errors import InputError
 
 

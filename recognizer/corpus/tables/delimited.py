@@ -51,7 +51,7 @@ class Table:
                 f"the row has {len(cells)} cells and the header {len(self.header)}; "
                 f"put quotes around a value that holds {self.delimiter!r}"
             )
-        return {name: cells[i] if i < len(cells) else "" for name, i in self.columns.items()}
+        return {name: cell(cells, i) for name, i in self.columns.items()}
 
     @property
     def other_titles(self) -> dict[int, str]:
@@ -78,6 +78,10 @@ def split_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"line {line} is not CSV ({error}); is a quote left open?") from None
+
+
+def cell(cells: list[str], place: int) -> str:
+    return cells[place] if place < len(cells) else ""
 
 
 def heading(cell: str) -> str:

@@ -13,6 +13,7 @@ from recognizer.corpus.records import Entry, Found, attempt, clean_name
 from recognizer.corpus.tables.delimited import (
     HEADER_WITHIN_ROWS,
     Table,
+    cell,
     decimal_mark,
     heading,
     looks_numeric,
@@ -43,8 +44,8 @@ def read_frame_table(path: Path) -> Iterator[Found]:
     numeric: set[int] = set()
     other: set[int] = set()
     for _, cells in table.rows():
-        for place, cell in enumerate(cells):
-            (numeric if looks_numeric(cell) else other).add(place)
+        for place, text in enumerate(cells):
+            (numeric if looks_numeric(text) else other).add(place)
     features = [
         place
         for place, title in table.other_titles.items()
@@ -111,7 +112,7 @@ def _sequence(
     for frame, (line, cells) in zip(frames, rows, strict=True):
         try:
             row = table.named(cells)
-            frame[:] = [number(cells[i] if i < len(cells) else "", mark) for i in features]
+            frame[:] = [number(cell(cells, i), mark) for i in features]
         except InputError as error:
             raise InputError(f"line {line}: {error}") from None
     symbols = len(features) == 1 and all(

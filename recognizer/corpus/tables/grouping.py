@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recognizer.corpus.records import tidy
-from recognizer.corpus.tables.delimited import Table, heading, seconds_on_clock
+from recognizer.corpus.tables.delimited import Table, cell, heading, seconds_on_clock
 from recognizer.errors import InputError
 
 Rows = list[tuple[int, list[str]]]
@@ -33,10 +33,6 @@ CLOCK = re.compile(
 class Sample(NamedTuple):
     source: str
     rows: Rows
-
-
-def cell(cells: list[str], place: int) -> str:
-    return cells[place] if place < len(cells) else ""
 
 
 def group_rows(path: Path, table: Table, most_rows: int, clock: int | None) -> list[Sample]:
