@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pydoc_data.topics import topics
+from typing import Any
 from unittest.mock import patch
 
 import ink_lines
@@ -16,7 +17,7 @@ import measuring
 import numpy as np
 from ink_lines import Written, box, side_by_side
 
-from recognizer import Corpus, Grammar, Model, StrokeStream, load_corpus, transcribe
+from recognizer import Grammar, Model, StrokeStream, load_corpus, transcribe
 from recognizer.evaluation.word_errors import WordErrors, word_errors
 
 HANGUL_VALIDATION = ("team01", "team03")
@@ -47,7 +48,7 @@ def row(name: str, model: Model, lines: Sequence[Written], grammar: Grammar | No
     return f"| {name} | {len(lines):,} | {' | '.join(f'{share:.1%}' for share in shares)} |"
 
 
-def changed(change: Callable[..., Written], lines: Sequence[Written]) -> list[Written]:
+def changed(change: Callable[..., Written], lines: Sequence[Any]) -> list[Written]:
     rng = np.random.default_rng(0)
     return [change(line, rng) for line in lines]
 
@@ -72,7 +73,8 @@ def layouts(validation: bool) -> Iterator[str]:
     yield row("Three lines to a page", model, changed(ink_lines.stacked, pages))
 
 
-def writers(path: str, chosen: Sequence[str], validation: bool) -> list[Corpus]:
+def writers(path: str, chosen: Sequence[str], validation: bool) -> list[Any]:
+    """A corpus of ink for each."""
     corpus = load_corpus(measuring.corpora() / path)
     names = np.array(corpus.speakers)
     own = [name for name in np.unique(names) if (name in chosen) == validation]
@@ -156,7 +158,8 @@ def speed(validation: bool) -> Iterator[str]:
 
 def constants(validation: bool) -> Iterator[str]:
     model, lines = Model.load("pen-digits"), ink_lines.written_numbers(validation=True)
-    changes = ink_lines.joined, ink_lines.turned, ink_lines.marked, ink_lines.hooked
+    changes: list[Callable[..., Written]]
+    changes = [ink_lines.joined, ink_lines.turned, ink_lines.marked, ink_lines.hooked]
     mixed = [line for at, change in enumerate(changes) for line in changed(change, lines[at::4])]
     latin, printed = Model.load("latin"), spelled(word_list()[::20], validation=True)
     letters = printed + changed(partial(ink_lines.joined, share=1), printed[::3])
