@@ -175,6 +175,7 @@ def _learn(
         corpus.labels,
         sources=corpus.sources,
         rejects=corpus.rejects,
+        skip_unusable=True,  # A verdict that cannot be learned is still written back.
         jobs=jobs,
     )
     return model, verdicts

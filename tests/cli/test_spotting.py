@@ -326,6 +326,22 @@ def test_a_refused_hit_that_is_found_again_is_not_offered(
     assert sorted(hit["start"] for hit in hits) == [x.start for x in left]
 
 
+def test_a_verdict_that_cannot_be_learned_is_still_written_back(run, model, files, tmp_path):
+    recording = Path(shutil.copy(files / "field/monday.wav", tmp_path))
+    (tmp_path / "blank.wav").write_bytes(wav_bytes(Audio(np.zeros(RATE), RATE)))
+    word, *_ = spot(model, recording)
+    rows = [(recording.name, word.label, word.start, word.end), ("blank.wav", "lumi", 0.2, 0.6)]
+    (manifest := tmp_path / "checked.csv").write_bytes(
+        csv_bytes(("path", "label", "start", "end"), rows)
+    )
+    out = tmp_path / "found"
+    printed = run(
+        "spot words.hmm --checked", manifest, "--annotations", out, tmp_path / "blank.wav"
+    )
+    assert "it is silent" in printed.err
+    assert (out / "blank.txt").read_text().split() == ["0.200000", "0.600000", "lumi"]
+
+
 def test_label_files_are_scored_by_time(run, files, tmp_path):
     shutil.copy(files / "field/monday.wav", tmp_path)
     said = list(load_recordings(files / "field")[1].intervals)
