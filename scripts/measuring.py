@@ -1,9 +1,20 @@
-"""What the scripts that need real corpora share."""
+"""What the scripts share."""
 
 import argparse
 import os
+import sys
 from collections.abc import Callable, Iterator, Mapping
+from importlib import import_module
 from pathlib import Path
+
+
+def dispatch(description: str | None, tasks: Mapping[str, str]) -> None:
+    """Run the `main` of the module that the first argument names, on the other arguments."""
+    parser = argparse.ArgumentParser(description=description, epilog="See also TASK --help.")
+    parser.add_argument("task", choices=tasks)
+    task = parser.parse_args(sys.argv[1:2]).task
+    sys.argv[:2] = [f"{sys.argv[0]} {task}"]
+    import_module(tasks[task]).main()
 
 
 def corpora() -> Path:

@@ -78,7 +78,7 @@ def defaults_path(edition: int) -> Path:
 
 @cache
 def defaults(edition: int) -> Defaults:
-    """What scripts/calibrate.py fitted for a network of this `edition`."""
+    """What scripts/defaults.py calibrator fitted for a network of this `edition`."""
     fitted = json.loads(defaults_path(edition).read_text())
     slopes, pauses, biases = np.split(
         np.array(

@@ -1,1 +1,1 @@
-"""The parts of `scripts/benchmark.py` and `scripts/benchmark_listening.py`."""
+"""The parts of `scripts/speed.py product` and `scripts/speed.py listening`."""

@@ -49,30 +49,11 @@ def transcribe(model: str, path: str, grammar: str = "") -> Work:
     return lambda: recognizer.transcribe(loaded, audio, parsed)
 
 
-def keyword_chunk(model: str, path: str) -> Work:
+def listen(model: str, path: str) -> Work:
     audio: Any = load_sample(path)
     stream, size = recognizer.KeywordStream(Model.load(model), audio.rate), audio.rate * 80 // 1000
-    chunks = cycle(np.split(audio.samples, range(size, len(audio.samples), size)))
-    return lambda: stream.feed(next(chunks))
-
-
-def single_hmm(library: str, method: str, sequences: str, frames: str) -> Work:
-    """Four states in any order, on synthetic frames of 4 columns. `fit` makes ten iterations."""
-    rng, lengths = np.random.default_rng(0), [int(frames)] * int(sequences)
-    states = rng.integers(4, size=sum(lengths) // 10).repeat(10)
-    data = rng.normal(size=(len(states), 4)) + np.eye(4)[states]
-
-    def fresh() -> Any:
-        if library == "recognizer":
-            return recognizer.HMM(4, topology="ergodic", iterations=10, tolerance=0)
-        from hmmlearn.hmm import GaussianHMM
-
-        return GaussianHMM(4, n_iter=10, tol=0, implementation="scaling", random_state=0)
-
-    if method == "fit":
-        return lambda: fresh().fit(data, lengths=lengths)
-    model = fresh().fit(data, lengths=lengths)
-    return lambda: getattr(model, method)(data, lengths=lengths)
+    chunks = np.split(audio.samples, range(size, len(audio.samples), size))
+    return lambda: [*map(stream.feed, chunks)]
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Every command as a whole process, against the last release and against a peer if there is one."""
+"""Every command as a whole process, against an earlier commit and a peer if there are any."""
 
 import shutil
 import sys
@@ -20,14 +20,15 @@ _Peer = tuple[str, Timed]
 
 def measure(setting: Setting) -> Iterator[str]:
     data, scratch = Inputs(setting), setting.scratch
-    ours, release = Version.current(scratch), Version.released(scratch)
+    ours, earlier = Version.current(scratch), Version.earlier(setting)
     ours.command("demo")
 
-    def row(name: str, *line: object, peer: _Peer | None = None, new: bool = False) -> str:
+    def row(name: str, *line: object, peer: _Peer | None = None) -> str:
         def timed(version: Version) -> Timed:
             return lambda: version.command(*line).seconds
 
-        return comparison(name, timed(ours), None if new else timed(release), peer, setting.rounds)
+        then = timed(earlier) if earlier else None
+        return comparison(name, timed(ours), then, peer, setting.rounds)
 
     def program(*line: object) -> _Peer:
         return "librosa + hmmlearn", lambda: run(*_PROGRAM, *line, folder=scratch).seconds
@@ -70,13 +71,13 @@ def measure(setting: Setting) -> Iterator[str]:
     yield row("`recognize --connected`, 5 words", "recognize", "digits.hmm", short, "--connected")
     yield row("The same, 1,000 words", "recognize", "digits.hmm", long, "--connected")
     line = "recognize", "digits.hmm", short, "--grammar", data.grammar
-    yield row("`recognize --grammar` of 5,000 sentences, 5 words", *line, new=True)
+    yield row("`recognize --grammar` of 5,000 sentences, 5 words", *line)
     line = "recognize", "pen-digits", data.first_lines("numbers/numbers.jsonl", 500), "--connected"
-    yield row("`recognize --connected`, 500 written numbers", *line, new=True)
-    yield row("`align`, 5 words", "align", "digits.hmm", short, "--text", said, new=True)
-    yield row("The same, 1,000 words", "align", "digits.hmm", long, "--text", recited, new=True)
-    yield row("`spot`, one clip", "spot", "commands", data.clip, new=True)
-    yield row("`spot`, 3.7 hours of Opus", "spot", "commands", data.talk, new=True)
+    yield row("`recognize --connected`, 500 written numbers", *line)
+    yield row("`align`, 5 words", "align", "digits.hmm", short, "--text", said)
+    yield row("The same, 1,000 words", "align", "digits.hmm", long, "--text", recited)
+    yield row("`spot`, one clip", "spot", "commands", data.clip)
+    yield row("`spot`, 3.7 hours of Opus", "spot", "commands", data.talk)
     peer = program("evaluate", "digits.pickle", data.digit_tests)
     yield row("`evaluate`, 300 clips", "evaluate", "digits.hmm", data.digit_tests, peer=peer)
     yield row("`evaluate`, 1,200 clips", "evaluate", "commands", data.word_tests)
@@ -96,7 +97,7 @@ def measure(setting: Setting) -> Iterator[str]:
 def cached(setting: Setting) -> Iterator[str]:
     """What the feature cache, which is on by default, does for work that is repeated."""
     data, scratch = Inputs(setting), setting.scratch
-    ours, release = Version.current(scratch), Version.released(scratch)
+    ours, earlier = Version.current(scratch), Version.earlier(setting)
 
     def folds(version: Version) -> float:
         line = "crossval", data.digits, data.digit_tests, "--by", "speaker"
@@ -108,10 +109,11 @@ def cached(setting: Setting) -> Iterator[str]:
 
     yield COMPARISON
     name = "`crossval --by speaker`, FSDD, from an empty cache"
-    yield comparison(name, partial(folds, ours), partial(folds, release), None, setting.rounds)
+    then = partial(folds, earlier) if earlier else None
+    yield comparison(name, partial(folds, ours), then, None, setting.rounds)
     yield "\n| `train` on FSDD | From an empty cache | With one take more | Ratio |"
     yield "|---|---|---|---|"
-    for name, version in {"Now": ours, "At 00b2217": release}.items():
+    for name, version in zip(("Now", "Earlier"), filter(None, (ours, earlier)), strict=False):
         first, again = retraining(version)
         yield f"| {name} | {show(first)} | {show(again)} | {spread([first / again])} |"
 

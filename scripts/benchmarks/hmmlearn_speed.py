@@ -1,6 +1,6 @@
 """A single `HMM` against hmmlearn: processor time and peak memory, on synthetic frames.
 
-Run `python scripts/benchmarks/hmmlearn_speed.py [PART OF A CASE'S NAME]...`. Both sides score and
+Run `python scripts/speed.py hmmlearn [PART OF A CASE'S NAME]...`. Both sides score and
 decode with the same parameters. Each fits from its own start, for the same number of iterations.
 hmmlearn runs in its faster mode. Memory is what numpy allocates beyond the frames.
 """
@@ -93,7 +93,7 @@ def race(name: str, case: Case) -> None:
         print(f"| {name} | `{method}` | {cells} | {my_memory:,.0f} | {other_memory:,.0f} |")
 
 
-if __name__ == "__main__":
+def main() -> None:
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
     print("| Case | Call | Ours, ms | hmmlearn, ms | Ratio | Ours, MB | hmmlearn, MB |")
     print("|---|---|---|---|---|---|---|")

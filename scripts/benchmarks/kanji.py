@@ -13,11 +13,8 @@ from recognizer import load_corpus
 def measure(setting: Setting) -> Iterator[str]:
     scratch, folder = setting.scratch, setting.corpora / "kanji"
     templates, handwritten = folder / "templates.jsonl", folder / "handwritten.jsonl"
-    ours, release, tests = (
-        Version.current(scratch),
-        Version.released(scratch),
-        load_corpus(handwritten),
-    )
+    ours, earlier = Version.current(scratch), Version.earlier(setting)
+    tests = load_corpus(handwritten)
     taught = write_characters(load_corpus(templates), scratch / "templates")
     asked = write_characters(tests, scratch / "asked")
     first = write_characters(tests.subset([0]), scratch / "first")
@@ -38,11 +35,13 @@ def measure(setting: Setting) -> Iterator[str]:
     learning = zinnia(lambda: run("zinnia_learn", taught, "kanji", folder=scratch).seconds)
     yield COMPARISON
     yield comparison(
-        "`train`, 6,356 kanji", partial(train, ours), partial(train, release), learning, 1
+        "`train`, 6,356 kanji",
+        partial(train, ours),
+        partial(train, earlier) if earlier else None,
+        learning,
+        1,
     )
-    now, then = (
-        partial(v.call, "recognize_one", "kanji.hmm", handwritten) for v in (ours, release)
-    )
-    yield comparison(
-        "`Model.recognize`, one of them", now, then, zinnia(zinnia_on_one), setting.rounds
-    )
+    call = "recognize_one", "kanji.hmm", handwritten
+    now, then = partial(ours.call, *call), partial(earlier.call, *call) if earlier else None
+    name = "`Model.recognize`, one of them"
+    yield comparison(name, now, then, zinnia(zinnia_on_one), setting.rounds)

@@ -2,25 +2,22 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import product
 
 from benchmarks.inputs import Inputs
-from benchmarks.timing import COMPARISON, Setting, Timed, comparison
+from benchmarks.timing import COMPARISON, Setting, comparison
 from benchmarks.versions import Version
 
 
 def measure(setting: Setting) -> Iterator[str]:
     data = Inputs(setting)
-    ours, release = Version.current(setting.scratch), Version.released(setting.scratch)
-    for version in ours, release:
+    ours, earlier = Version.current(setting.scratch), Version.earlier(setting)
+    for version in filter(None, (ours, earlier)):
         if not (version.folder / "digits.hmm").exists():
             version.command("train", data.digits, "-o", "digits.hmm")
 
-    def row(
-        name: str, *call: object, peer: tuple[str, Timed] | None = None, new: bool = False
-    ) -> str:
-        earlier = None if new else partial(release.call, *call)  # type: ignore[arg-type]
-        return comparison(name, partial(ours.call, *call), earlier, peer, 1)  # type: ignore[arg-type]
+    def row(name: str, call: str, *arguments: object) -> str:
+        then = partial(earlier.call, call, *arguments) if earlier else None
+        return comparison(name, partial(ours.call, call, *arguments), then, None, 1)
 
     short, long = data.string(5)[0], data.string(200)[0]
     yield COMPARISON
@@ -35,11 +32,5 @@ def measure(setting: Setting) -> Iterator[str]:
     yield row("The same, 300 files", "predict", "digits.hmm", data.digit_tests, 300)
     yield row("`transcribe`, 200 words", "transcribe", "digits.hmm", long)
     yield row("The same, 5 words", "transcribe", "digits.hmm", short)
-    yield row(
-        "The same, in 5,000 sentences", "transcribe", "digits.hmm", short, data.grammar, new=True
-    )
-    yield row("`KeywordStream.feed`, 80 ms", "keyword_chunk", "commands", long, new=True)
-    for method, (count, frames) in product(("fit", "score", "decode"), [(1000, 100), (1, 100_000)]):
-        peer = "hmmlearn", partial(ours.call, "single_hmm", "hmmlearn", method, count, frames)
-        name = f"`HMM.{method}`, {count:,} of {frames:,} frames"
-        yield row(name, "single_hmm", "recognizer", method, count, frames, peer=peer, new=True)
+    yield row("The same, in 5,000 sentences", "transcribe", "digits.hmm", short, data.grammar)
+    yield row("`KeywordStream`, 200 words in chunks of 80 ms", "listen", "commands", long)

@@ -16,7 +16,7 @@ Timed = Callable[[], float]  # does some work, and says how many seconds that to
 RECOGNIZER = (sys.executable, "-m", "recognizer")
 HEADER = "| Work | Ours | Peer | Its time | Ratio (least to most) |\n|---|---|---|---|---|"
 COMPARISON = (
-    "| Work | Now | At 00b2217 | Ratio (least to most) | Peer | Ratio |\n|---|---|---|---|---|---|"
+    "| Work | Now | Earlier | Ratio (least to most) | Peer | Ratio |\n|---|---|---|---|---|---|"
 )
 _LONG_SECONDS = 20
 # Linux starts a process's peak memory at its parent's, so the parent has to be a small one.
@@ -34,6 +34,7 @@ class Setting:
     corpora: Path
     scratch: Path
     rounds: int
+    against: str | None = None  # a commit to time beside this checkout
 
 
 class Usage(NamedTuple):
@@ -67,13 +68,13 @@ def race(name: str, ours: Work, peer_name: str, peer: Work | None, rounds: int) 
 
 
 def comparison(
-    name: str, ours: Timed, release: Timed | None, peer: tuple[str, Timed] | None, rounds: int
+    name: str, ours: Timed, earlier: Timed | None, peer: tuple[str, Timed] | None, rounds: int
 ) -> str:
     """Like `race`, under `COMPARISON`. A long round is the only one; else the first is left out."""
     peer_name, rival = peer or ("", None)
 
     def one_round() -> list[float]:
-        return [timed() if timed else 0.0 for timed in (ours, release, rival)]
+        return [timed() if timed else 0.0 for timed in (ours, earlier, rival)]
 
     times = [one_round()]
     if rounds > 1 and sum(times[0]) < _LONG_SECONDS:

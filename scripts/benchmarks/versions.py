@@ -1,4 +1,4 @@
-"""This checkout and the last release, each with a folder of its own to run in."""
+"""This checkout and an earlier commit, each with a folder of its own to run in."""
 
 import os
 import subprocess
@@ -6,9 +6,8 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.timing import RECOGNIZER, Usage, run
+from benchmarks.timing import RECOGNIZER, Setting, Usage, run
 
-RELEASE = "00b22174c329bf62bf97b5e79819d8ec894a3965"
 _ROOT = Path(__file__).resolve().parents[2]
 _CALLS = Path(__file__).with_name("calls.py")
 
@@ -24,14 +23,15 @@ class Version:
         return cls(scratch / "current")
 
     @classmethod
-    def released(cls, scratch: Path) -> "Version":
-        """On the same libraries, with the one that only it needs. Its kernels are compiled."""
-        code, version = scratch / "release-code", cls(scratch / "release")
+    def earlier(cls, setting: Setting) -> "Version | None":
+        """On the same libraries, with its kernels compiled."""
+        if not setting.against:
+            return None
+        code, version = setting.scratch / "earlier-code", cls(setting.scratch / "earlier")
         version.variables["PYTHONPATH"] = str(code)
         if not code.exists():
-            install = sys.executable, "-m", "pip", "install", "--quiet", "--target", str(code)
-            for what in (["typer"], ["--no-deps", f"git+{_ROOT.as_uri()}@{RELEASE}"]):
-                subprocess.run([*install, *what], check=True, capture_output=True)
+            install = sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target"
+            subprocess.run([*install, code, f"git+{_ROOT.as_uri()}@{setting.against}"], check=True)
             version.folder.mkdir()
             version.command("demo")
         return version

@@ -6,10 +6,10 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import an4
 import numpy as np
-from connected_words import DIGITS
-from homes import RATE
+from measurements import an4
+from measurements.connected_words import DIGITS
+from measurements.homes import RATE
 
 from recognizer import Audio, Model, load_corpus, load_sample, transcribe
 from recognizer.api.spotting import verification_of

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from benchmarks.listening import WAKE_WORDS, read
 from distillation import recordings, sources
-from homes import RATE, Home, cut_tightly
+from measurements.homes import RATE, Home, cut_tightly
 
 from calibration.spellings import ARABIC, COMMANDS, DIGITS
 from recognizer import Audio, Model, PretrainedFrontEnd, Recipe, train, typed_corpus

@@ -1,4 +1,4 @@
-"""The bursts and held sounds in hours of talk and noise. `scripts/sound_background.py` makes it."""
+"""The bursts and held sounds in hours of talk and noise, from `scripts/defaults.py`."""
 
 from dataclasses import dataclass
 from functools import cache

@@ -12,7 +12,7 @@ from recognizer_features.pretrained.network import DIMS, SpeechNetwork, normalis
 from recognizer_features.pretrained.streaming import NetworkStream
 
 COLUMNS = 3
-# Chosen by scripts/tones.py. Stored models depend on them.
+# Chosen by scripts/accuracy.py tones. Stored models depend on them.
 SHARE = 0.25  # of a frame's squared length
 SLOPE, HEIGHT = 0.15, 1.0  # semitones a frame, and above the mean, that turn the code by 45 degrees
 

@@ -16,7 +16,7 @@ from recognizer_features.pretrained.event_background import QUANTUM, EventBackgr
 from recognizer_features.pretrained.events import Event, EventFrontEnd
 from recognizer_features.samples import Audio
 
-RIDGE = 0.03  # chosen by scripts/sounds.py
+RIDGE = 0.03  # chosen by scripts/accuracy.py sounds
 COPIES = 4  # of each take, at another pitch, and every other one in a room
 _OFFSETS = (0.0, 0.01, 0.02, 0.03)  # seconds; a burst may fall anywhere in a step
 _MOST_TAKES, _MOST_WORDS, _EVENTS_A_TAKE = 50, 200, 4

@@ -20,7 +20,8 @@ from recognizer_features.pretrained.network import DIMS, normalised
 
 logger = logging.getLogger(__name__)
 
-# Lenient, since a missed pair is a coin toss and needless columns cost little: scripts/tones.py.
+# Lenient, since a missed pair is a coin toss and needless columns cost little.
+# `scripts/accuracy.py tones choose` varies them.
 ALIKE, CONTRAST = 0.7, 0.2
 _TAKES_IN_ALL, _FEWEST_TAKES, _MOST_TAKES = 80, 2, 4  # heard of the corpus, and of a class
 _PARTS, _PART_WIDTH = 6, 1.5  # they overlap, since takes are not aligned

@@ -250,7 +250,3 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="for the validation data")
     options = parser.parse_args()
     commands[options.command](options.folder)
-
-
-if __name__ == "__main__":
-    main()

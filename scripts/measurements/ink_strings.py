@@ -12,11 +12,11 @@ from pydoc_data.topics import topics
 from typing import Any
 from unittest.mock import patch
 
-import ink_lines
 import measuring
 import numpy as np
-from ink_lines import Written, box, side_by_side
 
+from measurements import ink_lines
+from measurements.ink_lines import Written, box, side_by_side
 from recognizer import Grammar, Model, StrokeStream, load_corpus, transcribe
 from recognizer.evaluation.word_errors import WordErrors, word_errors
 
@@ -177,7 +177,3 @@ TASKS = {task.__name__: task for task in (numbers, layouts, words, hangul, speed
 def main() -> None:
     columns = "Task", "Lines", "Symbol errors", "Lines right", "And accepted", "Accepted and wrong"
     measuring.print_ink_table(__doc__, TASKS, *columns)
-
-
-if __name__ == "__main__":
-    main()

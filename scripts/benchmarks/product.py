@@ -1,10 +1,11 @@
-"""Time hmm-recognizer, its last release and its peers in turn. Run it on an idle machine."""
+"""Time the commands, the Python interface and the servers, each in turn with its peers."""
 
 import argparse
 import tempfile
 from pathlib import Path
 
 import measuring
+
 from benchmarks import commands, kanji, library, scaling, servers, steps, traffic
 from benchmarks.timing import Setting
 
@@ -26,14 +27,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--against", metavar="COMMIT", help="time this earlier version too")
     arguments = parser.parse_args()
     corpora = measuring.corpora()
     with tempfile.TemporaryDirectory() as scratch:
+        setting = Setting(corpora, Path(scratch), arguments.rounds, arguments.against)
         for name in arguments.only:
-            for line in SECTIONS[name](Setting(corpora, Path(scratch), arguments.rounds)):
+            for line in SECTIONS[name](setting):
                 print(line, flush=True)
             print()
-
-
-if __name__ == "__main__":
-    main()

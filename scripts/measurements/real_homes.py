@@ -1,7 +1,7 @@
 """Measure listening in the conditions of a real home, and print Markdown. It needs sox.
 
 Wake words and commands are taught from five takes, and strangers say them. All that this
-reads is test data: scripts/calibrate.py shows the same on validation data.
+reads is test data: scripts/defaults.py calibrator shows the same on validation data.
 """
 
 import argparse
@@ -11,9 +11,9 @@ from pathlib import Path
 import measuring
 import numpy as np
 from benchmarks.listening import CHUNK, TAKES, WAKE_WORDS, as_pcm, read, run_peer, taught
-from homes import RATE, Home, cut_tightly
-from strangers import five_takes
 
+from measurements.homes import RATE, Home, cut_tightly
+from measurements.strangers import five_takes
 from recognizer import Audio, Detection, KeywordStream, Model, Recipe, spot, spot_files
 
 SETTINGS = (0.5, 5.0, 50.0)
@@ -139,7 +139,3 @@ def main() -> None:
     for name in arguments.only:
         for line in TASKS[name](measuring.corpora(), arguments.peers):
             print(line, flush=True)
-
-
-if __name__ == "__main__":
-    main()

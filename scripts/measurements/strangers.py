@@ -11,9 +11,9 @@ import av
 import measuring
 import numpy as np
 import soxr
-from accuracy import takes_in_names, where
 from scipy.signal import fftconvolve
 
+from measurements.clips import takes_in_names, where
 from recognizer import Audio, Corpus, Model, Recipe, adapt, load_corpus, load_sample, train
 from recognizer.corpus import load_rejects
 
@@ -140,7 +140,3 @@ def main() -> None:
     for name in arguments.only:
         for line in TASKS[name](measuring.corpora(), Recipe.of(features=arguments.features)):
             print(line, flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -10,8 +10,8 @@ from unittest.mock import patch
 
 import measuring
 import numpy as np
-from ink_lines import written_numbers
 
+from measurements.ink_lines import written_numbers
 from recognizer import Ink, Model, Recipe, load_corpus, train
 from recognizer.decoding import exemplars, normaliser, prototypes
 from recognizer.modalities.ink import prototypes as learning
@@ -175,7 +175,3 @@ TASKS = {task.__name__: task for task in (rejection, poses, starters, templates,
 def main() -> None:
     columns = "Task", "Drawings", "Right", "And accepted", "Rejected"
     measuring.print_ink_table(__doc__, TASKS, *columns)
-
-
-if __name__ == "__main__":
-    main()

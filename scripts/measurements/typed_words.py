@@ -1,6 +1,6 @@
 """Measure words that were only typed, on real people's speech, and print Markdown.
 
-All but `mixed` read test data: scripts/calibrate.py shows the same on validation data.
+All but `mixed` read test data: scripts/defaults.py calibrator shows the same on validation data.
 """
 
 import argparse
@@ -13,15 +13,15 @@ from pathlib import Path
 
 import measuring
 import numpy as np
-from accuracy import takes_in_names, where
-from an4 import half
 from benchmarks import listening_accuracy
 from benchmarks.listening import WAKE_WORDS, Setting, as_pcm, read
 from calibration.spellings import ARABIC, COMMANDS, DIGITS
-from connected_words import report_fluent
 from distillation import sources
-from strangers import row, shares
 
+from measurements.an4 import half
+from measurements.clips import takes_in_names, where
+from measurements.connected_words import report_fluent
+from measurements.strangers import row, shares
 from recognizer import Corpus, Model, adapt, load_corpus, train, typed_corpus
 from recognizer.corpus import load_rejects
 from recognizer.evaluation.word_errors import WordErrors, word_errors
@@ -140,7 +140,3 @@ def main() -> None:
     for name in options.only:
         for line in TASKS[name](measuring.corpora(), options):
             print(line, flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -11,8 +11,8 @@ from pathlib import Path
 from string import digits
 
 import numpy as np
-from latin import SYMBOLS, Take, described, omniglot
 from measuring import corpora
+from styles.latin import SYMBOLS, Take, described, omniglot
 
 from recognizer import Ink, Model, Recipe, load_corpus, train
 from recognizer.api.training import train_on

@@ -1,6 +1,6 @@
 """Fit all that decides on speech, and write it into the package. No test split is read.
 
-    python scripts/calibrate.py DATA [--only costs detectors strings typed] [--network-of MODEL]
+    python scripts/defaults.py calibrator DATA [--only STAGE...] [--network-of MODEL]
 
 DATA is the folder that distil.py reads, with AN4 in it too. It needs sox and the `distil` extra.
 Each stage starts from what the package holds, so after a new network run `detectors` twice.
@@ -15,9 +15,9 @@ from typing import Any
 from unittest.mock import patch
 
 import measuring
+
 from calibration import costs, detectors, strings
 from calibration.tasks import Validation
-
 from recognizer import Model, PretrainedFrontEnd
 from recognizer.search.calibrator import DETECTORS, defaults, defaults_path
 
@@ -82,7 +82,3 @@ def main() -> None:
         frontend = Model.load(arguments.network_of).pipeline.frontend  # type: ignore[assignment]
     with patch.object(PretrainedFrontEnd, "load", return_value=frontend):
         calibrate(arguments.data, arguments.only)
-
-
-if __name__ == "__main__":
-    main()

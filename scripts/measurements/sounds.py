@@ -225,6 +225,3 @@ def main() -> None:
 
 
 FRONTEND = EventFrontEnd.of(PretrainedFrontEnd.load())
-
-if __name__ == "__main__":
-    main()

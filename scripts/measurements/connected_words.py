@@ -1,6 +1,6 @@
 """Measure connected-word recognition: word error rate, false words in noise, speed and memory.
 
-    python scripts/connected_words.py [--model digits.hmm] [--an4 PATH] [--talk PATH]
+    python scripts/accuracy.py connected-words [--model digits.hmm] [--an4 PATH] [--talk PATH]
 
 Some strings are made here by joining FSDD's official test clips, so they have real voices but no
 coarticulation. AN4's are fluent. The model is trained on FSDD's training split unless the
@@ -18,10 +18,10 @@ from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
 
-import an4
 import measuring
 import numpy as np
 
+from measurements import an4
 from recognizer import Audio, Corpus, Grammar, Model, load_corpus, train
 from recognizer.api.transcription import transcribe
 from recognizer.corpus import find_recordings, load_sample, recording_seconds
@@ -184,7 +184,3 @@ def main() -> None:
         report_grammar(model, test)
         for minutes in arguments.minutes:
             report_speed(path, test, minutes, Path(scratch))
-
-
-if __name__ == "__main__":
-    main()

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import measuring
 import numpy as np
-from accuracy import SPEECH_COMMANDS, people, where
 from benchmarks import hmmlearn_words, zinnia_peer
 
+from measurements.clips import SPEECH_COMMANDS, people, where
 from recognizer import Corpus, load_corpus
 
 
@@ -90,7 +90,3 @@ def main() -> None:
     print("| Task | Peer | Accuracy |\n|---|---|---|")
     for name in names:
         print(f"| {TASKS[name](corpora)} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -5,9 +5,10 @@ import tempfile
 from pathlib import Path
 
 import measuring
+from threadpoolctl import threadpool_limits
+
 from benchmarks import listening_accuracy, listening_cost
 from benchmarks.listening import Setting
-from threadpoolctl import threadpool_limits
 
 SECTIONS = {
     "cpu": listening_cost.cpu,
@@ -37,7 +38,3 @@ def main() -> None:
             for line in SECTIONS[name](setting):
                 print(line, flush=True)
             print()
-
-
-if __name__ == "__main__":
-    main()

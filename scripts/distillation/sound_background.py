@@ -8,10 +8,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+
 from distillation.export import talk_and_noise
 from distillation.recordings import Pack
 from distillation.sources import NOISES
-
 from recognizer_features.pretrained import PretrainedFrontEnd, bands
 from recognizer_features.pretrained.event_background import (
     QUANTUM,
@@ -58,7 +58,3 @@ def main() -> None:
     made, path = background(frontend, parser.parse_args().work), background_path(frontend.edition)
     np.savez_compressed(path, **asdict(made))
     print(f"{path}: {len(made.codes):,} events in {path.stat().st_size:,} bytes")
-
-
-if __name__ == "__main__":
-    main()

@@ -102,7 +102,7 @@ def build(site: Path, peer_models: Path, seconds: int) -> int:
     [runtime] = fetch([ONNX_RUNTIME])
     for name in ("ort.wasm.bundle.min.mjs", "ort-wasm-simd-threaded.wasm"):
         files[name] = runtime[f"package/dist/{name}"]
-    for path in (*peer_models.glob("*.onnx"), Path(__file__).parent / "benchmarks/web_peer.js"):
+    for path in (*peer_models.glob("*.onnx"), Path(__file__).with_name("web_peer.js")):
         files[path.name] = path.read_bytes()
     blocks = [*islice(stream_audio(min(corpora.glob("background/speech/*.opus")), 1), seconds + 1)]
     talk = np.concatenate([block.samples for block in blocks])
@@ -208,7 +208,3 @@ def main() -> None:
             for row in sections[name]:
                 print(f"| {row} |", flush=True)
         browser.close()
-
-
-if __name__ == "__main__":
-    main()

@@ -35,7 +35,3 @@ def main() -> None:
     shared = measuring.corpora().parent
     for name in arguments.only:
         print(f"## {name}\n\n{SECTIONS[name](shared, arguments.jobs)}", flush=True)
-
-
-if __name__ == "__main__":
-    main()

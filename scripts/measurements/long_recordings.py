@@ -1,8 +1,8 @@
 """Measure teaching from labelled long recordings, and finding the words in other people's.
 
-    python scripts/long_recordings.py arabic [--validation] [--gap SECONDS]
-    python scripts/long_recordings.py review [--validation] [--rounds N]
-    python scripts/long_recordings.py an4 PATH [--validation] [--teachers N]
+    python scripts/accuracy.py long-recordings arabic [--validation] [--gap SECONDS]
+    python scripts/accuracy.py long-recordings review [--validation] [--rounds N]
+    python scripts/accuracy.py long-recordings an4 PATH [--validation] [--teachers N]
 
 arabic: The recordings are spliced here, one a speaker, from the corpus's single words and its own
 noise. Three people teach five words, with their other 35 to reject, and strangers are searched.
@@ -253,7 +253,3 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         options.measure(options, options.keep or Path(scratch))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,6 @@
 """Train on AN4's transcripts, and count word errors with a loop over its vocabulary.
 
-    python scripts/an4.py /path/to/an4 [--test] [--lexicon] [--peer WIP] [OPTION=VALUE ...]
+    python scripts/accuracy.py an4 /path/to/an4 [--test] [--lexicon] [--peer WIP] [OPTION=VALUE ...]
 
 Without --test, every seventh speaker of the training half is held out and tested on. The options
 are a recipe's. --peer runs pocketsphinx instead, which must be installed, on the same loop. WIP
@@ -105,7 +105,3 @@ def main() -> None:
             model.save(arguments.model)
     report("Word errors", test, heard(model, test, None))
     report("With no rejection", test, heard(model, test, 0.0))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,7 +1,7 @@
 """What the defaults of a single `HMM` rest on: its choice of topology, and its starts.
 
 The words and pen digits are of the training splits. All else is synthetic.
-Run `python scripts/benchmarks/hmmlearn_defaults.py [topology] [starts]`.
+Run `python scripts/defaults.py hmm [topology] [starts]`.
 """
 
 import logging
@@ -105,6 +105,6 @@ def starts() -> None:
         print(f"| {name} | {' | '.join(map(str, counts))} |")
 
 
-if __name__ == "__main__":
+def main() -> None:
     for section in sys.argv[1:] or ("topology", "starts"):
         {"topology": topology, "starts": starts}[section]()

@@ -90,7 +90,3 @@ def main() -> None:
         for line in TABLES[name](corpus):
             print(line, flush=True)
         print()
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,1 @@
+"""Ways of writing, for the starter models of ink."""
