@@ -9,7 +9,7 @@ from recognizer.api.strings import alternatives, as_grammar, check_top
 from recognizer.corpus.kinds import load_as
 from recognizer.corpus.samples import with_y_axes
 from recognizer.errors import UsageError
-from recognizer.modalities.planning import LINE_READERS
+from recognizer.lines.reader import LineReader
 from recognizer.model import Model
 from recognizer.results import Transcript
 from recognizer.search.grammar import Grammar
@@ -35,13 +35,13 @@ class StrokeStream:
         top: int = 1,
         right_to_left: bool = False,
     ) -> None:
-        if model.kind not in LINE_READERS:
+        if model.kind != "ink":
             raise UsageError(f"a line of writing needs a model of ink, not of {model.kind}")
         check_top(top)
         self._model, self._top = model, top
         self._threshold = _THRESHOLD_SHARE * model.threshold if threshold is None else threshold
         self._grammar = as_grammar(grammar, model)
-        self._reader = LINE_READERS[model.kind](model, self._grammar, right_to_left)
+        self._reader = LineReader(model, self._grammar, right_to_left)
         self._strokes: tuple[np.ndarray, ...] = ()
 
     def add(self, stroke: Any) -> Transcript:

@@ -1,6 +1,6 @@
 """Where the fit of one HMM starts: its topology, and the best of several first models.
 
-Both are found by brief fits to a part of the frames. `scripts/benchmarks/hmmlearn_defaults.py`
+Both are found by brief fits to a part of the frames. `scripts/defaults.py hmm`
 measures the constants.
 """
 

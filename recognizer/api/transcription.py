@@ -12,7 +12,6 @@ from recognizer.api.strings import alternatives, as_grammar, check_top
 from recognizer.corpus.kinds import load_as
 from recognizer.decoding.classifier import Evidence, softmax
 from recognizer.errors import InputError, UsageError
-from recognizer.modalities.planning import LINE_READERS
 from recognizer.model import Model
 from recognizer.model.extraction import for_each
 from recognizer.model.online_decoder import OnlineDecoder, read_chunks
@@ -152,7 +151,7 @@ def transcribe(
     A file of sound is read block by block.
     """
     grammar = as_grammar(grammar, model)
-    if model.kind in LINE_READERS or right_to_left:
+    if model.kind == "ink" or right_to_left:
         options: dict[str, Any] = {"threshold": threshold, "top": top}
         return StrokeStream(model, grammar, right_to_left=right_to_left, **options).read(recording)
     rate, chunks = read_chunks(model.kind, recording)

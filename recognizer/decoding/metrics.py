@@ -6,6 +6,7 @@ import numpy as np
 
 from recognizer_features.base.stored import stored
 
+_USUAL_STROKES = 14
 SIZE, LEVEL = range(2)
 _LEAST_SIZE = 0.1  # of a usual symbol's: all dots are about equally large
 _LARGEST_MARK = 0.4
@@ -44,3 +45,8 @@ class SymbolMetrics:
         """(classes, 2) the line on which `box` would be a usual sample of each class."""
         sizes = box[SIZE] / np.exp(self.means[classes, SIZE])
         return np.column_stack([sizes, box[LEVEL] - self.means[classes, LEVEL] * sizes])
+
+
+def unknown_metrics(classes: int) -> SymbolMetrics:
+    """Those that favour no class."""
+    return SymbolMetrics(np.zeros((classes, 2)), np.full((classes, 2), 100.0), _USUAL_STROKES)

@@ -15,7 +15,6 @@ from recognizer.modalities import frames, hangul, ink, speech
 from recognizer.modalities.combinations import check_combination
 from recognizer.modalities.defaults import DEFAULTS
 from recognizer.modalities.display import Display
-from recognizer.modalities.ink.strings import LineReader
 from recognizer.modalities.survey import Survey
 from recognizer.model import Model
 from recognizer.model.extraction import Source
@@ -51,8 +50,6 @@ class Modality(Planner, Protocol):
 
 
 MODALITIES: dict[str, Modality] = {"audio": speech, "ink": ink, "frames": frames}
-# For the kinds whose strings lie in space. The others run in time, and their front ends stream.
-LINE_READERS = {"ink": LineReader}
 
 
 def display_of(sample: Any) -> Display:

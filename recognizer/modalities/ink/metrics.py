@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from recognizer.decoding.metrics import LEVEL, SIZE, SymbolMetrics, on_line
+from recognizer.decoding.metrics import LEVEL, SIZE, SymbolMetrics, on_line, unknown_metrics
 from recognizer.model.extraction import Source
 
 _LEAST_SPREADS = (0.15, 0.2)
 # With one take of each class, size may mean something, but the place on the pad may be chance.
 _UNKNOWN_SPREADS = (0.3, 100.0)
 _SPARE_STROKES = 2
-_USUAL_STROKES = 14
 # People draw a lone mark in the middle of the pad, so where it belongs cannot be learned.
 _LEVELS_OF_MARKS = {".": 0.45, ",": 0.55, "。": 0.4, "、": 0.4, "'": -0.5, "·": 0.0}
 _SPREADS_OF_MARKS = (1.0, 0.25)
@@ -21,11 +20,6 @@ def box_of(points: np.ndarray) -> np.ndarray:
     """(2,) the longer side and the middle y of (n, 2) points."""
     low, high = points.min(axis=0), points.max(axis=0)
     return np.array([(high - low).max(), (low[1] + high[1]) / 2])
-
-
-def unknown_metrics(classes: int) -> SymbolMetrics:
-    """Those that favour no class."""
-    return SymbolMetrics(np.zeros((classes, 2)), np.full((classes, 2), 100.0), _USUAL_STROKES)
 
 
 def measure(

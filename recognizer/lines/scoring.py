@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from recognizer.decoding.metrics import SymbolMetrics
-from recognizer.modalities.ink.groups import Group, TurnedInk
-from recognizer.modalities.ink.line import Candidate, Line
-from recognizer.modalities.ink.placing import placed
+from recognizer.lines.groups import Group, TurnedInk
+from recognizer.lines.line import Candidate, Line
+from recognizer.lines.placing import placed
 from recognizer.search.grammar import Grammar
 from recognizer.search.lattice import Span, best_paths
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from recognizer.decoding.metrics import LEVEL, SIZE, SymbolMetrics, on_line
-from recognizer.modalities.ink.groups import Group, normalised
+from recognizer.lines.groups import Group, normalised
 
 _METRICS_WEIGHT = 2.0
 # By size beside a usual symbol: the weight of a drawing's shape, and its log score as a dot.

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.modalities.ink.groups import Group, TurnedInk, normalised
-from recognizer.modalities.ink.layout import Layout
-from recognizer.modalities.ink.line import Line, Part, is_cut
-from recognizer.modalities.ink.metrics import unknown_metrics
-from recognizer.modalities.ink.page import Page, is_compound, slope_of
-from recognizer.modalities.ink.scoring import Lattice
+from recognizer.decoding.metrics import unknown_metrics
+from recognizer.lines.groups import Group, TurnedInk, normalised
+from recognizer.lines.layout import Layout
+from recognizer.lines.line import Line, Part, is_cut
+from recognizer.lines.page import Page, is_compound, slope_of
+from recognizer.lines.scoring import Lattice
 from recognizer.model import Model
 from recognizer.results import Symbol
 from recognizer.search.grammar import NO_WORDS, Grammar

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.modalities.ink.ligatures import Ligature, between
-from recognizer.modalities.ink.page import is_compound, weighted_quantile
+from recognizer.lines.ligatures import Ligature, between
+from recognizer.lines.page import is_compound, weighted_quantile
 from recognizer_features.ink.dots import boxes, distances
 from recognizer_features.ink.trace import MAX_STROKES
 

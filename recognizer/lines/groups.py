@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.modalities.ink.ligatures import Ligature, between, ligatures
-from recognizer.modalities.ink.line import Part, Parts, is_cut
+from recognizer.lines.ligatures import Ligature, between, ligatures
+from recognizer.lines.line import Part, Parts, is_cut
 from recognizer.model import Model
 from recognizer_features.ink.poses import Pose
 from recognizer_features.samples import Ink

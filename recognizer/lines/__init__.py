@@ -1,0 +1,1 @@
+"""Reading lines of ink: which strokes make each symbol, and in what order."""
