@@ -7,6 +7,7 @@ TASKS = {
     "sound-background": "distillation.sound_background",
     "recipes": "calibration.recipes",
     "hmm": "calibration.single_hmm",
+    "wrong-labels": "calibration.wrong_labels",
 }
 
 if __name__ == "__main__":

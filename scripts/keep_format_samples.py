@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from synthetic_sounds import synthetic_sound
+from measurements.synthetic_sounds import synthetic_sound
 
 from recognizer import HMM, Corpus, Model, Recipe, load_corpus, train
 from recognizer.api.single_fit import VARIANTS

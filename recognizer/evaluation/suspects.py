@@ -16,7 +16,7 @@ from recognizer.recipe import Recipe
 from recognizer.runtime.workers import working
 from recognizer_features.pretrained import PretrainedFrontEnd
 
-# For speech. scripts/wrong_labels.py compares other values.
+# For speech. `scripts/defaults.py wrong-labels` compares other values.
 PARTS, RIDGE, LEAD = 3, 1.0, 0.25
 
 _FOLDS = 3

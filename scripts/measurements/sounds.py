@@ -15,8 +15,8 @@ import numpy as np
 from distillation.export import talk_and_noise
 from distillation.recordings import Pack
 from measuring import corpora
-from synthetic_sounds import RATE, SOUNDS, synthetic_sound
 
+from measurements.synthetic_sounds import RATE, SOUNDS, synthetic_sound
 from recognizer import (
     Audio,
     KeywordStream,

@@ -12,7 +12,7 @@ from recognizer.cli import main
 from recognizer.demo import synthetic_speech
 from recognizer.evaluation import suspects
 from recognizer.evaluation.suspects import find_suspects
-from scripts.synthetic_sounds import synthetic_sound
+from scripts.measurements.synthetic_sounds import synthetic_sound
 from tests.corpus.making import tone, wav_bytes, write
 
 

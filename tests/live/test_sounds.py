@@ -28,7 +28,7 @@ from recognizer import (
 )
 from recognizer.cli import main
 from recognizer.search.sounds import LONGEST_SOUND
-from scripts.synthetic_sounds import synthetic_sound
+from scripts.measurements.synthetic_sounds import synthetic_sound
 from tests.live.scenes import FALSE_ALARMS, LAMP, ON, RATE, WAKE, labels, pcm, scene, takes
 
 SOUNDS = ("hiss", "pop")

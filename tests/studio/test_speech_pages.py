@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from recognizer import Audio, load_corpus, load_sample, spot
-from scripts.synthetic_sounds import synthetic_sound
+from scripts.measurements.synthetic_sounds import synthetic_sound
 from tests.studio.calls import add, retrained, send, state
 from tests.studio.gestures import button
 from tests.studio.voices import said, talk

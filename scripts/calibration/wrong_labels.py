@@ -66,7 +66,3 @@ def main() -> None:
             with mock.patch.object(suspects, name, value):
                 row(f"{name} = {value}")
     row("HMMs, as for ink and sounds", hmms=True)
-
-
-if __name__ == "__main__":
-    main()
