@@ -21,18 +21,18 @@ class Advice(NamedTuple):
     message: str
 
 
-def spotting_advice(model: Model, false_alarms: float = FALSE_ALARMS) -> list[Advice]:
+def spotting_advice(model: Model) -> list[Advice]:
     """Each weakness of the words, the worst of a kind first. None if `model` cannot spot."""
     verification = model.rejection
     if not isinstance(verification, Verification):
         return []
     words = model.without_sounds.labels
-    return [*_hard(verification, words, false_alarms), *_alike(verification, words)]
+    return [*_hard(verification, words), *_alike(verification, words)]
 
 
-def _hard(verification: Verification, labels: tuple[str, ...], false_alarms: float) -> list[Advice]:
+def _hard(verification: Verification, labels: tuple[str, ...]) -> list[Advice]:
     """Classes that other talk comes so near that their threshold is above a stranger's score."""
-    thresholds, found = verification.levels - verification.spreads * np.log(false_alarms), []
+    thresholds, found = verification.levels - verification.spreads * np.log(FALSE_ALARMS), []
     paths = (np.flatnonzero(verification.targets == target) for target in range(len(labels)))
     easiest = [words[thresholds[words].argmin()] for words in paths]
     for word in sorted(easiest, key=lambda word: -thresholds[word]):

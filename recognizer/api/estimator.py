@@ -1,7 +1,7 @@
 """The recogniser as a scikit-learn classifier."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Number
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +18,8 @@ from recognizer.results import Recognition
 from recognizer.training.screening import label_text
 
 
+# scikit-learn finds an estimator's parameters in its signature, so each option is a field.
+@dataclass(eq=False, repr=False)
 class Recognizer(ClassifierMixin, BaseEstimator):
     """Learns labels from samples: paths, `Audio`, `Ink`, or arrays of frames or symbols.
 
@@ -28,103 +30,53 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     ['a']
     """
 
-    # scikit-learn finds an estimator's parameters by reading this signature.
-    def __init__(
-        self,
-        recipe: str | Path | Recipe = "auto",
-        *,
-        features: str | None = None,
-        emission: str | None = None,
-        states: int | str | None = None,
-        mixtures: int | None = None,
-        codebook: int | None = None,
-        topology: str | None = None,
-        init: str | None = None,
-        training: str | None = None,
-        duration: str | None = None,
-        refine: str | None = None,
-        units: str | None = None,
-        any_direction: bool | None = None,
-        any_rotation: bool | None = None,
-        copies: int | None = None,
-        silence: int | None = None,
-        styles: int | None = None,
-        shapes: bool | None = None,
-        streams: bool | None = None,
-        rate: int | None = None,
-        mean_removal: float | None = None,
-        step: float | None = None,
-        frames_per_state: float | None = None,
-        frames_per_component: float | None = None,
-        shrinkage: float | None = None,
-        variance_floor: float | None = None,
-        smoothing: str | None = None,
-        order: int | None = None,
-        emit_on: str | None = None,
-        duration_family: str | None = None,
-        max_duration: int | None = None,
-        iterations: int | None = None,
-        tolerance: float | None = None,
-        jump: int | None = None,
-        duration_on: str | None = None,
-        anneal: int | None = None,
-        measurement_variance: float | None = None,
-        optimizer: str | None = None,
-        refine_iterations: int | None = None,
-        epochs: int | None = None,
-        network_weight: float | None = None,
-        held_out: float | None = None,
-        threshold: float | None = None,
-        jobs: int | None = None,
-        seed: int | np.random.RandomState | None = 0,
-        scheduler: str | None = None,
-    ) -> None:
-        self.recipe = recipe
-        self.features = features
-        self.emission = emission
-        self.states = states
-        self.mixtures = mixtures
-        self.codebook = codebook
-        self.topology = topology
-        self.init = init
-        self.training = training
-        self.duration = duration
-        self.refine = refine
-        self.units = units
-        self.any_direction = any_direction
-        self.any_rotation = any_rotation
-        self.copies = copies
-        self.silence = silence
-        self.styles = styles
-        self.shapes = shapes
-        self.streams = streams
-        self.rate = rate
-        self.mean_removal = mean_removal
-        self.step = step
-        self.frames_per_state = frames_per_state
-        self.frames_per_component = frames_per_component
-        self.shrinkage = shrinkage
-        self.variance_floor = variance_floor
-        self.smoothing = smoothing
-        self.order = order
-        self.emit_on = emit_on
-        self.duration_family = duration_family
-        self.max_duration = max_duration
-        self.iterations = iterations
-        self.tolerance = tolerance
-        self.jump = jump
-        self.duration_on = duration_on
-        self.anneal = anneal
-        self.measurement_variance = measurement_variance
-        self.optimizer = optimizer
-        self.refine_iterations = refine_iterations
-        self.epochs = epochs
-        self.network_weight = network_weight
-        self.held_out = held_out
-        self.threshold = threshold
-        self.jobs = jobs
-        self.seed = seed
-        self.scheduler = scheduler
+    recipe: str | Path | Recipe = "auto"
+    _: KW_ONLY
+    features: str | None = None
+    emission: str | None = None
+    states: int | str | None = None
+    mixtures: int | None = None
+    codebook: int | None = None
+    topology: str | None = None
+    init: str | None = None
+    training: str | None = None
+    duration: str | None = None
+    refine: str | None = None
+    units: str | None = None
+    any_direction: bool | None = None
+    any_rotation: bool | None = None
+    copies: int | None = None
+    silence: int | None = None
+    styles: int | None = None
+    shapes: bool | None = None
+    streams: bool | None = None
+    rate: int | None = None
+    mean_removal: float | None = None
+    step: float | None = None
+    frames_per_state: float | None = None
+    frames_per_component: float | None = None
+    shrinkage: float | None = None
+    variance_floor: float | None = None
+    smoothing: str | None = None
+    order: int | None = None
+    emit_on: str | None = None
+    duration_family: str | None = None
+    max_duration: int | None = None
+    iterations: int | None = None
+    tolerance: float | None = None
+    jump: int | None = None
+    duration_on: str | None = None
+    anneal: int | None = None
+    measurement_variance: float | None = None
+    optimizer: str | None = None
+    refine_iterations: int | None = None
+    epochs: int | None = None
+    network_weight: float | None = None
+    held_out: float | None = None
+    threshold: float | None = None
+    jobs: int | None = None
+    seed: int | np.random.RandomState | None = 0
+    scheduler: str | None = None
 
     def fit(
         self,

@@ -21,7 +21,7 @@ from recognizer.corpus import Clip, find_recordings, stream_audio
 from recognizer.corpus.audio.codec import Header, read_header
 from recognizer.errors import InputError
 from recognizer.model import Model
-from recognizer.model.extraction import place_for
+from recognizer.model.extraction import attempts, place_for
 from recognizer.progress import counting, track
 from recognizer.results import Detection, Onset
 from recognizer.runtime.workers import working
@@ -85,14 +85,14 @@ def spot_files(
         total = round(sum(piece.seconds for task in tasks for piece in task))
         with counting("Seconds searched", total) as report, closing(_Meter(report)) as meter:
             place = place_for(recordings, len(tasks), fewest=2)
-            searched = workers.map(_search, tasks, model, settings, meter, on=place)
+            searched = workers.map(attempts, tasks, _search, model, settings, meter, on=place)
             results = chain.from_iterable(searched)
             for path, own in zip(recordings, pieces, strict=True):
                 scans = []
                 for piece, scan in zip(own, islice(results, len(own)), strict=True):
                     meter.reach(piece, piece.seconds)
                     scans.append(scan)
-                yield _joined(path, scans)
+                yield _joined(path, own[0].path, scans)
 
 
 def _pieces(path: Path) -> list[_Piece]:
@@ -143,20 +143,7 @@ class _Meter:
         self._closed = True
 
 
-def _search(
-    pieces: Sequence[_Piece], model: Model, settings: Sequence[float], meter: _Meter
-) -> list[Scan]:
-    scans = []
-    for piece in pieces:
-        try:
-            scans.append(_search_piece(piece, model, settings, meter))
-        except InputError as error:
-            cause = str(error).removeprefix(f"{piece.path}: ")
-            scans.append(Scan(piece.path, error=cause))
-    return scans
-
-
-def _search_piece(piece: _Piece, model: Model, settings: Sequence[float], meter: _Meter) -> Scan:
+def _search(piece: _Piece, model: Model, settings: Sequence[float], meter: _Meter) -> Scan:
     first = max(piece.start - _BEFORE - LONGEST_SOUND * bool(model.sounds), 0)
     clip = Clip(piece.path, first, None if math.isinf(piece.stop) else piece.stop + _AFTER)
     reached = float(first)
@@ -197,9 +184,12 @@ def _spot_at_each(model: Model, blocks: Iterator[Audio], settings: Sequence[floa
     return [sorted(own, key=lambda each: each[0].end) for own in found]
 
 
-def _joined(path: Path, scans: Sequence[Scan]) -> Scan:
-    if causes := [scan.error for scan in scans if scan.error]:
-        return Scan(path, error=f"{path}: {causes[0]}")
+def _joined(path: Path, read_as: Path, results: Sequence[Scan | InputError]) -> Scan:
+    scans = []
+    for result in results:
+        if isinstance(result, InputError):
+            return Scan(path, error=f"{path}: {str(result).removeprefix(f'{read_as}: ')}")
+        scans.append(result)
     words = tuple(word for scan in scans for word in scan.words)
     candidates = tuple(word for scan in scans for word in scan.candidates)
     delays = tuple(delay for scan in scans for delay in scan.delays)

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from recognizer.corpus import Clip, Corpus, load_sample
@@ -11,7 +12,7 @@ from recognizer.corpus.kinds import kind_of
 from recognizer.errors import InputError, UsageError
 from recognizer.evaluation.evaluation import Evaluation
 from recognizer.evaluation.statistics import mcnemar
-from recognizer.evaluation.testing import check_outcome, measure
+from recognizer.evaluation.testing import checked, measure
 from recognizer.progress import track
 from recognizer.recipe import Recipe
 from recognizer.runtime.workers import keeping_workers
@@ -71,7 +72,7 @@ def compare(
     scheduler: str | None = None,
 ) -> Comparison:
     """Train each named recipe on `corpus`, and set it against the first on `test`."""
-    # The reports import this module, and `evaluate` should not wait for training to load.
+    # `evaluate` imports this module, and should not wait for training to load.
     from recognizer.api.training import train_on
     from recognizer.modalities.combinations import check_combination
     from recognizer.modalities.planning import check_kind
@@ -93,10 +94,10 @@ def compare(
             started = time.perf_counter()
             model = train_on(corpus, recipe, jobs=jobs, seed=seed, scheduler=scheduler)
             trained = time.perf_counter()
-            evaluation = measure(model, test, jobs=jobs, cache=True)
+            evaluation = measure(model, test, partial(model.recognize, jobs=jobs, cache=True))
             seconds = trained - started, time.perf_counter() - trained
             if not trials:
-                check_outcome(evaluation)
+                checked(evaluation)
             right = evaluation.correct
             first = trials[0].evaluation.correct if trials else right
             changes = int((right & ~first).sum()), int((first & ~right).sum())

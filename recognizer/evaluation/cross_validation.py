@@ -6,12 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from recognizer.api.training import train_on
 from recognizer.corpus import Corpus
 from recognizer.corpus.kinds import KINDS, kind_of
 from recognizer.errors import InputError, UsageError
 from recognizer.evaluation.evaluation import Evaluation
-from recognizer.evaluation.testing import check_outcome, measure
+from recognizer.evaluation.testing import checked, measure
 from recognizer.progress import track
 from recognizer.recipe import Recipe
 from recognizer.results import Recognition
@@ -45,8 +44,7 @@ def crossval(
             _test_fold, corpus, assigned, recipe, seed, scheduler, 1 if together else jobs
         )
         run = partial(workers.map, on="processes") if together else map
-        folds_done = run(test, range(count))
-        parts = list(track(folds_done, "Folds", count))
+        parts = list(track(run(test, range(count)), "Folds", count))
     outcomes = [outcome for part in parts for outcome in part.outcomes]
     places = np.argsort(np.argsort(assigned, kind="stable"))
     refusals: dict[str, list[Recognition]] = {}
@@ -59,8 +57,7 @@ def crossval(
         sum(part.seen_in_training for part in parts),
         [outcome for part in parts for outcome in part.accepted_rejects],
     )
-    check_outcome(evaluation)
-    return evaluation
+    return checked(evaluation)
 
 
 def _test_fold(
@@ -72,6 +69,8 @@ def _test_fold(
     jobs: int | None,
     fold: int,
 ) -> Evaluation:
+    from recognizer.api.training import train_on  # which `evaluate` should not wait for
+
     count = int(assigned.max()) + 1
     test = replace(
         corpus.subset(np.flatnonzero(assigned == fold)), rejects=corpus.rejects[fold::count]
@@ -81,7 +80,7 @@ def _test_fold(
         rejects=tuple(x for i, x in enumerate(corpus.rejects) if i % count != fold),
     )
     model = train_on(rest, recipe, jobs=jobs, seed=seed, scheduler=scheduler)
-    return measure(model, test, jobs=jobs, cache=True)
+    return measure(model, test, partial(model.recognize, jobs=jobs, cache=True))
 
 
 def assign_folds(

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ logger = logging.getLogger(__name__)
 
 CORPUS_REJECTS = "examples to reject"
 
+Recognize = Callable[[Sequence[Any]], Iterable[Recognition]]
+
 
 def evaluate(
     model: Model,
@@ -30,45 +33,37 @@ def evaluate(
 
     `rejects` are named sets of samples that the model should refuse, besides the corpus's own.
     """
-    evaluation = measure(model, corpus, rejects=rejects, threshold=threshold, jobs=jobs)
-    check_outcome(evaluation)
-    return evaluation
+    recognize = partial(model.recognize, top=TOP, threshold=threshold, jobs=jobs)
+    return checked(measure(model, corpus, recognize, rejects))
 
 
 def measure(
     model: Model,
     corpus: Corpus,
-    *,
+    recognize: Recognize,
     rejects: Mapping[str, Sequence[Any]] | None = None,
-    threshold: float | None = None,
-    jobs: int | None = None,
-    cache: bool = False,
 ) -> Evaluation:
-    """`evaluate` without the warnings, for one part of a larger test."""
+    """`evaluate` without the warnings, with the answers that `recognize` gives for `model`."""
     if not len(corpus):
         raise InputError("there are no samples to test on")
-    answers = model.recognize(corpus.samples, TOP, threshold, jobs, cache=cache)
-    known = set(model.labels)
+    answers, known = recognize(corpus.samples), set(model.labels)
     rows = zip(corpus.samples, corpus.sources, corpus.labels, corpus.speakers, answers, strict=True)
     outcomes = [
         Outcome(sample, source, truth, speaker, answer, truth in known)
         for sample, source, truth, speaker, answer in rows
     ]
+    prints = (fingerprint(outcome.sample) for outcome in outcomes if outcome.answer is not None)
+    seen = int(np.isin(np.fromiter(prints, np.uint64), model.fingerprints).sum())
+    refusals, accepted = _rejects({CORPUS_REJECTS: corpus.rejects, **(rejects or {})}, recognize)
+    return Evaluation(outcomes, refusals, seen, accepted)
 
-    refusals, accepted = measure_rejects(
-        corpus, rejects, lambda samples: model.recognize(samples, 1, threshold, jobs, cache=cache)
-    )
-    return Evaluation(outcomes, refusals, count_seen(model, outcomes), accepted)
 
-
-def measure_rejects(
-    corpus: Corpus,
-    rejects: Mapping[str, Sequence[Any]] | None,
-    recognize: Callable[[Sequence[Any]], Iterable[Recognition]],
+def _rejects(
+    sets: Mapping[str, Sequence[Any]], recognize: Recognize
 ) -> tuple[dict[str, list[Recognition]], list[Outcome]]:
     """The answers to each set of things to reject, and the outcomes of those that were accepted."""
     refusals, accepted = {}, []
-    for name, samples in {CORPUS_REJECTS: corpus.rejects, **(rejects or {})}.items():
+    for name, samples in sets.items():
         answers = list(recognize(samples))
         # An unreadable file is not a rejection to the model's credit.
         if errors := [answer.error for answer in answers if answer.error]:
@@ -83,15 +78,10 @@ def measure_rejects(
     return refusals, accepted
 
 
-def count_seen(model: Model, outcomes: Sequence[Outcome]) -> int:
-    """How many of the samples that could be scored were in the model's training set."""
-    prints = (fingerprint(outcome.sample) for outcome in outcomes if outcome.answer is not None)
-    return int(np.isin(np.fromiter(prints, np.uint64), model.fingerprints).sum())
-
-
-def check_outcome(evaluation: Evaluation) -> None:
+def checked(evaluation: Evaluation) -> Evaluation:
     """Refuse a test that measured nothing, and warn of what makes another misleading."""
     if evaluation.unscored == len(evaluation.outcomes):
         raise InputError(f"{evaluation.outcomes[0].problem}; no sample could be scored")
     for caveat in evaluation.caveats:
         logger.warning("%s", caveat)
+    return evaluation

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,8 +13,8 @@ from recognizer.api.strings import as_grammar
 from recognizer.api.transcription import transcribe_all
 from recognizer.corpus import Corpus
 from recognizer.errors import InputError
-from recognizer.evaluation.evaluation import TOP, Evaluation, Outcome
-from recognizer.evaluation.testing import check_outcome, count_seen, measure_rejects
+from recognizer.evaluation.evaluation import TOP, Evaluation
+from recognizer.evaluation.testing import checked, measure
 from recognizer.model import Model
 from recognizer.progress import track
 from recognizer.results import Recognition
@@ -92,29 +92,23 @@ def evaluate_strings(
     right_to_left: bool = False,
 ) -> StringEvaluation:
     """Transcribe every sample of `corpus`. One that cannot be read counts as all deleted."""
-    if not len(corpus):
-        raise InputError("there are no samples to test on")
     grammar = as_grammar(grammar, model)
     words = {word for label in model.labels for word in label.split()}
 
     def recognize(samples: Sequence[Any]) -> Iterator[Recognition]:
         choices = {"threshold": threshold, "top": TOP, "right_to_left": right_to_left}
-        for found in transcribe_all(model, samples, grammar, jobs, **choices):
+        transcripts = transcribe_all(model, samples, grammar, jobs, **choices)
+        for found in track(transcripts, "Recognising", len(samples)):
             if isinstance(found, InputError):
                 yield Recognition(None, 0.0, (), str(found))
             else:
                 yield Recognition(found.label, found.confidence, found.alternatives)
 
-    answers = list(track(recognize(corpus.samples), "Recognising", len(corpus)))
-    refusals, accepted = measure_rejects(corpus, rejects, recognize)
-    truths = [_spaced(label, words) for label in corpus.labels]
-    rows = zip(corpus.samples, corpus.sources, truths, corpus.speakers, answers, strict=True)
-    outcomes = [
-        Outcome(sample, source, truth, speaker, answer, words.issuperset(truth.split()))
-        for sample, source, truth, speaker, answer in rows
-    ]
-    evaluation = StringEvaluation(outcomes, refusals, count_seen(model, outcomes), accepted)
-    check_outcome(evaluation)
+    corpus = replace(corpus, labels=tuple(_spaced(label, words) for label in corpus.labels))
+    plain = measure(model, corpus, recognize, rejects)
+    outcomes = [replace(o, known=words.issuperset(o.truth.split())) for o in plain.outcomes]
+    evaluation = StringEvaluation(**vars(replace(plain, outcomes=outcomes)))
+    checked(evaluation)
     return evaluation
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
@@ -45,16 +46,25 @@ def place_for(samples: Iterable[Any], tasks: int, fewest: int | None = None) -> 
 
 def for_each(
     workers: Workers, function: Callable[..., R], samples: Sequence[Any], *shared: Any
-) -> Iterator[R]:
-    """`function(sample, *shared)`, for samples that may be a few long ones or many short ones."""
+) -> Iterator[R | InputError]:
+    """`attempts`, for samples that may be a few long ones or many short ones."""
     size = min(len(samples) // (_TASKS_A_JOB * workers.jobs) + 1, _SAMPLES_A_TASK)
     tasks = in_tasks(samples, size)
     place = place_for(samples, len(tasks), fewest=2)
-    return chain.from_iterable(workers.map(_on_each, tasks, function, shared, on=place))
+    return chain.from_iterable(workers.map(attempts, tasks, function, *shared, on=place))
 
 
-def _on_each(samples: Sequence[Any], function: Callable[..., R], shared: Sequence[Any]) -> list[R]:
-    return [function(sample, *shared) for sample in samples]
+def attempts(
+    samples: Sequence[Any], function: Callable[..., R], *shared: Any
+) -> list[R | InputError]:
+    """`function(sample, *shared)` for each sample, or what is wrong with it."""
+    results: list[R | InputError] = []
+    for sample in samples:
+        try:
+            results.append(function(sample, *shared))
+        except InputError as error:
+            results.append(error)
+    return results
 
 
 def problem(name: str, sample: Any, error: InputError) -> InputError:
@@ -69,21 +79,15 @@ def in_tasks(items: Sequence[Any], size: int = _SAMPLES_A_TASK) -> list[Sequence
 
 
 def _extract(
-    sources: Sequence[Source], kind: str, frontend: FrontEnd, copies: int, seed: int
-) -> list[list[np.ndarray] | InputError]:
-    results: list[list[np.ndarray] | InputError] = []
-    for source in sources:
-        try:
-            sample = load_as(kind, source.sample)
-            frames = [frontend.extract(sample)]
-            if copies:
-                # Seeded by content, so a copy is the same in every fold and on every worker.
-                rng = np.random.default_rng([seed, source.fingerprint])
-                frames += [frontend.variant(sample, rng) for _ in range(copies)]
-            results.append(frames)
-        except InputError as error:
-            results.append(problem(source.name, source.sample, error))
-    return results
+    kind: str, frontend: FrontEnd, copies: int, seed: int, source: Source
+) -> list[np.ndarray]:
+    sample = load_as(kind, source.sample)
+    frames = [frontend.extract(sample)]
+    if copies:
+        # Seeded by content, so a copy is the same in every fold and on every worker.
+        rng = np.random.default_rng([seed, source.fingerprint])
+        frames += [frontend.variant(sample, rng) for _ in range(copies)]
+    return frames
 
 
 def extract_all(
@@ -96,15 +100,30 @@ def extract_all(
     seed: int = 0,
 ) -> Iterator[list[np.ndarray] | InputError]:
     """For each source in turn, its frames and those of its varied `copies`, or what is wrong."""
+    make = partial(_extract, kind, frontend, copies, seed)
+    names = ["plain", *(f"{seed} {copy}" for copy in range(copies))]
+    return made_once(make, sources, kind, frontend, names, workers)
+
+
+def made_once(
+    make: Callable[[Source], list[np.ndarray]],
+    sources: Sequence[Source],
+    kind: str,
+    maker: Any,
+    names: Sequence[str],
+    workers: Workers,
+) -> Iterator[list[np.ndarray] | InputError]:
+    """For each source in turn, the arrays that `make` gives, or what is wrong.
+
+    Those of recordings are cached, under the stored object `maker` and one of `names` each.
+    """
     from recognizer.storage.cache import feature_cache, maker_key  # recognition keeps none
 
-    arguments = kind, frontend, copies, seed
     on_disk = KINDS[kind].sampled and any(isinstance(source.sample, Clip) for source in sources)
-    maker = maker_key(frontend) if on_disk else ""
+    prefix = maker_key(maker) if on_disk else ""
 
     def keys(source: Source) -> list[str]:
-        plain = f"{maker} {source.fingerprint}"
-        return [plain, *(f"{plain} {seed} {copy}" for copy in range(copies))]
+        return [f"{prefix} {source.fingerprint} {name}" for name in names]
 
     with feature_cache(on_disk) as cache:
         cached = [keys(source)[-1] in cache for source in sources]
@@ -112,16 +131,18 @@ def extract_all(
         tasks = in_tasks(missing)
         place = place_for((source.sample for source in missing), len(tasks))
         place = place if KINDS[kind].sampled else "cluster"  # ink is sooner done than sent
-        fresh = chain.from_iterable(workers.map(_extract, tasks, *arguments, on=place))
+        fresh = chain.from_iterable(workers.map(attempts, tasks, make, on=place))
         for source, found in zip(sources, cached, strict=True):
             kept = [f for key in keys(source) if found and (f := cache.get(key)) is not None]
-            if len(kept) == copies + 1:
+            if len(kept) == len(names):
                 yield kept
                 continue
-            result = _extract([source], *arguments)[0] if found else next(fresh)
-            if not isinstance(result, InputError):
-                for key, frames in zip(keys(source), result, strict=True):
-                    cache.put(key, frames)
+            result = attempts([source], make)[0] if found else next(fresh)
+            if isinstance(result, InputError):
+                yield problem(source.name, source.sample, result)
+                continue
+            for key, frames in zip(keys(source), result, strict=True):
+                cache.put(key, frames)
             yield result
 
 
@@ -133,12 +154,9 @@ def prepare(
         sources = [Source(clip, str(clip.path), fingerprint(clip)) for clip in samples]
         found = extract_all(sources, kind, frontend, Workers())
         return [each if isinstance(each, InputError) else Prepared(each[0], None) for each in found]
-    results: list[Prepared | InputError] = []
-    for sample in samples:
-        try:
-            loaded = load_as(kind, sample)
-            kept = None if KINDS[kind].sampled else loaded
-            results.append(Prepared(frontend.extract(loaded), kept))
-        except InputError as error:
-            results.append(error)
-    return results
+    return attempts(samples, _prepared, kind, frontend)
+
+
+def _prepared(sample: Any, kind: str, frontend: FrontEnd) -> Prepared:
+    loaded = load_as(kind, sample)
+    return Prepared(frontend.extract(loaded), None if KINDS[kind].sampled else loaded)

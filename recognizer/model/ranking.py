@@ -12,7 +12,7 @@ from recognizer.decoding.classifier import Classifier, Evidence
 from recognizer.decoding.normaliser import Normaliser, Verdict
 from recognizer.decoding.rejection import Rejection
 from recognizer.errors import InputError
-from recognizer.model.extraction import Prepared, prepare
+from recognizer.model.extraction import Prepared, attempts, prepare
 from recognizer.search.sounds import Sounds
 from recognizer_features.ink.poses import Pose
 from recognizer_features.pipeline import FeaturePipeline
@@ -96,13 +96,10 @@ class MixedRanker:
     sounds: Sounds
 
     def rank(self, samples: Sequence[Any], cache: bool) -> list[Ranking | InputError]:
-        return list(map(self._ranking, samples))
+        return attempts(samples, self._ranking)
 
     def _ranking(self, sample: Any) -> Ranking | InputError:
-        try:
-            clip = load_as(self.words.kind, sample)
-        except InputError as error:
-            return error
+        clip = load_as(self.words.kind, sample)
         (words,) = self.words.rank([clip], cache=False)
         if isinstance(words, InputError):
             return words

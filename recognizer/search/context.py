@@ -6,7 +6,6 @@ too is as good as a pause, as far as it can be trusted itself.
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -34,17 +33,20 @@ class Decision(NamedTuple):
 
 
 class Side(NamedTuple):
-    """What lies on one side of a hypothesis. Both are from 0 to 1."""
+    """What lies on one side of a hypothesis. All are from 0 to 1."""
 
     pause: float
     word: float = 0.0
+    link: float = 0.0  # how closely it follows the hypothesis before
+
+    @property
+    def boundary(self) -> float:
+        return max(self.pause, self.word)
 
 
-@dataclass
-class _Held:
+class _Held(NamedTuple):
     hypothesis: Hypothesis
     before: Side
-    link: float  # from 0 to 1, how closely it follows the one before
 
 
 class Decider:
@@ -77,24 +79,26 @@ class Decider:
         """Where the first hypothesis that is still held begins."""
         return self.held[0].hypothesis.start if self.held else math.inf
 
-    def before(self, start: int) -> tuple[Side, float]:
-        """What lies before a hypothesis at `start`, and its link with the last one."""
+    def before(self, start: int) -> Side:
+        """What lies before a hypothesis at `start`."""
         first = max(start + BEFORE.start, 0)
         quiet = pause(self._frames(first, start), start - first, BEFORE)
         if not (last := self._last) or last.hypothesis.stop <= first:
-            return Side(quiet), 0.0
+            return Side(quiet)
         speech = float((1 - self._frames(last.hypothesis.stop, start)[:, SILENCE]).sum())
         link = math.exp(min(1 - speech / _FRINGE, 0))
-        return Side(quiet, link * self._trust(last.hypothesis, last.before)), link
+        return Side(quiet, link * self._trust(*last), link)
 
-    def add(self, hypothesis: Hypothesis) -> None:
-        self._last = _Held(hypothesis, *self.before(hypothesis.start))
+    def add(self, hypothesis: Hypothesis, before: Side | None = None) -> None:
+        self._last = _Held(hypothesis, before or self.before(hypothesis.start))
         self.held.append(self._last)
 
-    def is_clear(self, hypothesis: Hypothesis) -> bool:
-        """Whether it would be given as soon as it was added."""
-        before, _ = self.before(hypothesis.start)
-        return self._decision(hypothesis, before, Side(0.0)).log_odds >= max(self._least, _CLEAR)
+    def is_clear(
+        self, hypothesis: Hypothesis, before: Side, after: Side, *, heard: bool = False
+    ) -> bool:
+        """Whether it is given at once. Until what comes `after` is all `heard`, that takes more."""
+        so_far = self._decision(hypothesis, before, after).log_odds
+        return self._eager and so_far >= max(self._least, 0 if heard else _CLEAR)
 
     def advance(self, now: int, next_start: float, *, ended: bool = False) -> Iterator[Decision]:
         """Frames are known up to `now`, and no other hypothesis begins before `next_start`."""
@@ -105,7 +109,7 @@ class Decider:
             if afters:
                 following = self.held[place + 1]
                 trust = self._trust(following.hypothesis, afters[-1])
-                after = after._replace(word=following.link * trust)
+                after = after._replace(word=following.before.link * trust)
             else:
                 final |= next_start >= stop + AFTER.stop
             afters.append(after)
@@ -115,25 +119,22 @@ class Decider:
                 ready = max(ready, place + 1)
         decided, self.held = self.held[:ready], self.held[ready:]
         for each, after in zip(decided, reversed(afters), strict=False):
-            decision = self._decision(each.hypothesis, each.before, after)
+            decision = self._decision(*each, after)
             if decision.confidence >= probability(self._least):
                 yield decision._replace(frame=now)
 
     def _is_plain(self, held: _Held, after: Side, heard: bool) -> bool:
         """Whether what is still to come cannot change the answer."""
-        if held is self.held[0]:
-            best = self._decision(held.hypothesis, held.before, Side(1.0, 1.0))
-            if best.log_odds < self._least:
-                return True
-        so_far = self._decision(held.hypothesis, held.before, after).log_odds
-        return self._eager and so_far >= max(self._least, 0 if heard else _CLEAR)
+        if held is self.held[0] and self._decision(*held, Side(1.0, 1.0)).log_odds < self._least:
+            return True
+        return self.is_clear(*held, after, heard=heard)
 
     def _trust(self, neighbour: Hypothesis, far_side: Side) -> float:
         """The probability that a `neighbour` is a word, given that the one beside it is."""
         return probability(self._decision(neighbour, far_side, Side(0.0, 1.0)).log_odds)
 
     def _decision(self, hypothesis: Hypothesis, before: Side, after: Side) -> Decision:
-        verification, pauses = self._verification, max(before) * max(after)
+        verification, pauses = self._verification, before.boundary * after.boundary
         fluency = self._fluency * (before.word + after.word)
         fluent = hypothesis._replace(detected=hypothesis.detected + fluency)
         prior = pauses**3 * self._prior(hypothesis.word, hypothesis.start)

@@ -10,11 +10,11 @@ from recognizer.core.sequences import Sequences
 from recognizer.decoding.batch import Batch
 from recognizer.decoding.classifier import Classifier
 from recognizer.search.calibrator import EVEN_FALSE_ALARMS
-from recognizer.search.context import Decider, Decision
+from recognizer.search.context import Decider, Decision, Side
 from recognizer.search.keywords import KeywordSearch, Match
 from recognizer.search.verification import Hypothesis, Verification
 from recognizer_features.pretrained.background import steps_of
-from recognizer_features.pretrained.frontend import SILENCE
+from recognizer_features.pretrained.frontend import amid_silence
 from recognizer_features.pretrained.network import FRAMES_A_STEP
 
 # In steps of 40 ms.
@@ -23,8 +23,8 @@ _SLOWEST = 3  # times a word's usual length
 _CONTEXT = 16  # that a decision looks at, on either side
 _BLOCK = 256
 _MOST_IDLE = 12  # the `idling` benchmark shows what this saves, and how it delays words
-# No score counts below the first, nor below one that talk reaches e to the second times an hour.
-_CHANCE, _COMMONEST = 0.18, 8.0
+_CHANCE = 0.18  # no lower score counts
+_COMMONEST = 8.0  # nor one that talk reaches more than exp(this) times an hour, about 3,000
 _HOPELESS = -4.0  # log odds at which a hypothesis is of no use even to its neighbours
 _PROMISE = 0.6  # of a word's score, that each of its remaining states may be hoped to gain
 _ALIVE = 0.5  # of a word's weight, that a longer word must have to be waited for
@@ -130,23 +130,21 @@ class Spotter:
         for step, any_rises in enumerate(rising.any(axis=1).tolist(), done):
             if any_rises:
                 self._consider(step, scores[step - done] * rising[step - done])
-            if self._peak and (self._is_over(self._peak, step) or self._is_clear(self._peak, step)):
+            if self._peak and self._is_over(self._peak, step):
                 self._settle(step)
+            elif self._peak and self._is_rare(self._peak) and not self._goes_on(self._peak, step):
+                self._settle(step, early=True)
             if self._decider.held:
                 yield from self._decide(step)
 
     def _consider(self, step: int, scores: np.ndarray) -> None:
         """Keep the weightiest of the words that end at `step` with `scores` (keywords,)."""
         weights = np.maximum(scores - self._verification.handicaps, 0) ** 2
-        weights, last = weights * self._keywords.lengths, self._last
-        while weights[word := int(weights.argmax())] > (self._peak.weight if self._peak else 0):
+        weights, last, best = weights * self._keywords.lengths, self._last, self._peak
+        while weights[word := int(weights.argmax())] > (best.weight if best else 0):
             peak = _Peak(float(weights[word]), word, step, float(scores[word]))
             if not (last and self._overlaps(peak, last)) or self._outgrows(peak, last):
-                if (
-                    self._peak
-                    and step > self._peak.step + _WAIT
-                    and not self._overlaps(peak, self._peak)
-                ):
+                if best and step > best.step + _WAIT and not self._overlaps(peak, best):
                     self._settle(step)
                 self._peak = peak
                 return
@@ -183,41 +181,34 @@ class Spotter:
         totals = self._search.totals(step)[longer].clip(0)
         return bool((totals * totals >= _ALIVE * peak.weight * self._passed[longer]).any())
 
-    def _is_clear(self, peak: _Peak, step: int) -> bool:
-        """Whether it can be given without the wait."""
-        rare = self._eager and peak.score >= self._verification.levels[peak.word]
-        if not rare or self._goes_on(peak, step):
-            return False
-        hypothesis = self._hypothesis(peak, self._search.path(peak.word, peak.step))
-        return self._decider.is_clear(hypothesis) and len(self._rivals(peak, step)) == 1
+    def _is_rare(self, peak: _Peak) -> bool:
+        return self._eager and peak.score >= self._verification.levels[peak.word]
 
-    def _settle(self, step: int) -> None:
-        peak, self._peak = self._peak, None
-        if peak is None:
+    def _settle(self, step: int, *, early: bool = False) -> None:
+        """Make the peak a hypothesis. If it is `early`, only one that needs no wait is made."""
+        if (peak := self._peak) is None:
             return
+        self._peak = peak if early else None
         path = self._search.path(peak.word, peak.step)
         if peak.step - path[0] > _SLOWEST * len(path):  # its last sounds came long after the rest
             return
-        start = int(path[0]) * FRAMES_A_STEP
-        (before, _), prior = self._decider.before(start), self._prior(peak.word, start)
-        at_best = self._verification.against_talk(peak.word, peak.score, max(before))
+        start, stop = int(path[0]) * FRAMES_A_STEP, (peak.step + 1) * FRAMES_A_STEP
+        before, prior = self._decider.before(start), self._prior(peak.word, start)
+        at_best = self._verification.against_talk(peak.word, peak.score, before.boundary)
         if at_best + prior < self._hopeless:
             return
-        hypothesis = self._hypothesis(peak, path)
-        # A thing to reject is speech that is spoken for, too.
-        odds = self._verification.log_odds(hypothesis._replace(limit=math.inf), max(before), prior)
-        likely = odds > self._least - 1
-        self._last = peak._replace(likely=likely) if odds > self._hopeless else self._last
-        if likely and len(rivals := self._rivals(peak, step)) > 1:
-            hypothesis = self._weighed(hypothesis, rivals)
-        self._decider.add(hypothesis)
-
-    def _hypothesis(self, peak: _Peak, path: np.ndarray) -> Hypothesis:
-        first = max(int(path[0]), self._first)
-        start, stop = first * FRAMES_A_STEP, (peak.step + 1) * FRAMES_A_STEP
-        match = Match(peak.word, peak.score, (path - first).clip(0))
+        match = Match(peak.word, peak.score, path - path[0])
         found = self._verification.hypothesis(match, steps_of(self._between(start, stop)))
-        return found._replace(start=start, stop=stop)
+        found, rivals = found._replace(start=start, stop=stop), self._rivals(peak, step)
+        if early and (len(rivals) > 1 or not self._decider.is_clear(found, before, Side(0.0))):
+            return
+        # A thing to reject is speech that is spoken for, too.
+        odds = self._verification.log_odds(found._replace(limit=math.inf), before.boundary, prior)
+        likely, self._peak = odds > self._least - 1, None
+        self._last = peak._replace(likely=likely) if odds > self._hopeless else self._last
+        if likely and len(rivals) > 1:
+            found = self._weighed(found, rivals)
+        self._decider.add(found, before)
 
     def _rivals(self, peak: _Peak, step: int) -> np.ndarray:
         """The classes that match the same speech nearly as well, with the peak's own."""
@@ -233,10 +224,9 @@ class Spotter:
     def _weighed(self, hypothesis: Hypothesis, classes: np.ndarray) -> Hypothesis:
         """Its speech as the classifier names it among `classes`, as it would a clip."""
         start, stop = hypothesis.start, hypothesis.stop
-        spoken = self._between(start, stop)
-        silence = np.eye(spoken.shape[1], dtype=np.float32)[[SILENCE] * FRAMES_A_STEP]
-        spans = np.array([[len(silence), len(silence) + len(spoken)]])
-        batch = Batch(Sequences.pack([np.vstack([silence, spoken, silence])]), spans, [None])
+        frames = amid_silence(self._between(start, stop), FRAMES_A_STEP)
+        spans = np.array([[FRAMES_A_STEP, len(frames) - FRAMES_A_STEP]])
+        batch = Batch(Sequences.pack([frames]), spans, [None])
         evidence = self._classifier.weigh(batch, np.sort(classes)[None])
         ((named, _),) = self._verification.hypotheses(evidence)
         *others, best = np.sort(evidence.logits[0])

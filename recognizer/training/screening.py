@@ -3,9 +3,8 @@
 import logging
 import os
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from statistics import mode
 from typing import Any, NamedTuple
 
@@ -15,10 +14,9 @@ from recognizer.corpus import Clip, fingerprint, load_sample, read_samples
 from recognizer.corpus.kinds import check_size, form_of, kind_of
 from recognizer.corpus.profile import Profile, profile_of
 from recognizer.errors import InputError
-from recognizer.model.extraction import Source, in_tasks, place_for, problem
+from recognizer.model.extraction import Source, made_once, problem
 from recognizer.progress import track
 from recognizer.runtime.workers import Workers
-from recognizer.storage.cache import feature_cache, maker_key
 from recognizer_features.raw import titles_of
 
 logger = logging.getLogger(__name__)
@@ -83,30 +81,11 @@ def screen(
     sources = [
         _identify(sample, name, raw, workers) for sample, name in zip(samples, names, strict=True)
     ]
-    on_disk = any(isinstance(s, Source) and isinstance(s.sample, Clip) for s in sources)
-    maker = maker_key("profile") if on_disk else ""
-    results: dict[int, Screened | InputError] = {}
-    unseen: dict[int, Source] = {}
-    with feature_cache(on_disk) as cache:
-        for index, source in enumerate(sources):
-            if isinstance(source, InputError):
-                results[index] = source
-            elif not isinstance(source.sample, Clip):
-                results[index] = _describe(source, source.sample)
-            elif (kept := cache.get(f"{maker} {source.fingerprint}")) is not None:
-                results[index] = Screened(
-                    source, kind_of(source.sample), Profile(*kept[0].tolist())
-                )
-            else:
-                unseen[index] = source
-        tasks = in_tasks([*unseen.values()])
-        place = place_for((source.sample for source in unseen.values()), len(tasks))
-        opened = chain.from_iterable(workers.map(_open, tasks, on=place))
-        for result, index in zip(track(opened, "Checking files", len(unseen)), unseen, strict=True):
-            results[index] = result
-            if isinstance(result, Screened):
-                cache.put(f"{maker} {result.source.fingerprint}", np.array([result.profile]))
-    return _alike(_alike([results[index] for index in range(len(sources))], _form), _columns)
+    files = [each for each in sources if isinstance(each, Source) and isinstance(each.sample, Clip)]
+    opened = made_once(_profile, files, "audio", "profile", ["profile"], workers)
+    profiles = iter([*track(opened, "Checking files", len(files))])
+    results = [_screened(each, profiles) if isinstance(each, Source) else each for each in sources]
+    return _alike(_alike(results, _form), _columns)
 
 
 def _identify(sample: Any, name: str, raw: bool, workers: Workers) -> Source | InputError:
@@ -124,18 +103,19 @@ def _identify(sample: Any, name: str, raw: bool, workers: Workers) -> Source | I
         return problem(name, sample, error)
 
 
-def _describe(source: Source, sample: Any) -> Screened:
-    return Screened(source, kind_of(sample), profile_of(sample))
+def _profile(source: Source) -> list[np.ndarray]:
+    return [np.array([profile_of(load_sample(source.sample))])]
 
 
-def _open(sources: Sequence[Source]) -> list[Screened | InputError]:
-    results: list[Screened | InputError] = []
-    for source in sources:
-        try:
-            results.append(_describe(source, load_sample(source.sample)))
-        except InputError as error:
-            results.append(problem(source.name, source.sample, error))
-    return results
+def _screened(
+    source: Source, profiles: Iterator[list[np.ndarray] | InputError]
+) -> Screened | InputError:
+    """A file takes the next of `profiles`."""
+    if not isinstance(source.sample, Clip):
+        return Screened(source, kind_of(source.sample), profile_of(source.sample))
+    if isinstance(found := next(profiles), InputError):
+        return found
+    return Screened(source, "audio", Profile(*found[0][0].tolist()))
 
 
 def _form(screened: Screened) -> str:

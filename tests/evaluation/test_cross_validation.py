@@ -7,8 +7,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from recognizer import Corpus, InputError, Recipe, UsageError
+from recognizer.api import training
 from recognizer.demo import synthetic_ink
-from recognizer.evaluation import cross_validation, crossval
+from recognizer.evaluation import crossval
 from recognizer.evaluation.cross_validation import assign_folds
 
 rows = st.lists(st.tuples(st.sampled_from("abcd"), st.sampled_from("uvwxyz")), min_size=6)
@@ -59,13 +60,13 @@ def test_no_model_is_tested_on_what_it_learned_from(monkeypatch):
     ink = synthetic_ink(3, 1)
     # Only the first writer draws this label, so the model of that fold cannot know it.
     corpus = replace(ink, labels=("rare", *ink.labels[1:]), rejects=synthetic_ink(1, 1, 9).samples)
-    trained, train_on = [], cross_validation.train_on
+    trained, train_on = [], training.train_on
 
     def spy(part, *arguments, **options):
         trained.append(part)
         return train_on(part, *arguments, **options)
 
-    monkeypatch.setattr(cross_validation, "train_on", spy)
+    monkeypatch.setattr(training, "train_on", spy)
     result = crossval(corpus, Recipe.of("classic"), by="writer", jobs=1)
     assert [outcome.source for outcome in result.outcomes] == list(corpus.sources)
     assert (result.seen_in_training, result.missing_labels) == (0, {"rare": 1})

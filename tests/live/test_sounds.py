@@ -160,6 +160,16 @@ def test_adapting_adds_sounds_and_words_and_things_to_reject(model, mixed):
     assert labels(spot(more, Audio(samples, RATE), FALSE_ALARMS)) == ["pop", "whistle", LAMP]
 
 
+def test_takes_and_rejects_that_are_taught_again_are_kept_once(model):
+    (pops, names), rejects = taught("pop"), [synthetic_sound("pop", 5, 0)]
+    once = adapt(model, pops, names, rejects=rejects, jobs=1)
+    twice = adapt(once, pops[1:], names[1:], rejects=rejects, jobs=1)
+    np.testing.assert_array_equal(twice.sounds.examples, once.sounds.examples)
+    np.testing.assert_array_equal(twice.sounds.weights, once.sounds.weights)
+    renamed = adapt(once, pops[:1], ["click"], sounds=["click"], jobs=1)
+    assert (renamed.sounds.targets == 1).any()
+
+
 def test_a_sound_to_reject_no_longer_fires_and_the_class_still_does(model):
     def pop(source, take):
         rng = np.random.default_rng([source, take])

@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 
 from recognizer_features.audio.spectra import power_spectra, split_frames
+from recognizer_features.samples import Audio
 
 _NOISE_FRAMES = 2000
 _RIPPLE_ORDERS = np.arange(1, 6)
@@ -64,6 +65,10 @@ def in_a_room(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.nd
         echoed = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(echo, size))
         samples += echoed[: len(samples)]
     return samples + rng.normal(0, samples.std() * 10 ** -rng.uniform(1, 2), len(samples))
+
+
+def delayed(clip: Audio, seconds: float) -> Audio:
+    return Audio(np.pad(clip.samples, (round(seconds * clip.rate), 0), "edge"), clip.rate)
 
 
 @cache

@@ -62,21 +62,19 @@ class AudioFrontEnd:
         rate: int,
         features: str = "mfcc",
         *,
-        bands: int | None = None,
         order: int | None = None,
-        cepstra: int = 12,
         floor_db: float = 60.0,
         mean_removal: float = 0.0,
         trim: bool = False,
         log_mels: bool = False,
         telephone: bool = False,
     ) -> Self:
-        """A front end at `rate` hertz. Mel `bands` and the LPC `order` default to suit the rate."""
+        """A front end at `rate` hertz. The LPC `order` defaults to suit the rate."""
         window, hop = round(0.025 * rate), round(0.010 * rate)
         order = order or min(rate // 1000 + 4, 16)
         size = 1 << (window + order).bit_length()  # room for the lags not to wrap around
         if features == "mfcc":
-            filters = mel_filters(rate, size, bands or (32 if rate > 11025 else 24), lowest=60)
+            filters = mel_filters(rate, size, 32 if rate > 11025 else 24, lowest=60)
         elif features in ("lpc", "autocorrelation"):
             filters = lag_filters(size, order)
         else:
@@ -90,7 +88,7 @@ class AudioFrontEnd:
             window=window,
             hop=hop,
             preemphasis=0.97,
-            cepstra=cepstra,
+            cepstra=12,
             floor_db=floor_db,
             mean_removal=mean_removal,
             trim=trim,

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+LARGEST_SAMPLE = 1e12  # that a stream takes; its power still fits in float32
+
 
 def resampler(rate: int, new_rate: int) -> Callable[[np.ndarray, bool], np.ndarray]:
     """A function of the next (n,) float32 samples of a stream, and of whether they are its last."""

@@ -5,11 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
-from recognizer_features.audio.resampling import resampler
+from recognizer_features.audio.resampling import LARGEST_SAMPLE, resampler
 from recognizer_features.audio.spectra import split_frames
 from recognizer_features.frontend import MEMORY_SECONDS, FrameStream
-
-_LARGEST_SAMPLE = 1e12  # its power still fits in float32
 
 # Times are in frames of 10 ms.
 _BLOCK = 10
@@ -30,7 +28,7 @@ class Resampler:
 
     def push(self, samples: np.ndarray) -> list[np.ndarray]:
         """The new samples of each step that (n,) `samples` complete."""
-        samples = samples.clip(-_LARGEST_SAMPLE, _LARGEST_SAMPLE)
+        samples = samples.clip(-LARGEST_SAMPLE, LARGEST_SAMPLE)
         samples = np.concatenate([self._waiting, samples], dtype=np.float32)
         whole = len(samples) - len(samples) % self._step
         self._waiting = samples[whole:].copy()

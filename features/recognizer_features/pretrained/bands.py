@@ -17,9 +17,9 @@ PAST_SPECTRA = _LEVEL_SPECTRA - SPECTRA_A_STEP  # needed from before the first s
 _FLOOR = 1e-5
 
 
-def mel_powers(samples: np.ndarray, filters: np.ndarray, hop: int = HOP) -> np.ndarray:
+def mel_powers(samples: np.ndarray, filters: np.ndarray) -> np.ndarray:
     """(spectra, BANDS) powers of every whole window. Differencing removes any DC offset."""
-    return power_spectra(split_frames(np.diff(samples), WINDOW - 1, hop), FFT_SIZE) @ filters
+    return power_spectra(split_frames(np.diff(samples), WINDOW - 1, HOP), FFT_SIZE) @ filters
 
 
 def network_inputs(powers: np.ndarray) -> np.ndarray:

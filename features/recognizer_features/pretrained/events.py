@@ -4,7 +4,6 @@ The network's last layers take all of those for silence, so they are described b
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,7 +13,7 @@ from recognizer_features.base.stored import stored
 from recognizer_features.pretrained import bands
 from recognizer_features.pretrained.frontend import PretrainedFrontEnd, check_rate
 from recognizer_features.pretrained.network import SpeechNetwork, normalised
-from recognizer_features.pretrained.streaming import NetworkStream, resting_state
+from recognizer_features.pretrained.streaming import NetworkStream
 from recognizer_features.samples import Audio
 
 STEP_SECONDS = bands.STEP / bands.RATE
@@ -67,7 +66,7 @@ class EventFrontEnd:
 
     def stream(self, rate: int) -> "EventStream":
         check_rate(rate)
-        return EventStream(_StepStream(*self._ready, rate))
+        return EventStream(_StepStream(self.network, self.filters, rate))
 
     def events(self, clip: Audio) -> list[Event]:
         """All those of a clip that lies between pauses."""
@@ -82,19 +81,12 @@ class EventFrontEnd:
         top = max((event.level for event in events), default=0.0)
         return [event for event in events if event.level > top - _MEANT]
 
-    @cached_property
-    def _ready(self) -> tuple[SpeechNetwork, np.ndarray, list[np.ndarray]]:
-        network = self.network.mapped(lambda weights: weights.astype(np.float32))
-        return network, self.filters, resting_state(network)
-
 
 class _StepStream(NetworkStream):
     """A row for each step: the levels of its spectra, their mean, and the hidden layers."""
 
-    def __init__(
-        self, network: SpeechNetwork, filters: np.ndarray, state: list[np.ndarray], rate: int
-    ) -> None:
-        super().__init__(network, filters, state, rate)
+    def __init__(self, network: SpeechNetwork, filters: np.ndarray, rate: int) -> None:
+        super().__init__(network, filters, rate)
         self._dims = bands.SPECTRA_A_STEP + bands.BANDS + len(_LAYERS) * len(network.stem_bias)
         self._early = 0
         emphasis = 2 - 2 * np.cos(np.linspace(0, np.pi, len(filters)))

@@ -1,7 +1,7 @@
 """From a recording to frames that say which sounds were spoken, whoever spoke them."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,7 +12,7 @@ from recognizer_features.base.errors import InputError, UsageError
 from recognizer_features.base.stored import stored
 from recognizer_features.pretrained import bands
 from recognizer_features.pretrained.network import FRAMES_A_STEP, Block, SpeechNetwork, normalised
-from recognizer_features.pretrained.streaming import NetworkStream, resting_state
+from recognizer_features.pretrained.streaming import NetworkStream
 from recognizer_features.pretrained.tones import COLUMNS, ToneStream
 from recognizer_features.samples import Audio
 
@@ -66,10 +66,6 @@ class PretrainedFrontEnd:
         arrays |= {name: np.stack([block[name] for block in blocks]) for name in blocks[0]}
         np.savez(path, **arrays)
 
-    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        # The single-precision weights are cheaper to make again than to send to a worker.
-        return type(self), (self.network, self.filters, self.edition, self.tones)
-
     @property
     def streams(self) -> tuple[int, ...]:
         return (self.network.dims + COLUMNS * self.tones,)
@@ -114,15 +110,16 @@ class PretrainedFrontEnd:
         return self._stream(rate)
 
     def _stream(self, rate: int) -> NetworkStream:
-        return (ToneStream if self.tones else NetworkStream)(*self._ready, rate)
+        return (ToneStream if self.tones else NetworkStream)(self.network, self.filters, rate)
 
     def _count(self, sample: Audio) -> int:
         return max(int(sample.seconds * self.frame_rate), 1)
 
-    @cached_property
-    def _ready(self) -> tuple[SpeechNetwork, np.ndarray, list[np.ndarray]]:
-        network = self.network.mapped(lambda weights: weights.astype(np.float32))
-        return network, self.filters, resting_state(network)
+
+def amid_silence(frames: np.ndarray, count: int) -> np.ndarray:
+    """`frames` (frames, dims), with `count` frames of pure silence on each side."""
+    silence = np.eye(1, frames.shape[1], SILENCE, np.float32).repeat(count, axis=0)
+    return np.concatenate([silence, frames, silence])
 
 
 def check_rate(rate: int) -> None:

@@ -1,36 +1,38 @@
 """The speech network over endless audio. A whole recording is a stream of one chunk."""
 
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from recognizer_features.audio.resampling import resampler
+from recognizer_features.audio.resampling import LARGEST_SAMPLE, resampler
 from recognizer_features.frontend import FrameStream
 from recognizer_features.pretrained import bands
 from recognizer_features.pretrained.network import FRAMES_A_STEP, SpeechNetwork
 
-_LARGEST_SAMPLE = 1e12  # its power still fits in float32
 _STEPS_AT_ONCE = 256  # so that the activations stay in the processor's cache
 _OVERLAP = bands.WINDOW - bands.HOP
+# What `_ready` made of each stored network that is still in use.
+_READY = WeakKeyDictionary[SpeechNetwork, tuple[SpeechNetwork, list[np.ndarray]]]()
 
 
-def resting_state(network: SpeechNetwork) -> list[np.ndarray]:
-    """What each block remembers, (taps - 1, width), after a long digital silence."""
+def _ready(stored: SpeechNetwork) -> tuple[SpeechNetwork, list[np.ndarray]]:
+    """In single precision, and what each block remembers, (taps - 1, width), after long silence."""
+    network = stored.mapped(lambda weights: weights.astype(np.float32))
     silence = np.zeros((bands.PAST_SPECTRA + bands.SPECTRA_A_STEP, bands.BANDS), np.float32)
     step, state = network.embed(bands.network_inputs(silence)), []
     for block in network.blocks:
         steps = step.repeat(len(block.taps), axis=0)
         state.append(steps[1:])
         step = block(steps)
-    return state
+    return network, state
 
 
 class NetworkStream(FrameStream):
     """Silence is taken to come before and after the input, so padding with it changes nothing."""
 
-    def __init__(
-        self, network: SpeechNetwork, filters: np.ndarray, state: list[np.ndarray], rate: int
-    ) -> None:
+    def __init__(self, network: SpeechNetwork, filters: np.ndarray, rate: int) -> None:
+        network, state = _READY.get(network) or _READY.setdefault(network, _ready(network))
         self._network, self._filters, self._state = network, filters, list(state)
         self._resample = resampler(rate, bands.RATE)
         self._offset: float | None = None
@@ -52,7 +54,7 @@ class NetworkStream(FrameStream):
         return self._frames(np.concatenate([samples, np.full(padding, held)]))
 
     def _resampled(self, samples: np.ndarray, *, last: bool) -> np.ndarray:
-        samples = samples.clip(-_LARGEST_SAMPLE, _LARGEST_SAMPLE).astype(np.float32, copy=False)
+        samples = samples.clip(-LARGEST_SAMPLE, LARGEST_SAMPLE).astype(np.float32, copy=False)
         if len(samples):
             # From the first value on, so that a DC offset does not begin with a click either.
             self._offset = samples[0] if self._offset is None else self._offset

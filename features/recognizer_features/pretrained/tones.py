@@ -72,10 +72,8 @@ def _mean(differences: np.ndarray, weights: np.ndarray, limit: tuple[float, floa
 class ToneStream(NetworkStream):
     """The network's frames, `with_tones`."""
 
-    def __init__(
-        self, network: SpeechNetwork, filters: np.ndarray, state: list[np.ndarray], rate: int
-    ) -> None:
-        super().__init__(network, filters, state, rate)
+    def __init__(self, network: SpeechNetwork, filters: np.ndarray, rate: int) -> None:
+        super().__init__(network, filters, rate)
         # Enough silence for the first frame's past, and to centre its window.
         before = (_PAST + pitch.REACH) * pitch.HOP + (pitch.WINDOW - pitch.HOP) // 2
         self._unheard = np.zeros(before, np.float32)

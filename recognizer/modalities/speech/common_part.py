@@ -11,7 +11,7 @@ from recognizer.search.verification import content
 from recognizer.training.examples import Examples
 from recognizer.training.job import Job
 from recognizer_features.pretrained.background import steps_of
-from recognizer_features.pretrained.frontend import SILENCE
+from recognizer_features.pretrained.frontend import SILENCE, amid_silence
 from recognizer_features.pretrained.network import FRAMES_A_STEP
 
 _WITNESSES = 8  # takes that are asked which part of another they share
@@ -23,10 +23,8 @@ _MARGIN = 3  # frames that are kept around the word, and frames of silence that 
 
 def trimmed(frames: np.ndarray, span: tuple[int, int]) -> tuple[np.ndarray, tuple[int, int]]:
     """The word at `span` with silence in place of all else that was heard, and its new span."""
-    silence = np.zeros((_MARGIN, frames.shape[1]), np.float32)
-    silence[:, SILENCE] = 1
     first = max(span[0] - _MARGIN, 0)
-    word = np.concatenate([silence, frames[first : span[1] + _MARGIN], silence])
+    word = amid_silence(frames[first : span[1] + _MARGIN], _MARGIN)
     return word, (span[0] - first + _MARGIN, span[1] - first + _MARGIN)
 
 

@@ -16,8 +16,8 @@ from recognizer.model.extraction import Source, extract_all
 from recognizer.search.spotting import Spotter
 from recognizer.search.verification import Hypothesis, Verification
 from recognizer.training.job import Job
+from recognizer_features.audio.augment import delayed
 from recognizer_features.pretrained import PretrainedFrontEnd
-from recognizer_features.samples import Audio
 
 # A thing to reject is remembered where it comes this close to being taken for a word.
 _NEAR_FALSE_ALARMS, _NEAR_LOG_ODDS = 50.0, -4.6
@@ -92,11 +92,10 @@ def _at_any_delay(
     if any(each.score > _ALL_BUT_THE_WORD for each in found):
         audio = load_as("audio", sample)
         for delay in _DELAYS:
-            later = np.pad(audio.samples, (round(delay * audio.rate), 0), "edge")
             known = _knowing(bare, found)
             found += [
                 each
-                for each in near(job.pipeline.frontend.extract(Audio(later, audio.rate)))
+                for each in near(job.pipeline.frontend.extract(delayed(audio, delay)))
                 if known.lead_over_counterexamples(each.word, each.matched) > _SAFE_LEAD
             ]
     return found

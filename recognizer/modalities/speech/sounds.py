@@ -10,7 +10,7 @@ from recognizer.corpus.records import naming
 from recognizer.model.extraction import Source
 from recognizer.runtime.workers import Workers
 from recognizer.search.sounds import Sounds
-from recognizer_features.audio.augment import TELEPHONE_RATE, in_a_room
+from recognizer_features.audio.augment import TELEPHONE_RATE, delayed, in_a_room
 from recognizer_features.pretrained import PretrainedFrontEnd
 from recognizer_features.pretrained.event_background import QUANTUM, EventBackground
 from recognizer_features.pretrained.events import Event, EventFrontEnd
@@ -29,6 +29,7 @@ _NEAR = 4.0  # spreads below the level, from where a word or a reject is remembe
 # A reject's other events are remembered from these log odds on, which 50 false alarms accept.
 _NEAR_LOG_ODDS, _FALSE_ALARMS_A_REJECT = -4.6, 200
 _OTHER = -1
+_SAME_EVENT = 0.01  # a distance that only rounding makes; whitened events lie whole units apart
 
 
 class _Detector(NamedTuple):
@@ -84,8 +85,9 @@ def _fitted(
     points = ((features - background.centre) @ background.axes).astype(np.float32)
     kinds, targets = np.array([row[1] for row in rows], bool), np.array([r[2] for r in rows], int)
     if old:
-        points = np.vstack([old.examples, points])
-        kinds, targets = np.append(old.held, kinds), np.append(old.targets, targets)
+        new = _are_new(np.column_stack([points, kinds, targets]), old)
+        points = np.vstack([old.examples, points[new]])
+        kinds, targets = np.append(old.held, kinds[new]), np.append(old.targets, targets[new])
     detectors = [
         _detector(points[kinds == kind], targets[kinds == kind], target, kind, background)
         for target, kind in enumerate(lasting)
@@ -96,6 +98,16 @@ def _fitted(
     whitening = background.centre, background.axes.astype(np.float32)
     fitted, examples = (weights.T, biases, levels, spreads, bars), (points, kinds, targets, refused)
     return Sounds(frontend, tuple(labels), np.array(lasting), *whitening, *fitted, *examples)
+
+
+def _are_new(examples: np.ndarray, old: Sounds) -> np.ndarray:
+    """(events,) whether `old` lacks each (events, dims + 2) point with its kind and target."""
+    from sklearn.metrics import pairwise_distances_argmin_min
+
+    known = np.column_stack([old.examples, old.held, old.targets])
+    if not (len(examples) and len(known)):
+        return np.ones(len(examples), bool)
+    return pairwise_distances_argmin_min(examples, known)[1] > _SAME_EVENT
 
 
 def _spread(items: Sequence, most: int) -> Sequence:
@@ -117,7 +129,7 @@ def _events(
 ) -> list[list[Event]]:
     """Those of a take at each of the `offsets`, and those of each of its varied `copies`."""
     clip, rng = load_as("audio", source.sample), np.random.default_rng([seed, source.fingerprint])
-    clips = [_delayed(clip, at) for at in offsets]
+    clips = [delayed(clip, at) for at in offsets]
     for copy in range(copies):
         rate = max(round(clip.rate * np.exp(rng.uniform(-0.15, 0.15))), TELEPHONE_RATE)
         room = np.pad(clip.samples - clip.samples.mean(), clip.rate // 4)
@@ -130,15 +142,11 @@ def _false_alarms(reject: Source, sounds: Sounds) -> list[Event]:
     """The events of `reject` that come nearest to being taken for one of `sounds`."""
     clip, near = load_as("audio", reject.sample), []
     for at in _OFFSETS:
-        for event in sounds.frontend.events(_delayed(clip, at)):
+        for event in sounds.frontend.events(delayed(clip, at)):
             if (odds := sounds.judge(event)[0].max()) > _NEAR_LOG_ODDS:
                 near.append((odds, event))
     near.sort(key=lambda each: -each[0])
     return [event for _, event in near[:_FALSE_ALARMS_A_REJECT]]
-
-
-def _delayed(clip: Audio, seconds: float) -> Audio:
-    return Audio(np.pad(clip.samples, (round(seconds * clip.rate), 0), "edge"), clip.rate)
 
 
 def _detector(
