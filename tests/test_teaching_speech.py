@@ -132,6 +132,16 @@ def test_a_take_that_is_unlike_the_others_becomes_another_pronunciation(how, tak
     assert [each.label for each in spot(model, odd)] == ["cancel"]
 
 
+def test_things_to_reject_stay_with_their_word_when_another_gains_a_pronunciation(takes, said):
+    first, last = min(takes[1]), max(takes[1])
+    before = train(*takes, rejects=[said(last, STRANGERS[0])], jobs=1)
+    after = adapt(before, [said("digit", 7)], [first], strength=1e3, jobs=1)
+    old, new = before.rejection, after.rejection
+    assert new.targets.tolist() == [0, *old.targets]
+    assert old.resembled and new.resembled == tuple(word + 1 for word in old.resembled)
+    np.testing.assert_allclose(np.delete(new.levels, 1), old.levels, atol=0.02)
+
+
 def test_a_take_that_is_plainly_another_class_is_named(takes, said, caplog):
     samples = [*takes[0], *(said("cancel", each) for each in STRANGERS), takes[0][0]]
     names = [*map(str, range(len(samples) - 1)), "misfiled.wav"]

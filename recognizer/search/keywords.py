@@ -72,6 +72,14 @@ class Keywords:
         """(states, dims) its directions."""
         return self._directions[self.offsets[word] : self.offsets[word + 1]]
 
+    def __add__(self, more: Self) -> Self:
+        """With `more` words of the same costs after its own."""
+        sought = None
+        if self.sought is not None and more.sought is not None:
+            sought = np.vstack([self.sought, more.sought])
+        offsets = np.append(self.offsets, self.offsets[-1] + more.offsets[1:])
+        return type(self)(np.vstack([self.means, more.means]), offsets, self.costs, sought)
+
     def only(self, words: list[int] | np.ndarray) -> Self:
         states = np.concatenate([np.arange(*self.offsets[word : word + 2]) for word in words])
         sought = None if self.sought is None else self.sought[states]

@@ -16,7 +16,7 @@ from recognizer.hmm.hmm_set import HmmSet
 from recognizer.hmm.topology import left_right
 from recognizer.hmm.transitions import TransitionBuilder
 from recognizer.modalities.speech.counterexamples import with_counterexamples
-from recognizer.modalities.speech.verification import with_new_words
+from recognizer.modalities.speech.verification import with_added_paths
 from recognizer.model.extraction import Source
 from recognizer.search.keywords import MOST_STATES
 from recognizer.search.verification import Verification
@@ -55,7 +55,7 @@ def learn_misses(
             taken.append(word)
     if any(takes.values()):
         classifier = _with_paths(classifier, takes)
-        rejection = with_new_words(job, classifier.hmms, rejection)
+        rejection = with_added_paths(job, classifier.hmms, rejection)
         rejection = with_counterexamples(job, classifier, rejection, rejects)
         own[missed], _ = _confidences(job, classifier, rejection, examples, rows[missed])
     if names := [examples.sources[place].name for place in np.flatnonzero(own < 0.5).tolist()]:

@@ -74,6 +74,22 @@ def with_new_words(job: Job, hmms: HmmSet, old: Verification) -> Verification:
     return replace(old, **words, resembled=resembled, typed=job.typed)  # type: ignore[arg-type]
 
 
+def with_added_paths(job: Job, hmms: HmmSet, old: Verification) -> Verification:
+    """`old` for `hmms` that have only gained paths. Those alone are searched for in talk."""
+    known = np.bincount(old.targets).tolist()
+    keywords, *added = _words(job, hmms, old.keywords.costs, known=known)
+    targets, levels, spreads = map(np.append, (old.targets, old.levels, old.spreads), added)
+    order = np.argsort(targets, kind="stable")
+    return replace(
+        old,
+        keywords=(old.keywords + keywords).only(order),
+        targets=targets[order],
+        levels=levels[order],
+        spreads=spreads[order],
+        resembled=tuple(order.argsort()[list(old.resembled)].tolist()),
+    )
+
+
 def _edition(job: Job) -> int:
     assert isinstance(job.pipeline.frontend, PretrainedFrontEnd)
     return job.pipeline.frontend.edition
@@ -93,15 +109,19 @@ def _fitted_to(evidence: Evidence, targets: np.ndarray, verification: Verificati
 
 
 def _words(
-    job: Job, hmms: HmmSet, costs: Costs, old: Verification | None = None
+    job: Job, hmms: HmmSet, costs: Costs, old: Verification | None = None, known: Sequence[int] = ()
 ) -> tuple[Keywords, np.ndarray, np.ndarray, np.ndarray]:
-    """The keywords, their classes, and the levels and spreads of their scores on other talk."""
+    """The keywords, their classes, and the levels and spreads of their scores on other talk.
+
+    So many paths of each class as are `known` (classes,) are left out.
+    """
     resultants = without_tones(hmms.emissions.resultants)  # type: ignore[attr-defined]
     words, targets, shares = [], [], []
     for target in range(len(hmms.graphs)):
         # Counterexamples are aligned with the states of the old keywords.
         lengths = iter(old.keywords.lengths[old.targets == target] if old and old.resembled else ())
-        for densities, stays, share in _paths(hmms, target):
+        skipped = known[target] if known else 0
+        for densities, stays, share in [*_paths(hmms, target)][skipped:]:
             means = resultants[densities]
             if (spoken := means[:, SILENCE] < _PAUSE).any():
                 means, stays = means[spoken], stays[spoken]
