@@ -10,7 +10,6 @@ left at the end of a sequence there is no answer, and the caller turns to the ge
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -27,12 +26,6 @@ _ROUNDING = 1e-17
 _CELLS_AT_ONCE = 1 << 15  # they stay in the processor's cache
 _SPARSEST = 0.25  # the share of the matrix that has arcs
 _FEW_STATES = 15  # too few to fill a vector loop
-
-
-class Expected(NamedTuple):
-    log_likelihoods: np.ndarray  # (sequences,)
-    occupancy: np.ndarray  # (states, frames)
-    uses: np.ndarray  # of each entry of the matrix
 
 
 def suits(graph: Graph, scores: Scores) -> bool:
@@ -73,8 +66,8 @@ def forward(
     return None if np.isnan(totals).any() else totals
 
 
-def forward_backward(matrix: np.ndarray, scores: Scores) -> Expected | None:
-    """Over all paths; None if any sequence is in doubt."""
+def forward_backward(matrix: np.ndarray, scores: Scores) -> tuple[np.ndarray, ...] | None:
+    """As `forward`, with the occupancy (states, frames) and the uses of each entry of `matrix`."""
     offsets, occupancy = scores.offsets, np.empty(scores.values.shape)
     if (totals := forward(matrix, scores, occupancy)) is None:
         return None
@@ -90,17 +83,7 @@ def forward_backward(matrix: np.ndarray, scores: Scores) -> Expected | None:
         filtered[:] = posteriors
     uses[OUTSIDE, :OUTSIDE] = occupancy[:, offsets[:-1]].sum(axis=1)
     uses[:OUTSIDE, OUTSIDE] = occupancy[:, lasts].sum(axis=1)
-    return Expected(totals, occupancy, uses)
-
-
-def segment(matrix: np.ndarray, scores: Scores) -> Expected | None:
-    """Along the best paths; None if any sequence has none."""
-    (totals, states), offsets = viterbi(matrix, scores), scores.offsets
-    if totals.min() == -np.inf:
-        return None
-    walk, uses = np.insert(states, offsets, OUTSIDE), np.zeros_like(matrix)
-    np.add.at(uses, (walk[:-1], walk[1:]), 1)
-    return Expected(totals, 1.0 * (np.arange(len(scores.values))[:, None] == states), uses)
+    return totals, occupancy, uses
 
 
 def viterbi(matrix: np.ndarray, scores: Scores) -> tuple[np.ndarray, np.ndarray]:

@@ -103,10 +103,13 @@ def align(
 
     `weights` (sequences,) scale the counts; a sequence of weight 0 is skipped and scores 0.
     """
-    if weights is None and ergodic.suits(graph, scores):
-        alignment = _align_by_matrix(graph, transitions, scores, best_path)
-        if alignment is not None:
-            return alignment
+    if weights is None and not best_path and ergodic.suits(graph, scores):
+        matrix, arcs = graph.matrix(transitions), (graph.sources, graph.targets)
+        if found := ergodic.forward_backward(matrix, scores):
+            totals, occupancy, uses = found
+            # Arcs that join the same two states divide that move between them.
+            shares = np.exp(graph.weights(transitions)) / matrix[arcs].clip(np.finfo(float).tiny)
+            return Alignment(totals, occupancy, uses[arcs] * shares)
     weights = np.ones(len(scores.offsets) - 1) if weights is None else weights
     (sequences,), totals = weights.nonzero(), np.zeros(len(weights))
     trellis = Trellis(graph.pack, transitions, scores)
@@ -117,29 +120,14 @@ def align(
     return Alignment(totals, occupancy, arc_counts)
 
 
-def _align_by_matrix(
-    graph: Graph, transitions: Transitions, scores: Scores, best_path: bool
-) -> Alignment | None:
-    matrix, arcs = graph.matrix(transitions), (graph.sources, graph.targets)
-    found = (ergodic.segment if best_path else ergodic.forward_backward)(matrix, scores)
-    if found is None:
-        return None
-    totals, occupancy, uses = found
-    # Arcs that join the same two states divide that move between them.
-    shares = np.exp(graph.weights(transitions)) / matrix[arcs].clip(np.finfo(float).tiny)
-    return Alignment(totals, occupancy, uses[arcs] * shares)
-
-
 def best_rows(
     graph: Graph, transitions: Transitions, scores: Scores
 ) -> tuple[np.ndarray, np.ndarray]:
     """The best paths' log probabilities (sequences,), and their rows of the scores (frames,)."""
     if ergodic.suits(graph, scores):
         return ergodic.viterbi(graph.matrix(transitions), scores)
-    trellis, sequences = (
-        Trellis(graph.pack, transitions, scores),
-        np.arange(len(scores.offsets) - 1),
-    )
+    trellis = Trellis(graph.pack, transitions, scores)
+    sequences = np.arange(len(scores.offsets) - 1)
     states = np.zeros(scores.offsets[-1], np.int32)
     tally = Tally(np.ones(len(sequences)), _NO_OCCUPANCY, np.zeros(len(graph.bias)), states)
     totals = trellis.run(trellis.pairs(0 * sequences, sequences, False), True, tally)

@@ -37,17 +37,15 @@ def test_scores_and_best_paths_are_those_of_enumeration(seed, spread, zeros):
     assert (best, tuple(states)) == (pytest.approx(max(logs)), paths[np.argmax(logs)])
 
 
-@pytest.mark.parametrize("best_path", [False, True])
 @pytest.mark.parametrize(("spread", "zeros"), [(1, 0), (1, 0.6), (60, 0), (60, 0.6), (500, 0.6)])
 @pytest.mark.parametrize("states", [3, 20])
-def test_counts_are_the_general_trellis_across_blocks(
-    states, spread, zeros, best_path, monkeypatch
-):
+def test_counts_are_the_general_trellis_across_blocks(states, spread, zeros, monkeypatch):
     monkeypatch.setattr(ergodic, "_CELLS_AT_ONCE", 7 * states)
     case = problem(np.random.default_rng(states), states, [7, 1, 13, 2, 5, 300], spread, zeros)
     assert ergodic.suits(case[0], case[2])
-    general = align(*case, best_path=best_path, weights=np.ones(6))
-    for ours, theirs in zip(align(*case, best_path=best_path), general, strict=True):
+    best = align(*case, best_path=True)
+    general = *align(*case, weights=np.ones(6)), best.log_likelihoods, best.occupancy.argmax(axis=0)
+    for ours, theirs in zip((*align(*case), *best_rows(*case)), general, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-9)
 
 
