@@ -196,6 +196,57 @@ def test_takes_of_one_thing_run_left_to_right_and_short_walks_do_not(states):
     assert found == ["linear", "ergodic"]
 
 
+@pytest.mark.parametrize(("length", "last"), [(15, 1), (40, 1), (10, 0.8)])
+def test_sequences_that_stop_midway_are_not_forced_to_the_last_state(length, last):
+    stay = min(last, 0.9)
+    moves = stay * np.eye(4) + (1 - stay) * np.roll(np.eye(4), 1, axis=1)
+    moves[3] = 1 - last, 0, 0, last
+    truth = HMM.from_parameters([1, 0, 0, 0], moves, means=[0, 4, 8, 12], variances=[1] * 4)
+    rng = np.random.default_rng(2)
+    walks = [truth.sample(length, rng).frames for _ in range(40)]
+    assert HMM(4).fit(walks).score(walks) > truth.score(walks)
+
+
+def test_a_part_of_one_short_series_stays_in_its_state():
+    X = np.random.default_rng(0).normal(np.repeat([0.0, 5, 10], 30))
+    assert len({*HMM(3).fit(X).predict(X[:20])}) == 1
+
+
+def test_a_left_right_start_survives_a_long_last_state():
+    rng = np.random.default_rng(0)
+    stays = np.column_stack([rng.geometric(0.1, (40, 3)), np.full(40, 70)])
+    takes = [rng.normal(np.repeat([0.0, 4, 8, 12], own)) for own in stays]
+    model = HMM(4, topology="linear").fit(takes)
+    assert model.means[:, 0] == pytest.approx([0, 4, 8, 12], abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("emission", "wide"), [("gmm", 100), ("spherical", 100), ("full", 100), ("tied", 1)]
+)
+def test_a_quiet_state_far_from_a_loud_one_keeps_its_own_variance(emission, wide):
+    truth = HMM.from_parameters(START, MOVES, means=[0, 1000], variances=[1, wide**2])
+    X = truth.sample(600, 0).frames
+    assert HMM(2, emission=emission).fit(X).score(X) > truth.score(X)
+
+
+def test_a_broad_state_does_not_take_the_place_of_narrow_ones():
+    moves = 0.9 * np.eye(3) + 0.1 / 3
+    truth = HMM.from_parameters([1 / 3] * 3, moves, rates=[0.1, 3, 100])
+    X = truth.sample(1000, 1).frames
+    assert HMM(3, emission="poisson").fit(X).score(X) > truth.score(X)
+
+
+def test_mixtures_whose_components_interleave_are_found():
+    given = {
+        "weights": np.full((2, 2), 0.5),
+        "means": [[0, 8], [4, 12]],
+        "variances": np.ones((2, 2)),
+    }
+    truth = HMM.from_parameters([0.5, 0.5], 0.9 * np.eye(2) + 0.05, **given)
+    X = truth.sample(2000, 0).frames
+    assert HMM(2, mixtures=2).fit(X).score(X) > truth.score(X)
+
+
 def test_the_casino_is_found_on_19_of_20_seeds():
     truth, found = HMM.from_parameters(*CASINO[:2], probabilities=CASINO[2]), 0
     for seed in range(100, 120):
@@ -235,6 +286,42 @@ def test_a_sequence_may_be_longer_than_a_files(kind):
         truth.predict_proba(X, lengths), theirs.predict_proba(column, lengths), atol=1e-9
     )
     assert HMM(2, emission=kind).fit(X).score(X) > truth.score(X) - 1
+
+
+def test_a_npy_file_may_be_as_long_as_an_array(tmp_path):
+    X, path = chain().sample(120_000, 0).frames, tmp_path / "long.npy"
+    np.save(path, X)
+    assert chain().score(path) == chain().score([str(path)]) == chain().score(X)
+    path.write_bytes(path.read_bytes()[:999])
+    with pytest.raises(InputError, match=r"long\.npy: the \.npy file is damaged"):
+        chain().score(path)
+
+
+class Table:
+    """As much of a data frame as is read."""
+
+    def __init__(self, **columns):
+        self.columns = columns
+
+    def __array__(self, dtype=None, copy=None):
+        return np.column_stack([*self.columns.values()])
+
+
+@pytest.mark.parametrize("lengths", [None, [50, 250]])
+def test_the_columns_of_a_data_frame_go_by_their_titles(lengths):
+    X = chain().sample(300, 0).frames
+    a, b = X.T
+    model = HMM(2).fit(Table(a=a, b=b), lengths)
+    assert model.score(Table(b=b, a=a)) == model.score([Table(b=b, a=a)]) == model.score(X)
+    with pytest.raises(InputError, match="the columns are a, c"):
+        model.score(Table(a=a, c=b))
+    with pytest.raises(InputError, match="only numbers"):
+        model.score(Table(a=a, b=np.full(300, "x", object)))
+
+
+def test_masked_values_are_not_read_as_data():
+    with pytest.raises(InputError, match="masked"):
+        chain().score(np.ma.masked_equal(MEANS, 3))
 
 
 def test_a_bad_frame_far_into_a_sequence_is_named():

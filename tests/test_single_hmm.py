@@ -113,7 +113,7 @@ def test_symbols_that_training_never_saw_have_a_finite_score():
 
 
 def test_impossible_requests_name_their_cause():
-    model = HMM(3).fit([[0, 1, 2]])
+    model = HMM(3, end="final").fit([[0, 1, 2]])
     assert model.score([0]) == -np.inf
     with pytest.raises(InputError, match="no path of 1 frames"):
         model.decode([0])

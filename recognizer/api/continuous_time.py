@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from recognizer.api.sequence_sets import Given
 from recognizer.core.bank import Scores
-from recognizer.core.sequences import Sequences
 from recognizer.corpus.kinds import load_as
 from recognizer.emissions.given import given_emissions, recentring
 from recognizer.errors import InputError, UsageError
@@ -99,9 +99,7 @@ class ContinuousTimeHMM:
             raise InputError(f"{len(frames):,} frames need as many finite times")
         if (np.diff(moments) < 0).any():
             raise InputError("the times must not fall")
-        if (alphabet := self._frontend.alphabet) and frames.max() >= alphabet:
-            raise InputError(f"symbols must be between 0 and {alphabet - 1}")
-        packed = Sequences.pack([self._frontend.extract(frames)])
+        packed = Given([frames], np.array([len(frames)])).packed(self._frontend, closed=True)
         scores = self._bank.score(packed, np.arange(len(self._bank)))
         return moments, scores, self._chain.infer(moments, scores.values)
 

@@ -1,6 +1,8 @@
 """The ways in which people hand a single HMM its sequences."""
 
 import os
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +11,9 @@ from numpy.typing import ArrayLike
 from recognizer.core.sequences import Sequences
 from recognizer.corpus import limits
 from recognizer.corpus.kinds import load_as
+from recognizer.corpus.records import naming
 from recognizer.errors import InputError, UsageError
-from recognizer_features.raw import RawFrontEnd
+from recognizer_features.raw import RawFrontEnd, TitledFrames, titles_of
 
 
 class Given(NamedTuple):
@@ -19,7 +22,10 @@ class Given(NamedTuple):
     arrays: list[np.ndarray]
     lengths: np.ndarray
 
-    def packed(self, frontend: RawFrontEnd) -> Sequences:
+    def packed(self, frontend: RawFrontEnd, closed: bool = False) -> Sequences:
+        """A `closed` alphabet has no last symbol that stands for all higher ones."""
+        if closed and 0 < frontend.alphabet <= max(map(np.max, self.arrays)):
+            raise InputError(f"symbols must be between 0 and {frontend.alphabet - 1}")
         parts = [frontend.checked(array) for array in self.arrays]
         frames = parts[0] if len(parts) == 1 else np.concatenate(parts)
         return Sequences(frames, np.append(0, self.lengths.cumsum()))
@@ -32,13 +38,8 @@ def read_sequences(X: Any, lengths: ArrayLike | None, symbols: bool, dims: int =
     """
     if hasattr(X, "toarray"):
         raise UsageError("sparse matrices are not supported; give X.toarray()")
-    if hasattr(X, "ndim") or hasattr(X, "__array__"):
-        X = np.asanyarray(X)
-        if X.dtype.kind == "c":
-            raise InputError("Complex data not supported: give the parts as columns")
-        if X.shape[1:] == (0,):
-            raise InputError(f"0 feature(s) (shape={X.shape}) while a minimum of 1 is required.")
-        X = X.astype(float) if X.dtype == object and X.ndim == 2 else X
+    if hasattr(X, "__array__"):
+        X = _as_array(X)
     elif not isinstance(X, str | os.PathLike):
         X = list(X)
     one = lengths is not None or _is_one_sequence(X, symbols, dims)
@@ -57,10 +58,21 @@ def read_sequences(X: Any, lengths: ArrayLike | None, symbols: bool, dims: int =
 
 
 def load_sequence(sequence: Any) -> np.ndarray:
-    """As a corpus loads it, but one that is in memory already may have any length."""
-    if not isinstance(sequence, np.ndarray | list | tuple):
-        return load_as("frames", sequence)
-    if getattr(sequence, "ndim", 1) == 0 or len(sequence) <= limits.FRAMES:
+    """As a corpus loads it, but an array, in memory or in a .npy file, may have any length."""
+    if isinstance(sequence, str | os.PathLike):
+        path, mapped = Path(sequence), None
+        if path.suffix.lower() == ".npy" and path.is_file():
+            with suppress(Exception):  # The corpus's reader says what is wrong with the file.
+                mapped = np.lib.format.open_memmap(path, "r")
+        if mapped is not None:
+            with naming(path):
+                return np.array(_in_parts(mapped))
+    return _in_parts(_as_array(sequence) if hasattr(sequence, "__array__") else sequence)
+
+
+def _in_parts(sequence: Any) -> np.ndarray:
+    listed = isinstance(sequence, list | tuple) or getattr(sequence, "ndim", 0) > 0
+    if not listed or len(sequence) <= limits.FRAMES:
         return load_as("frames", sequence)
     array = np.asarray(sequence)
     for start in range(0, len(array), limits.FRAMES):
@@ -68,7 +80,26 @@ def load_sequence(sequence: Any) -> np.ndarray:
             part = load_as("frames", array[start : start + limits.FRAMES])
         except InputError as error:
             raise InputError(f"after frame {start:,}: {error}" if start else error) from None
-    return array.reshape(len(array), *part.shape[1:]).astype(part.dtype, copy=False)
+    array = array.reshape(len(array), *part.shape[1:]).astype(part.dtype, copy=False)
+    return TitledFrames.of(array, titles_of(sequence))
+
+
+def _as_array(values: Any) -> np.ndarray:
+    """A data frame keeps the titles of its columns. Two errors are in scikit-learn's words."""
+    if np.ma.isMaskedArray(values) and np.ma.is_masked(values):
+        raise InputError("masked values cannot be read: fill them in, or cut the sequence there")
+    array, titles = np.asanyarray(values), tuple(getattr(values, "columns", ()))
+    if array.dtype.kind == "c":
+        raise InputError("Complex data not supported: give the parts as columns")
+    if array.shape[1:] == (0,):
+        raise InputError(f"0 feature(s) (shape={array.shape}) while a minimum of 1 is required.")
+    if array.dtype == object and array.ndim == 2:
+        try:
+            array = array.astype(float)
+        except ValueError as error:
+            raise InputError(f"frames hold only numbers: {error}") from None
+    named = len({title for title in titles if isinstance(title, str)}) == len(titles) > 1
+    return TitledFrames.of(array, titles) if named else array
 
 
 def _is_one_sequence(X: Any, symbols: bool, dims: int) -> bool:

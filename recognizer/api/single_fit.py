@@ -10,15 +10,18 @@ from recognizer.api.sequence_sets import Given
 from recognizer.api.single_start import (
     LONG_FRAMES,
     SingleJob,
-    choose_topology,
+    choose_shape,
     drafted,
     ergodic_start,
     examples_of,
     excerpt,
+    left_right_start,
     likeliest,
 )
 from recognizer.core.sequences import Sequences
 from recognizer.emissions import FAMILIES, Family
+from recognizer.emissions.full import FullGaussianMixtures
+from recognizer.emissions.gaussian import GaussianMixtures
 from recognizer.emissions.given import recentring
 from recognizer.emissions.multinomial import MultinomialMixtures
 from recognizer.emissions.spherical import SphericalMixtures
@@ -33,19 +36,20 @@ from recognizer.modalities.survey import Survey
 from recognizer.progress import listening
 from recognizer.recipe import Recipe
 from recognizer.runtime.workers import Workers
-from recognizer.training.examples import Examples
+from recognizer.training.examples import Examples, Shard
 from recognizer.training.job import Job, Trained
 from recognizer.training.reestimation.likelihood import gather, iterate
-from recognizer.training.reestimation.narrowing import narrow
+from recognizer.training.reestimation.narrowing import iterate_recentred, narrow
 from recognizer.training.stages import fit_likelihood
 from recognizer.training.start.draft import Start
 from recognizer.training.start.order import choose_states
 from recognizer_features.pipeline import FeaturePipeline
-from recognizer_features.raw import RawFrontEnd
+from recognizer_features.raw import RawFrontEnd, TitledFrames, titles_of
 
 # One model is a tool for statistics, so its estimates stay close to plain maximum likelihood.
 PLAIN = {
     "mixtures": 1,
+    "frames_per_component": 10.0,
     "shrinkage": 0.01,
     "variance_floor": 1e-4,
     "iterations": 100,
@@ -59,6 +63,9 @@ VARIANTS: dict[Any, tuple[str, type[Family]]] = {
 }
 # An ergodic chain creeps up to its optimum, so it goes on until it gains so many nats in all.
 _ERGODIC_ITERATIONS, _NATS_TO_SETTLE, _LEAST_TOLERANCE = 300, 0.01, 1e-7
+# As shares of the data's variance: a state's that the prior would widen, and one that is none.
+_NARROW, _NO_VARIANCE = 1e-3, 1e-12
+_FRAMES_FOR_A_VARIANCE = 10  # for each column
 
 
 class Settings(NamedTuple):
@@ -93,6 +100,7 @@ def fit_afresh(
     samples = given.arrays
     if len(samples) < count:
         samples = np.split(samples[0], given.lengths.cumsum()[:-1])
+        samples[0] = TitledFrames.of(samples[0], titles_of(given.arrays[0]))
     survey = Survey("frames", samples, np.array([count]), 0, np.zeros(count))
     recipe, frontend = complete(asked.filled(**PLAIN), survey)
     assert isinstance(frontend, RawFrontEnd)
@@ -103,19 +111,43 @@ def fit_afresh(
 
     # Those two starts count on the states being in order.
     if asked.topology is None and asked.init not in ("uniform", "flat"):
-        job = job.with_options(topology=choose_topology(job, sequences))
-    end, screen = settings.end, asked.init is None and asked.anneal is None
-    if job.recipe.topology == "ergodic":
-        # Where one long series was cut off says nothing of when sequences end.
+        topology, end = choose_shape(job, sequences)
+        job = job.with_options(topology=topology)
+    else:
         series = count == 1 and len(sequences.frames) > LONG_FRAMES
-        end = end or ("any" if not rich and (asked.topology is None or series) else "final")
+        end = "any" if series and recipe.topology == "ergodic" else "final"
+    if job.recipe.topology == "ergodic":
         job = _ergodic(job, asked, sequences)
         check_combination(job.recipe)
+    end = settings.end or ("final" if rich else end)
     job = replace(job, ends_anywhere=end == "any")
+    screen = asked.init is None and asked.anneal is None
     trained = _fit_best(job, sequences, settings.restarts, screen)
     if recipe.variance_floor == PLAIN["variance_floor"]:  # Any other is the user's choice.
-        trained = narrow(job, trained, Examples.whole(sequences).shards())
+        shards = Examples.whole(sequences).shards()
+        trained = narrow(job, trained, shards)
+        if recipe.shrinkage == PLAIN["shrinkage"]:
+            trained = _free_narrowest(job, trained, shards)
     return trained, job.recipe, frontend
+
+
+def _free_narrowest(job: Job, trained: Trained, shards: list[Shard]) -> Trained:
+    """Scale the floor and the prior down to the narrowest Gaussian, such as a motor's at rest."""
+    bank = trained.hmms.emissions
+    if not isinstance(bank, GaussianMixtures | FullGaussianMixtures):
+        return trained
+    if bank.relative_variances().min() > _NARROW:  # Most fits are spared a pass.
+        return trained
+    plain: Any = recentring(replace(bank, floor=_NO_VARIANCE / 100))
+    counts = gather(job, replace(trained.hmms, emissions=recentring(bank)), shards).emissions
+    known = counts.rows[..., -1] >= _FRAMES_FOR_A_VARIANCE * len(bank.centre)
+    shares = plain.reestimate(counts, smooth=False).relative_variances()[known]
+    if (least := float(shares.min(where=shares > _NO_VARIANCE, initial=1))) > _NARROW:
+        return trained
+    floor = max(bank.floor * least, _NO_VARIANCE)
+    bank = replace(bank, floor=floor, shrinkage=bank.shrinkage * least)
+    trained = replace(trained, hmms=replace(trained.hmms, emissions=bank))
+    return iterate_recentred(job, trained, shards, "with a lower variance floor")
 
 
 def resume(job: Job, earlier: Trained, sequences: Sequences, fixed: set[str]) -> Trained:
@@ -174,7 +206,7 @@ def _ergodic(job: SingleJob, asked: Recipe, sequences: Sequences) -> SingleJob:
 
 
 def _fit_best(job: SingleJob, sequences: Sequences, restarts: int, screen: bool) -> Trained:
-    """The likeliest of `restarts` fits. With `screen`, each ergodic one picks among starts too."""
+    """The likeliest of `restarts` fits. With `screen`, each picks among starts too."""
     if restarts == 1:
         return _fit(job, sequences, screen)
     fits = job.workers.map(_restart, range(restarts), job, sequences, screen)
@@ -196,6 +228,8 @@ def _restart(
 def _fit(job: SingleJob, sequences: Sequences, screen: bool) -> Trained:
     if screen and job.recipe.topology == "ergodic":
         start = ergodic_start(job, sequences)
+    elif screen and (job.recipe.topology, job.recipe.init) == ("linear", "segments"):
+        start = left_right_start(job, sequences)
     else:
         start = drafted(job, examples_of(job, sequences))
     return fit_likelihood(job, Examples.whole(sequences), Start(start))

@@ -413,9 +413,7 @@ class HMM(BaseEstimator):
             # In scikit-learn's words.
             message = f"X has {width} features, but HMM is expecting {dims} features as input"
             raise InputError(f"{message}. Reshape your data to (frames, {dims})")
-        if alphabet and model.closed_alphabet and max(map(np.max, given.arrays)) >= alphabet:
-            raise InputError(f"symbols must be between 0 and {alphabet - 1}")
-        return given.packed(model.frontend)
+        return given.packed(model.frontend, model.closed_alphabet)
 
     def _scores(self, packed: Sequences) -> Iterator[Scores]:
         bank, densities = self.hmms.emissions, self.graph.used_densities

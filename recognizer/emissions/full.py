@@ -78,6 +78,11 @@ class FullGaussianMixtures(ExponentialMixtures):
         means = products[:, -1, :-1]
         return means, products[:, :-1, :-1] - _outer(means)
 
+    def relative_variances(self) -> np.ndarray:
+        """(densities, components, dims) along each one's own axes, in the units of `floor`."""
+        covariances = self.gaussians(self.moments.reshape(self.weights.size, -1))[1]
+        return np.linalg.eigvalsh(covariances).reshape(*self.weights.shape, -1)
+
     def split(self, counts: Counts, most: int, fewest_frames: float) -> Self:
         """A covariance needs more frames than it has columns, whatever the recipe allows."""
         return super().split(counts, most, max(fewest_frames, 4 * len(self.centre)))

@@ -213,6 +213,10 @@ class GaussianMixtures(Family):
             counts = Counts(np.concatenate(parts, axis=2))
         return replace(self.reestimate(counts), **{name: getattr(self, name) for name in fixed})
 
+    def relative_variances(self) -> np.ndarray:
+        """(densities, components, dims) in the units of `floor`."""
+        return self.variances / self.spread
+
     def log_prior(self) -> float:
         ratios = self.spread / self.variances[self.weights > 0]
         closeness = float((np.log(ratios) - ratios + 1).sum())

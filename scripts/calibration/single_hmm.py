@@ -51,14 +51,27 @@ def walks() -> Iterator[tuple[str, list[np.ndarray]]]:
         yield name, [truth.sample(length, rng).frames for _ in range(30)]
 
 
+def stages() -> Iterator[tuple[str, list[np.ndarray]]]:
+    """Sets of sequences that go through five stages in order, and often stop before the last."""
+    rng, moves = np.random.default_rng(0), 0.9 * np.eye(5) + 0.1 * np.eye(5, k=1)
+    moves[-1, -1] = 1
+    truth = HMM.from_parameters(np.eye(5)[0], moves, means=4 * np.arange(5), variances=[1] * 5)
+    for length in [20, 50] * 4:
+        yield f"stages cut off at {length}", [truth.sample(length, rng).frames for _ in range(40)]
+
+
 def topology() -> None:
-    chosen: dict[str, list[bool]] = {}
-    for (name, sequences), states in product([*takes(), *walks()], (2, 5)):
+    chosen: dict[str, list[tuple[bool, bool]]] = {}
+    for (name, sequences), states in [
+        *product([*takes(), *walks()], (2, 5)),
+        *product(stages(), [5]),
+    ]:
         model = HMM(states, iterations=0).fit(sequences)
-        chosen.setdefault(name, []).append(model.recipe.topology == "linear")
-    print("| Sets of | Left-right |\n|---|---|")
-    for name, found in chosen.items():
-        print(f"| {name} | {sum(found)} of {len(found)} |")
+        found = model.recipe.topology == "linear", model.end == "final"
+        chosen.setdefault(name, []).append(found)
+    print("| Sets of | Fits | Left-right | Must reach the last state |\n|---|---|---|---|")
+    for name, each in chosen.items():
+        print(f"| {name} | {len(each)} | {' | '.join(map(str, np.sum(each, axis=0)))} |")
 
 
 def truths(seed: int) -> Iterator[tuple[str, HMM, int]]:
