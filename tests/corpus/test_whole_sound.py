@@ -1,6 +1,8 @@
 """No voice is lost, and none is moved in time."""
 
 import io
+import struct
+import sys
 from types import SimpleNamespace
 
 import av
@@ -132,21 +134,42 @@ def understated(folder, *form, **options):
 
 
 @pytest.mark.parametrize("codec", ["pcm_u8", "pcm_s16le", "pcm_s24le", "pcm_f32le", "pcm_mulaw"])
-def test_a_wav_header_that_says_too_little_loses_nothing(tmp_path, read, codec):
-    content = understated(tmp_path, "wav", codec)
+@pytest.mark.parametrize("rf64", ["never", "always"])
+def test_a_wav_header_that_says_too_little_loses_nothing(tmp_path, read, codec, rf64):
+    content = understated(tmp_path, "wav", codec, rf64=rf64)
     np.testing.assert_allclose(read(content), NOISE, atol=0.01)
     assert recording_seconds(write(tmp_path / "a", content)) == pytest.approx(6)
 
 
-@pytest.mark.parametrize(
-    ("container", "options"), [("aiff", {}), ("caf", {}), ("w64", {}), ("wav", {"rf64": "always"})]
-)
-def test_another_header_that_says_too_little_is_refused(tmp_path, read, container, options):
+@pytest.mark.parametrize("mark", [b"RF64", b"BW64"])
+def test_a_wav_with_wide_sizes_is_whole_without_ffmpeg(tmp_path, read, monkeypatch, mark):
+    saved = encode(tmp_path / "a", NOISE, "wav", "pcm_s24le", rf64="always").read_bytes()
+    pieces = []
+    pipe = SimpleNamespace(write=lambda data: pieces.append(bytes(data)) or len(data))
+    encode(pipe, NOISE, "wav", "pcm_s24le", rf64="always")
+    monkeypatch.setitem(sys.modules, "av", None)
+    for content in (saved + b"axml\0\x10\0\0" + b"x" * 4096, b"".join(pieces)):
+        np.testing.assert_allclose(read(mark + content[4:]), NOISE, atol=1e-4)
+    with pytest.raises(InputError, match="cut short"):
+        load_sample(write(tmp_path / "a", mark + saved[4:-9000]))
+
+
+def test_24_bits_in_four_bytes_are_refused_and_not_taken_for_floats(read):
+    """As `arecord -f S24_LE` writes them."""
+    samples = np.rint(np.abs(NOISE) * 2**23).astype("<i4").tobytes()
+    form = struct.pack("<IHHIIHH", 16, 1, 1, RATE, 4 * RATE, 4, 24)
+    body = b"WAVEfmt " + form + b"data" + struct.pack("<I", len(samples)) + samples
+    with pytest.raises(InputError, match="S24_3LE"):
+        read(b"RIFF" + struct.pack("<I", len(body)) + body)
+
+
+@pytest.mark.parametrize("container", ["aiff", "caf", "w64"])
+def test_another_header_that_says_too_little_is_refused(tmp_path, read, container):
     codec = "pcm_s16be" if container == "aiff" else "pcm_s16le"
-    whole = encode(tmp_path / "a", NOISE, container, codec, **options).read_bytes()
+    whole = encode(tmp_path / "a", NOISE, container, codec).read_bytes()
     assert len(read(whole)) == len(NOISE)
     with pytest.raises(InputError, match="damaged"):
-        read(understated(tmp_path, container, codec, **options))
+        read(understated(tmp_path, container, codec))
 
 
 def test_a_tag_after_the_samples_of_an_aiff_file_is_not_sound(tmp_path, read):

@@ -12,7 +12,7 @@ from recognizer.corpus.audio.pipes import Pipe
 from recognizer.errors import InputError
 
 _MARK = re.compile(
-    rb"RIF[FX]|RF64|riff|FORM|\.snd|caff|NIST|fLaC|OggS|wvpk|#!AMR|ID3[\2-\4]|....ftyp"
+    rb"RIF[FX]|(RF|BW)64|riff|FORM|\.snd|caff|NIST|fLaC|OggS|wvpk|#!AMR|ID3[\2-\4]|....ftyp"
     rb"|\x1a\x45\xdf\xa3|\x30\x26\xb2\x75",  # Matroska and ASF
     re.DOTALL,
 )

@@ -4,6 +4,7 @@ import io
 from typing import TYPE_CHECKING, BinaryIO
 
 from recognizer.corpus import limits
+from recognizer.corpus.audio.wav import WIDE_MARKS
 from recognizer.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,10 +18,11 @@ _LONGEST_OGG_PAGE = 27 + 255 + 255 * 255
 
 def check_bytes(file: BinaryIO) -> None:
     """For WAV and Ogg, whose duration FFmpeg works out from whatever is left of them."""
-    head, size = file.read(8), file.seek(0, io.SEEK_END)
+    head, size = file.read(28), file.seek(0, io.SEEK_END)
     declared = 0
-    if head.startswith((b"RIFF", b"RIFX")):
-        stated = 8 + int.from_bytes(head[4:], "big" if head.startswith(b"RIFX") else "little")
+    if head.startswith((b"RIFF", b"RIFX", *WIDE_MARKS)):
+        field = head[20:] if head.startswith(WIDE_MARKS) else head[4:8]
+        stated = 8 + int.from_bytes(field, "big" if head.startswith(b"RIFX") else "little")
         declared = stated if stated > size + SLACK_BYTES else 0
     elif head.startswith(b"OggS"):
         file.seek(max(size - _LONGEST_OGG_PAGE, 0))

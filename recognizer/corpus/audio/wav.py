@@ -11,7 +11,8 @@ from recognizer.errors import InputError
 
 ReadAt = Callable[[int, int], bytes]  # from a place in a file, and a number of bytes
 
-MARKS = (b"RIFF", b"RIFX", b"RF64")
+WIDE_MARKS = (b"RF64", b"BW64")  # whose sizes are of 64 bits, in a "ds64" chunk
+_ORDERS = {b"RIFF": "<", b"RIFX": ">"} | dict.fromkeys(WIDE_MARKS, "<")
 TAIL_BYTES = 9  # enough for `is_sound`
 _MOST_CHUNKS = 64  # before the samples
 _EXTENSIBLE = 0xFFFE  # the real format's tag follows
@@ -52,18 +53,25 @@ def full_scale(values: np.ndarray) -> np.ndarray:
 
 
 def read_layout(read_at: ReadAt) -> tuple[range | None, Pcm | None]:
-    """The bytes that a RIFF or RIFX header gives to the samples, and their kind if they are PCM."""
-    order, place, pcm = {b"RIFF": "<", b"RIFX": ">"}.get(read_at(0, 4)), 12, None
+    """The bytes that a WAV header gives to the samples, and their kind if they are PCM."""
+    order, place, pcm, wide_size = _ORDERS.get(read_at(0, 4)), 12, None, None
     for _ in range(_MOST_CHUNKS if order else 0):
         name, size = struct.unpack(f"{order}4sI", read_at(place, 8).ljust(8, b"\0"))
         place += 8
         if name == b"data":
-            return range(place, place + size), pcm
+            return range(place, place + (size if wide_size is None else wide_size)), pcm
+        if name == b"ds64" and read_at(0, 4) in WIDE_MARKS:
+            wide_size = int.from_bytes(read_at(place + 8, 8), "little")
         if name == b"fmt ":
             form = read_at(place, min(size, 26)).ljust(26, b"\0")
             tag, channels, rate, frame_bytes, bits, real = struct.unpack(f"{order}HHI4xHH8xH", form)
             width = -(-bits // 8)
             type = _TYPES.get((real if tag == _EXTENSIBLE else tag, width))
+            # Programs disagree on which three are meant, and FFmpeg takes all four for a float.
+            if type == "i3" and frame_bytes == 4 * channels > 0:
+                raise InputError(
+                    "its 24-bit samples take 4 bytes each; record as S24_3LE or S32_LE"
+                )
             plain = type and frame_bytes == channels * width > 0
             pcm = Pcm(rate, channels, f"{order}{type}") if plain else None
         place += size + size % 2
@@ -72,6 +80,6 @@ def read_layout(read_at: ReadAt) -> tuple[range | None, Pcm | None]:
 
 def is_sound(tail: bytes) -> bool:
     """Whether what follows the stated samples is more of them, as a crashed recorder leaves it."""
-    if tail.startswith((*MARKS, b"riff", b"FORM", b"caff")):
+    if tail.startswith((*_ORDERS, b"riff", b"FORM", b"caff")):
         raise InputError("several files are joined end to end; join their sound instead")
     return len(tail) == TAIL_BYTES and not _NO_SOUND.match(tail)
