@@ -13,7 +13,7 @@ from recognizer.runtime.text import printable
 
 logger = logging.getLogger(__name__)
 
-_STARTING_POINTS = ("index.html", "package.json")  # which people make their own
+_STARTING_POINTS = ("index.html", "package.json")  # once edited, kept even with --force
 
 
 @click.command()
@@ -35,7 +35,7 @@ def export(model_name: str, web: Path, force: bool) -> None:
     # What is already right is left alone, whoever put it there.
     files = {path: data for path, data in files.items() if _differs(path, data)}
     for path in (web / each for each in _STARTING_POINTS):
-        if path in files and path.exists() and not force and not is_unchanged_output(path):
+        if path in files and path.exists() and not is_unchanged_output(path):
             logger.warning("%s is your own, and was kept", path)
             del files[path]
     write_outputs(files, force=force)

@@ -20,7 +20,16 @@ def test_the_folder_holds_the_run_paths_and_their_licences(site):
     index = gzip.decompress((site / "runtime/python.data").read_bytes()).partition(b"\n")[0]
     paths = " ".join(path for path, _ in json.loads(index))
     assert "/recognizer/search/spotting.py" in paths
-    for unused in ("cli", "studio", "evaluation", "tests", "f2py", "unittest"):
+    for unused in (
+        "cli",
+        "studio",
+        "training",
+        "modalities",
+        "evaluation",
+        "tests",
+        "f2py",
+        "unittest",
+    ):
         assert f"/{unused}/" not in paths
     licences = (site / "LICENSES.txt").read_text(encoding="utf-8")
     for package in (downloads.PYODIDE, downloads.NUMPY, downloads.XNNPACK):
@@ -47,6 +56,10 @@ def test_another_export_keeps_the_users_own_work(site, models, tmp_path, capsys)
     (folder / "recognizer.js").write_text("mine")
     run("export", retrained, "--web", folder, status=1)
     assert "recognizer.js: this file may be your own work" in capsys.readouterr().err
+    (folder / "package.json").write_text("mine")
+    run("export", retrained, "--web", folder, "--force")
+    assert (folder / "recognizer.js").read_bytes() == (site / "recognizer.js").read_bytes()
+    assert {(folder / name).read_text() for name in ("index.html", "package.json")} == {"mine"}
     run("export", retrained, "--web", tmp_path, "--force", status=2)
     assert len(Model.load(retrained).fingerprints)
 
