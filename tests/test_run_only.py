@@ -145,3 +145,15 @@ def test_systemd_reads_the_command_line_back(
 @pytest.mark.parametrize("wrong", [["-"], ["--wake", "nobody"], ["--on", f"{ON}=key:a"]])
 def test_no_unit_is_printed_for_a_command_that_would_fail(folder, capsys, wrong):
     assert unit_of(capsys, "listen", str(folder / "words.hmm"), *wrong, status=2) == ""
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        ["commands", "--wyoming", "10400"],
+        ["commands", "--allow-origin", "example.com"],
+        ["pen-digits", "--wyoming", "tcp://:10400"],
+    ],
+)
+def test_no_unit_is_printed_for_a_server_that_would_fail(capsys, wrong):
+    assert unit_of(capsys, "serve", *wrong, status=2) == ""

@@ -81,7 +81,13 @@ def serve(
     from recognizer.serve.models import Models
 
     models = Models.load(model_names, grammar, false_alarms)
-    if systemd:
+    if systemd:  # Mistakes show here and not at boot. No port is tried: the service may be running.
+        make_app(models, origins)
+        if wyoming:
+            from recognizer.serve.home_assistant import host_and_port, of_speech
+
+            host_and_port(wyoming)
+            of_speech(models)
         service.print_unit()
         return
     with ExitStack() as stack:

@@ -33,22 +33,30 @@ _PROGRAM = "hmm-recognizer"
 
 
 def listen_at(uri: str) -> socket.socket:
+    host, port = host_and_port(uri)
+    return listen(port, host=host, option="--wyoming")
+
+
+def host_and_port(uri: str) -> tuple[str, int]:
     """From tcp://HOST:PORT. With no host, it is the loopback address."""
     with suppress(ValueError):
         parts = urlsplit(uri)
         if parts.scheme == "tcp" and parts.port is not None:
-            return listen(parts.port, host=parts.hostname or LOOPBACK, option="--wyoming")
+            return parts.hostname or LOOPBACK, parts.port
     raise UsageError(f"--wyoming takes an address such as tcp://127.0.0.1:10400, not {uri!r}")
+
+
+def of_speech(models: Models) -> Models:
+    if not (hearing := tuple(each for each in models if each.model.reads.sampled)):
+        raise UsageError("--wyoming needs a model of speech")
+    return Models(hearing, models.false_alarms)
 
 
 class Service:
     """Each word of a model that spots is a wake word, and each model of audio transcribes."""
 
     def __init__(self, models: Models, languages: Sequence[str], listener: socket.socket) -> None:
-        hearing = tuple(each for each in models if each.model.reads.sampled)
-        if not hearing:
-            raise UsageError("--wyoming needs a model of speech")
-        self._models, self._listener = Models(hearing, models.false_alarms), listener
+        self._models, self._listener = of_speech(models), listener
         self._info = _description(self._models, list(languages))
         self._places = live.Places(live.LIVE_STREAMS, "Wyoming clients")
         self._hand_overs = HandOvers()
