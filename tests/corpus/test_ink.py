@@ -311,6 +311,7 @@ DOUBLING_VIEWS = "".join(
 )
 REFUSED = {
     "entities": '<!DOCTYPE ink [<!ENTITY a "1 2">]><ink><trace>&a;</trace></ink>',
+    "defaults for": '<!DOCTYPE ink [<!ATTLIST trace a CDATA "b">]><ink><trace>1 2</trace></ink>',
     "nested over": "<a>" * 1000,
     "nested too deeply": "[" * 200_000,
     "loop": '<ink><traceView id="a" traceDataRef="#a"/></ink>',
