@@ -4,6 +4,8 @@ A step is a few calls whatever the graphs are, which is tens of times quicker th
 the kernels. The cells of all the pairs lie in one row, and then one for each pair's way in.
 """
 
+from functools import partial
+
 import numpy as np
 
 from recognizer.hmm.graph import OUTSIDE, GraphPack
@@ -40,8 +42,9 @@ class ArrayTrellis:
     def forward(self, best_only: bool, ends: np.ndarray) -> np.ndarray:
         """(pairs,) log scores. `ends` are as the `forward` kernel has them."""
         levels, steps, cells = self._levels, self._pairs["steps"], self._emitted.shape[1]
-        join, times = np.maximum if best_only else np.logaddexp, np.arange(len(levels))[:, None]
-        places = self._pairs["place"] + times
+        # Or a sum would begin with -inf, and each term of it is slow.
+        join = partial((np.maximum if best_only else np.logaddexp).reduce, initial=None)
+        places = self._pairs["place"] + np.arange(len(levels))[:, None]
         levels[0, cells:] = 0.0
         if len(ends):
             levels[:, cells:] = ends[places]
@@ -52,15 +55,14 @@ class ArrayTrellis:
         for before, after, emitted in zip(levels, levels[1:, :cells], self._emitted, strict=False):
             offers = before[sources]
             offers += weights
-            join.reduce(offers, out=after)
+            join(offers, out=after)
             if len(crowded):
-                after[crowded] = join.reduce(before[all_sources] + all_weights)
+                after[crowded] = join(before[all_sources] + all_weights)
             after += emitted
         sources, weights = self._out
-        leaving = join.reduce(levels.take(sources, axis=1) + weights, axis=1)
         if len(ends):
-            ends[places] = leaving
-        return leaving[steps, np.arange(len(steps))]
+            ends[places] = join(levels.take(sources, axis=1) + weights, axis=1)
+        return join(levels[steps, sources] + weights)
 
     def trace(self, fitting: np.ndarray, path: np.ndarray) -> None:
         """After `forward`, write the best paths of the `fitting` (pairs,) into `path`."""

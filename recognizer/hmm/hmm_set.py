@@ -48,7 +48,20 @@ class ClassGraphs:
         return self._built[index]
 
     def pack(self, classes: np.ndarray) -> GraphPack:
+        pack, new = self._packed(classes), classes[self._shortest[classes] < 0]
+        if len(new):
+            self._shortest[new] = (pack if len(new) == len(pack) else self._packed(new)).shortest
+        # Each drawing has a pack of its own, and finding these is slow where numba is missing.
+        vars(pack)["shortest"] = self._shortest[classes]
+        return pack
+
+    def _packed(self, classes: np.ndarray) -> GraphPack:
         return GraphPack.of([self[target] for target in classes.tolist()])
+
+    @cached_property
+    def _shortest(self) -> np.ndarray:
+        """(classes,) as `GraphPack.shortest`, or -1 until a class is first packed."""
+        return np.full(len(self), -1)
 
     @cached_property
     def whole_pack(self) -> GraphPack:
