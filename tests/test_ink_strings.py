@@ -215,6 +215,32 @@ def test_a_bar_may_run_on_into_the_next_symbol(digits):
     assert [(word.label, word.strokes) for word in found.words] == [("5", (0, 1)), ("0", (1,))]
 
 
+@pytest.mark.parametrize("legs", [8, 14])
+def test_a_wavy_symbol_is_read_whole_though_its_parts_are_symbols(legs):
+    shapes = {"wave": [[[5 * at, 10 * (at % 2) - 10] for at in range(legs + 1)]]}
+    shapes |= {name: LETTERS[name] for name in "vlO"}
+    rng, labels = np.random.default_rng(0), [*shapes] * 3
+    takes = [draw([np.array(each, float) for each in shapes[name]], rng) for name in labels]
+    own = train(takes, labels, jobs=1)
+    wave = draw([np.add(shapes["wave"][0], (25.0, 0))], rng)
+    assert transcribe(own, Ink([*line("O").strokes, *wave.strokes])).label == "O wave"
+
+
+def test_symbols_that_may_as_well_be_one_are_in_doubt_and_their_neighbour_is_not():
+    def pair(gap, seed):
+        return [stroke for symbol in written("ll", gap, seed=seed) for stroke in symbol]
+
+    takes = [ink for seed in range(3) for ink in (line("l", seed=seed), line("Z", seed=seed))]
+    own = train([*takes, Ink(pair(5, 2)), Ink(pair(9, 3))], [*"lZlZlZ", "pause", "pause"], jobs=1)
+    inks = [Ink([written("Z")[0][0] - (40, 0), *pair(gap, 1)]) for gap in (3, 16)]
+    found = [transcribe(own, ink) for ink in inks]
+    near, apart = found
+    assert near.confidence < 0.7
+    assert (apart.label, apart.confidence > 0.9) == ("Z l l", True)
+    assert min(each.words[0].confidence for each in found) > 0.9
+    assert [transcribe(own, ink, top=4).words for ink in inks] == [each.words for each in found]
+
+
 def test_any_model_reads_joined_symbols_in_either_direction_and_with_a_late_bar(model):
     (z,), (stem, bar), (ring,) = written("ZTO", gap=8)
     assert read(model, Ink([np.vstack([z, stem, ring]), bar])) == "ZTO"

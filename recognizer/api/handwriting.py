@@ -59,9 +59,10 @@ class StrokeStream:
         """Take new ink in place of the present one. Strokes that begin both cost no time."""
         ink = load_as(self._model.kind, with_y_axes(line, self._model.y_axes))
         ink = Ink(tuple(stroke.copy() for stroke in ink.strokes))  # callers may reuse their arrays
-        best, *others = self._reader.read(ink, self._top)
+        readings = self._reader.read(ink, self._top)
+        best, *others = readings[: self._top]
         self._strokes = ink.strokes
-        labels, grammar, words = self._model.labels, self._grammar, self._reader.symbols(best)
+        labels, grammar, words = self._model.labels, self._grammar, self._reader.symbols(readings)
         whole = bool(words) and best.complete and grammar.allows(best.labels)
         confidence = min(word.confidence for word in words) if whole else 0.0
         text = " ".join(word.label for word in words)

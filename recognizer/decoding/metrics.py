@@ -41,10 +41,10 @@ class SymbolMetrics:
         errors = (places[..., None, :] - self.means[classes]) / self.spreads[classes]
         return -(_DEGREES_OF_FREEDOM + 1) / 2 * np.log1p(errors**2 / _DEGREES_OF_FREEDOM).sum(-1)
 
-    def lines(self, classes: np.ndarray, box: np.ndarray) -> np.ndarray:
-        """(classes, 2) the line on which `box` would be a usual sample of each class."""
-        sizes = box[SIZE] / np.exp(self.means[classes, SIZE])
-        return np.column_stack([sizes, box[LEVEL] - self.means[classes, LEVEL] * sizes])
+    def lines(self, classes: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        """(..., classes, 2) the lines on which `boxes` (..., 2) would be usual samples."""
+        sizes = boxes[..., SIZE, None] / np.exp(self.means[classes, SIZE])
+        return np.stack([sizes, boxes[..., LEVEL, None] - self.means[classes, LEVEL] * sizes], -1)
 
 
 def unknown_metrics(classes: int) -> SymbolMetrics:

@@ -1,13 +1,15 @@
 """What a model makes of groups of strokes. Each is classified once, however the ink grows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from recognizer.decoding.normaliser import STRAY
 from recognizer.lines.ligatures import Ligature, between, ligatures
 from recognizer.lines.line import Part, Parts, is_cut
 from recognizer.model import Model
+from recognizer_features.ink.dots import find_dots
 from recognizer_features.ink.poses import Pose
 from recognizer_features.samples import Ink
 
@@ -25,6 +27,10 @@ class Group(NamedTuple):
     known: float  # the probability that it is any class at all
     logit: float  # of the best class
 
+    @property
+    def strokes(self) -> tuple[int, ...]:
+        return tuple(part.stroke for part in self.parts)
+
 
 class TurnedInk:
     """The ink, with x times `mirror`, and turned so that a line at `angle` radians is level."""
@@ -37,12 +43,15 @@ class TurnedInk:
         self.strokes: list[np.ndarray] = []
         self.ligatures: list[list[Ligature]] = []
         self._groups: dict[Parts, Group] = {}
+        self._posed: dict[Parts, Group] = {}
 
     def forget(self, first: int) -> None:
         """Drop the strokes from number `first` on."""
         if first < len(self.strokes):
             del self.strokes[first:], self.ligatures[first:]
-            self._groups = {key: g for key, g in self._groups.items() if key[-1].stroke < first}
+            for known in self._groups, self._posed:
+                for key in [key for key in known if key[-1].stroke >= first]:
+                    del known[key]
 
     def extend(self, strokes: Sequence[np.ndarray]) -> None:
         """Take those of `strokes` that it does not have yet."""
@@ -55,18 +64,38 @@ class TurnedInk:
         return between(self.strokes[part.stroke], part.start, part.stop)
 
     def groups(self, keys: Sequence[Parts]) -> list[Group]:
-        new = sorted(set(keys) - self._groups.keys())
-        for at in range(0, len(new), _GROUPS_AT_ONCE):
-            self._classify(new[at : at + _GROUPS_AT_ONCE])
+        """As drawn, but for those that may hold a stray or be the wrong way round."""
+        poses = {}
+        for key in sorted(set(keys) - self._groups.keys()):
+            ink = self._drawing(key)
+            if self._any_pose or (not is_cut(key) and find_dots(ink, *STRAY)):
+                poses[key] = self.model.pose(ink)
+            else:
+                poses[key] = Pose.as_drawn(ink)
+        self._groups.update(self._classified(poses))
         return [self._groups[key] for key in keys]
 
-    def _classify(self, keys: list[Parts]) -> None:
-        inks = [Ink(tuple(self.points(part) * self._mirror for part in key)) for key in keys]
-        # What is cut from a stroke has its ends tried already, and posing takes time.
-        poses = [
-            Pose.as_drawn(ink) if is_cut(key) and not self._any_pose else self.model.pose(ink)
-            for key, ink in zip(keys, inks, strict=True)
-        ]
+    def posed(self, keys: Sequence[Parts]) -> list[Group]:
+        """Like `groups`, with their hooks tried too. That takes too long to do for all."""
+        new, poses = sorted(set(keys) - self._posed.keys()), {}
+        for key, group in zip(new, self.groups(new), strict=True):
+            self._posed[key] = group
+            if (pose := self.model.pose(self._drawing(key))).dropped:
+                poses[key] = pose
+        self._posed.update(self._classified(poses))
+        return [self._posed[key] for key in keys]
+
+    def _drawing(self, key: Parts) -> Ink:
+        return Ink(tuple(self.points(part) * self._mirror for part in key))
+
+    def _classified(self, poses: dict[Parts, Pose]) -> Iterator[tuple[Parts, Group]]:
+        keys = [*poses]
+        for at in range(0, len(keys), _GROUPS_AT_ONCE):
+            some = keys[at : at + _GROUPS_AT_ONCE]
+            yield from zip(some, self._classify(some, [poses[key] for key in some]), strict=True)
+
+    def _classify(self, keys: list[Parts], poses: list[Pose]) -> Iterator[Group]:
+        inks = [*map(self._drawing, keys)]
         evidence = self.model.weigh([p.of(ink) for p, ink in zip(poses, inks, strict=True)])
         known = self.model.rejection.confidences(evidence).sum(axis=1)
         best = np.argsort(-evidence.logits, axis=1, kind="stable")[:, :_MOST_LABELS]
@@ -75,7 +104,7 @@ class TurnedInk:
         log_posteriors = normalised(logits)
         for row, (key, ink, pose) in enumerate(zip(keys, inks, poses, strict=True)):
             points = np.concatenate(pose._replace(angle=0.0).of(ink).strokes) * self._mirror
-            self._groups[key] = Group(
+            yield Group(
                 tuple(key[at] for at in sorted(pose.strokes)),
                 np.array([points.min(axis=0), points.max(axis=0)]),
                 classes[row],

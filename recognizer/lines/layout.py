@@ -15,6 +15,7 @@ _TOUCHING = 0.04  # nearer than this, a speck is the pen's bounce
 _REACH = 1.5  # of a point or a sign, from the writing
 _ABOVE, _BELOW = 0.15, 0.45  # the nearest symbol: as far as an apostrophe or a comma goes
 _FOOT = 0.25  # up to here, a point may be tucked under a symbol's overhang
+_WIDEST = 1.5  # of the tallest symbol's height
 _HEAD = 0.3  # of a symbol's own height
 
 
@@ -24,8 +25,10 @@ class Layout:
     def __init__(self, strokes: Sequence[np.ndarray], symbols: Sequence[Strokes]) -> None:
         self._strokes, self._symbols = strokes, symbols
         self._low, self._high = boxes(strokes)
-        self._sizes = np.array([np.ptp(self._box(symbol), axis=0).max() for symbol in symbols])
-        self._size = self._sizes.max()
+        sides = np.array([np.ptp(self._box(symbol), axis=0) for symbol in symbols])
+        self._sizes, self._size = sides.max(axis=1), sides.max()
+        if len(symbols) > 1:  # or beside a long dash or wave, every other symbol would be a mark
+            self._size = min(self._size, _WIDEST * sides[:, 1].max())
 
     def drops_a_mark(self) -> bool:
         """Whether a stroke of no symbol sits where a point or a sign would."""

@@ -21,7 +21,7 @@ _WIDEST = 2.4
 _GAPS = (-0.6, -0.25, 0.0, 0.1, 0.5, 1.0)
 _CUT_ODDS = (-10.0, -4.0, 0.0, 1.0, 4.0, 10.0)
 _SYMBOL_COST = 1.5
-_MOST_LIGATURES = 4  # passed over within one symbol
+_MOST_LIGATURES = 4  # passed over within a symbol that is cut from a stroke
 _MOST_PIECES = 2 * MAX_STROKES
 # A compound symbol has so many overlaps that the deep ones cannot all be tried as cuts.
 _COMPOUND_CUT_ODDS = (-10.0, -4.0, 0.0, 0.5, 2.0, 8.0)
@@ -78,7 +78,11 @@ class Line:
         self._low, self._high = low / self.height, high / self.height
         self._sides = self._high - self._low
         self._owners = np.array([piece.stroke for piece in self._pieces])
-        self._whole = np.bincount(self._owners)[self._owners] == 1
+        # Of each piece's stroke.
+        self._counts = np.bincount(self._owners)[self._owners]
+        widths = {at: np.ptp(stroke[:, 0]) / self.height for at, stroke in strokes.items()}
+        self._widths = np.array([widths[piece.stroke] for piece in self._pieces])
+        self._whole = self._counts == 1
         self.specks = self._whole & (self._sides.max(axis=1) < _SPECK)
         writing = [self._inks[at] for at in np.flatnonzero(~self.specks)]
         self._apart = np.full(len(self._pieces), _TOUCHING)  # of specks, from the writing
@@ -104,23 +108,24 @@ class Line:
         inner = -np.logaddexp(0, -odds) / 2
         cuts = [0.0, *np.where(compound & (gaps < -_DEEP_OVERLAP), -np.inf, inner).tolist(), 0.0]
         joins = [0.0, *(-np.logaddexp(0, odds)).tolist()]
-        rows = list(
-            zip(specks.tolist(), owners.tolist(), left.tolist(), right.tolist(), strict=True)
-        )
+        columns = specks, owners, left, right, self._counts[[*order]], self._widths[[*order]]
+        rows = list(zip(*(column.tolist() for column in columns), strict=True))
         for start in range(len(order)):
-            joined, low, high, widest, strokes = 0.0, np.inf, -np.inf, 0.0, set()
+            joined, low, high, widest, missing, strokes = 0.0, np.inf, -np.inf, 0.0, 0, set()
             for last in range(start, len(order)):
-                speck, stroke, own_low, own_high = rows[last]
-                if low < np.inf and not speck and stroke not in strokes:
-                    joined += joins[last]
-                strokes.add(stroke)
-                low, high = min(low, own_low), max(high, own_high)
-                widest = max(widest, own_high - own_low)
+                speck, stroke, own_low, own_high, count, width = rows[last]
+                if stroke not in strokes:
+                    joined += joins[last] if low < np.inf and not speck else 0.0
+                    strokes.add(stroke)
+                    missing += count
+                missing -= 1
+                low, high, widest = min(low, own_low), max(high, own_high), max(widest, width)
+                if len(strokes) > self._most or high - low > max(_WIDEST, 1.5 * widest):
+                    break
+                # Whole strokes may be one symbol however they wave, as an m or a zigzag does.
                 passed = last + 1 - start - len(strokes)
-                if len(strokes) > self._most or passed > _MOST_LIGATURES:
-                    break
-                if high - low > max(_WIDEST, 1.5 * widest):
-                    break
+                if missing and (passed > _MOST_LIGATURES or high - low > _WIDEST):
+                    continue
                 if (score := cuts[start] + joined + cuts[last + 1]) > _LEAST_SCORE:
                     score -= _SYMBOL_COST * (low < np.inf)  # a speck is to cost less than a stray
                     for parts, ends in self._ways(sorted(order[start : last + 1])):

@@ -67,10 +67,8 @@ def _line(metrics: SymbolMetrics, read: Sequence[Group], slope: float) -> tuple[
     classes = np.array([group.classes[:_LEADERS] for group in read])
     shapes = np.array([group.log_posteriors[:_LEADERS] for group in read])
     # Each symbol proposes the lines on which it would be a usual sample of its likeliest classes.
-    means = metrics.means[classes[:, :2]]
-    sizes = boxes[..., SIZE, None] / np.exp(means[..., SIZE])
-    lines = np.stack([sizes, boxes[..., LEVEL, None] - means[..., LEVEL] * sizes], axis=-1)
-    lines = lines.reshape(len(slopes), -1, 2)[:, :: sizes[0].size // _MOST_LINES + 1]
+    lines = metrics.lines(classes[:, :2], boxes).reshape(len(slopes), -1, 2)
+    lines = lines[:, :: lines.shape[1] // _MOST_LINES + 1]
     fits = metrics.fit(classes, on_line(boxes[:, None], lines[:, :, None]))
     totals = np.logaddexp.reduce(shapes + _METRICS_WEIGHT * fits, axis=-1).sum(axis=-1)
     totals -= _SLOPE_COST * abs(slopes[:, None])

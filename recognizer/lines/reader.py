@@ -24,6 +24,7 @@ _BACKOFF_COST = 8.0  # of a symbol that the grammar does not expect, or of an un
 _LINE_COST, _CLEAR_LINE_BONUS = 2.0, 1.0
 _ORDER_COST = 0.5  # of taking a bar or a dot out of its place in the line
 _TURN_COST = 1.0  # for each step
+_TEMPERATURE = 1.5  # a reading that leads by this much is e times as likely
 _TURN_STEP = np.radians(10)  # coarse, so that a growing line is seldom classified anew
 
 
@@ -49,7 +50,7 @@ class LineReader:
         self._lattices: dict[tuple[int, ...], Lattice] = {}  # by a line's strokes
 
     def read(self, ink: Ink, top: int) -> list[Reading]:
-        """The `top` best readings, all different, best first."""
+        """The `top` best readings, and two if there are two: all different, best first."""
         Trace.of(ink)  # refuses too many strokes
         same = [*map(np.array_equal, self._strokes, ink.strokes), False].index(False)
         self._strokes = ink.strokes
@@ -57,7 +58,7 @@ class LineReader:
         for turned in self._turned.values():
             turned.forget(same)
         lattices = self._lines()
-        best, *others = self._search(lattices, top)
+        best, *others = self._search(lattices, max(top, 2))
         bounds = pairwise(np.searchsorted(best.lines, range(len(lattices) + 1)).tolist())
         for lattice, (start, stop) in zip(lattices, bounds, strict=True):
             own = best.groups[start:stop], best.labels[start:stop]
@@ -65,8 +66,14 @@ class LineReader:
                 best = best._replace(complete=False)
         return [best, *others]
 
-    def symbols(self, reading: Reading) -> tuple[Symbol, ...]:
-        """Each with its confidence, in which the labels that the grammar expects are favoured."""
+    def symbols(self, readings: Sequence[Reading]) -> tuple[Symbol, ...]:
+        """Those of the best, each no surer than its lead if the runner-up reads its ink otherwise.
+
+        The labels that the grammar expects are favoured.
+        """
+        reading, rival = readings[0], readings[:2][-1]
+        lead = 1 / (1 + np.exp((rival.score - reading.score) / _TEMPERATURE))
+        agreed = set(zip(rival.labels, (group.strokes for group in rival.groups), strict=True))
         symbols, parses = [], NO_WORDS
         for label, group, line in zip(reading.labels, reading.groups, reading.lines, strict=True):
             scores = group.log_posteriors
@@ -75,8 +82,9 @@ class LineReader:
                 scores = normalised(scores - _BACKOFF_COST * unexpected)
                 parses = self._grammar.after(parses, label)
             confidence = group.known * float(np.exp(scores[group.classes == label][0]))
-            strokes = tuple(part.stroke for part in group.parts)
-            symbols.append(Symbol(self._model.labels[label], strokes, confidence, line))
+            if (label, group.strokes) not in agreed:
+                confidence = min(confidence, float(lead))
+            symbols.append(Symbol(self._model.labels[label], group.strokes, confidence, line))
         return tuple(symbols)
 
     def _ink(self, turn: int) -> TurnedInk:
@@ -114,7 +122,10 @@ class LineReader:
         best_logit = max((g.logit for each in ways.values() for g in each.groups), default=0.0)
         scored = []
         for (turn, rank), way in ways.items():
-            lattice = way.scored(best_logit, self._model.metrics, np.tan(angle - turn * _TURN_STEP))
+            context = best_logit, self._model.metrics, np.tan(angle - turn * _TURN_STEP)
+            lattice = way.scored(*context)
+            if (posed := way.posed(lattice.path)) is not way:
+                lattice = posed.scored(*context)
             if len(lattice.path) > 1 or not turn:  # one symbol shows no line
                 cost = _TURN_COST * abs(turn) + _ORDER_COST * rank
                 scored.append(lattice._replace(score=lattice.score - cost))
@@ -157,6 +168,6 @@ class LineReader:
         whole = np.array([not is_cut((part,)) for part in parts])
         suspects = specks | (whole & (not is_compound(self._most_strokes)))
         rests = list(layout.without_marks(suspects))
-        alone = lattice.ink.groups([tuple(parts[at] for at in rest) for _, rest in rests])
+        alone = lattice.ink.posed([tuple(parts[at] for at in rest) for _, rest in rests])
         pairs = zip(rests, alone, strict=True)
         return any(rest.classes[0] == groups[place].classes[0] for (place, _), rest in pairs)

@@ -16,6 +16,7 @@ from recognizer.search.lattice import Span, best_paths
 _DOUBT_WEIGHT = 3.0
 _LOGIT_WEIGHT, _WORST_LOGIT = 0.3, -40.0
 _UNCUT_WEIGHT = 0.2  # more, for a group that passes over a ligature
+_WHOLE_BONUS = 2.0  # of strokes that could be cut, but are surely a class as they stand
 _PLACE_WEIGHT, _MARK_WEIGHT = 0.3, 0.5
 _STRAY_COST = 2.5
 _UNREAD_COST = 60.0  # of leaving out a stroke that is no speck
@@ -45,6 +46,14 @@ class Lattice(NamedTuple):
         groups = ink.groups([each.parts for each in candidates])
         return cls(ink, line, line.specks[[*order]].tolist(), candidates, groups)
 
+    def posed(self, path: Sequence[int]) -> Self:
+        """With the hooks of the candidates on `path` tried, or itself if they have none."""
+        keys = [self.candidates[at].parts for at in path]
+        posed = dict(zip(path, self.ink.posed(keys), strict=True))
+        if all(posed[at] is self.groups[at] for at in path):
+            return self
+        return self._replace(groups=[posed.get(at, group) for at, group in enumerate(self.groups)])
+
     @property
     def skips(self) -> list[float]:
         return [-_STRAY_COST if speck else -_UNREAD_COST for speck in self.specks]
@@ -53,7 +62,7 @@ class Lattice(NamedTuple):
     def doubt(self) -> float:
         """Of the best path, stroke by stroke, so that it does not favour fewer symbols."""
         groups = [self.groups[at] for at in self.path]
-        read = {part.stroke for group in groups for part in group.parts}
+        read = {stroke for group in groups for stroke in group.strokes}
         unread = len(self.line.strokes - read - self.line.speck_strokes)
         return float(_doubts(groups) @ [len(g.parts) for g in groups] + _STRAY_COST * unread)
 
@@ -61,7 +70,7 @@ class Lattice(NamedTuple):
         """With its scores and its best path. `slope` is roughly the line's."""
         if not self.groups:
             return self._replace(score=sum(self.skips))
-        line, owners = self.line, [{part.stroke for part in g.parts} for g in self.groups]
+        line, owners = self.line, [set(g.strokes) for g in self.groups]
         specks = np.array([own <= line.speck_strokes for own in owners])
         first = self._searched(np.where(specks, -np.inf, self._fits(best_logit)))
         # Size and level mean something only once a first reading shows where the line runs.
@@ -91,10 +100,10 @@ class Lattice(NamedTuple):
     def _fits(self, best_logit: float) -> np.ndarray:
         """(candidates,) how well each passes for a symbol, in proportion to the width it takes."""
         rows = [
-            (c.score, c.cuts, c.passed, len(c.parts), len(g.parts), *g.box[:, 0], g.logit)
+            (c.score, c.cuts, c.passed, len(c.parts), len(g.parts), *g.box[:, 0], g.logit, g.known)
             for c, g in zip(self.candidates, self.groups, strict=True)
         ]
-        gaps, cuts, passed, given, kept, left, right, logits = np.array(rows).T
+        gaps, cuts, passed, given, kept, left, right, logits, known = np.array(rows).T
         widths = (right - left) / self.line.height
         # Or two doubtful symbols would cost less as one.
         excess = (widths - _USUAL_WIDTH).clip(0) * (kept + passed > 1)
@@ -102,6 +111,7 @@ class Lattice(NamedTuple):
         shortfalls = (best_logit - logits).clip(max=-_WORST_LOGIT) * widths.clip(_LEAST_WIDTH)
         misfits = (_LOGIT_WEIGHT + _UNCUT_WEIGHT * (passed > 0)) * shortfalls
         cutting = np.interp(len(self.ink.model.labels), _CLASSES, _CUT_COSTS) * cuts / 2
+        gaps += _WHOLE_BONUS * known**4 * ((passed > 0) & (cuts == 0))
         return gaps - misfits - _DOUBT_WEIGHT * doubts - cutting - _STRAY_COST * (given - kept)
 
     def _searched(self, fits: np.ndarray) -> Self:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from recognizer.search.grammar import START, Grammar
 
-_MOST_TOKENS = 60  # at a step
+_MOST_NODES = 60  # at a step
 
 # By a path's node in the grammar and the hash of its labels: its score, and its words as a chain.
 _Tokens = dict[tuple[int, int], tuple[float, Any]]
@@ -61,14 +61,16 @@ def _offer(tokens: _Tokens, state: tuple[int, int], score: float, chain: Any) ->
 
 
 def _leaders(tokens: _Tokens, top: int) -> list[tuple[float, int, int, Any]]:
-    """The best tokens, with at most `top` at a node."""
+    """The best tokens, with at most `top` at each of the best nodes."""
     ranked = [(score, node, key, chain) for (node, key), (score, chain) in tokens.items()]
     leaders, counts = [], Counter[int]()
     for token in sorted(ranked, key=itemgetter(0), reverse=True):
         counts[token[1]] += 1
+        if len(counts) > _MOST_NODES:
+            break
         if counts[token[1]] <= top:
             leaders.append(token)
-    return leaders[:_MOST_TOKENS]
+    return leaders
 
 
 def _unchained(chain: Any) -> list[tuple[int, int]]:

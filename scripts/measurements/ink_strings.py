@@ -33,7 +33,8 @@ CONSTANTS = {
     "scoring._CUT_COSTS": ((0.0, 4.0), (6.0, 12.0)),
     "scoring._PLACE_WEIGHT": (0.0, 0.6),
     "scoring._UNCUT_WEIGHT": (0.0, 0.4),
-    "strings._TURN_COST": (0.0, 2.5),
+    "scoring._WHOLE_BONUS": (0.0, 4.0),
+    "reader._TURN_COST": (0.0, 2.5),
 }
 
 
@@ -166,7 +167,7 @@ def constants(validation: bool) -> Iterator[str]:
     yield from (row("As they are", model, mixed), row("In letters", latin, letters))
     for name, values in CONSTANTS.items():
         for value in values:
-            with patch(f"recognizer.modalities.ink.{name}", value):
+            with patch(f"recognizer.lines.{name}", value):
                 yield row(f"`{name}` = {value}", model, mixed)
                 yield row("In letters", latin, letters)
 
