@@ -21,7 +21,8 @@ ROOT = Path(__file__).resolve().parent.parent
 def oldest_requirements() -> list[str]:
     """What users install, extras included, each pinned to its lower bound."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    extras = (v for k, v in project["optional-dependencies"].items() if k not in ("dev", "distil"))
+    ours = ("dev", "distil", "test")
+    extras = (v for k, v in project["optional-dependencies"].items() if k not in ours)
     pinned = []
     for requirement in sum(extras, project["dependencies"]):
         versions, separator, marker = requirement.partition(";")
@@ -41,7 +42,7 @@ def main() -> int:
         if not python.exists():
             venv.create(folder, with_pip=True)
         install = ["pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"]
-        wanted = ["--editable", ".[dev]", *oldest_requirements()]
+        wanted = ["--editable", ".[test]", *oldest_requirements()]
         # Kernels compiled by an old numba would displace those of the usual environment.
         variables = {**os.environ, "NUMBA_CACHE_DIR": str(folder / "kernels")}
         for command in [*install, *wanted], ["pytest", *for_pytest]:
