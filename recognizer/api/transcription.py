@@ -1,6 +1,7 @@
 """Recognising strings of words as they are said."""
 
 from collections.abc import Generator, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -167,13 +168,5 @@ def transcribe_all(
 ) -> Generator[Transcript | InputError, None, None]:
     """Each sample's transcript in turn, or what is wrong with it. `choices` are `transcribe`'s."""
     with working(jobs if len(samples) > 1 else 1) as workers:
-        yield from for_each(workers, _attempt, samples, model, grammar, choices)
-
-
-def _attempt(
-    sample: Any, model: Model, grammar: Grammar, choices: dict[str, Any]
-) -> Transcript | InputError:
-    try:
-        return transcribe(model, sample, grammar, **choices)
-    except InputError as error:
-        return error
+        read = partial(transcribe, model, grammar=grammar, **choices)
+        yield from for_each(workers, read, samples)
