@@ -65,7 +65,9 @@ def test_a_short_stroke_close_by_stays_in_a_dotted_class_even_if_it_fits_worse()
     def judge(drawings):
         return [Verdict(0, -len(each.strokes), True) for each in drawings]
 
-    kept = [Normaliser(np.array([has])).pose(ink, judge, None).strokes for has in (True, False)]
+    kept = [
+        Normaliser(np.array([has])).poses([ink], [judge], None)[0].strokes for has in (True, False)
+    ]
     assert kept == [(0, 1), (0,)]
 
 

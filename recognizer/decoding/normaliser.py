@@ -45,9 +45,22 @@ class Normaliser:
     any_direction: bool = False
     any_rotation: bool = False
 
-    def pose(self, ink: Ink, judge: Judge, prototypes: PrototypeClassifier | None) -> Pose:
-        """The pose of `ink` to classify. `prototypes` spare the `judge` the unlikely ones."""
-        return _unhooked(ink, self._with_hooks(ink, judge, prototypes), judge, prototypes)
+    def poses(
+        self, inks: Sequence[Ink], judges: Sequence[Judge], prototypes: PrototypeClassifier | None
+    ) -> list[Pose]:
+        """The pose of each drawing to classify. `prototypes` spare its judge the unlikely ones."""
+        poses = [self._with_hooks(*each, prototypes) for each in zip(inks, judges, strict=True)]
+        if prototypes is None:
+            return list(map(_unhooked_if_rejected, inks, poses, judges))
+        choices = list(map(_ways_to_unhook, inks, poses))
+        drawn = [pose.of(ink) for ink, own in zip(inks, choices, strict=True) for pose in own]
+        if not drawn:
+            return poses
+        likeness = np.split(prototypes.score(drawn), np.cumsum([*map(len, choices)]))
+        return [
+            _likeliest(own, scores) if own else pose
+            for pose, own, scores in zip(poses, choices, likeness, strict=False)
+        ]
 
     def _with_hooks(self, ink: Ink, judge: Judge, prototypes: PrototypeClassifier | None) -> Pose:
         def poses(strokes: set[int]) -> list[Pose]:
@@ -77,18 +90,22 @@ class Normaliser:
         return pose
 
 
-def _unhooked(ink: Ink, pose: Pose, judge: Judge, prototypes: PrototypeClassifier | None) -> Pose:
-    """`pose` without those hooks that a class fits clearly better without."""
+def _unhooked_if_rejected(ink: Ink, pose: Pose, judge: Judge) -> Pose:
     hooks = find_hooks(ink, pose.strokes)
-    if not hooks:
+    if not hooks or (whole := judge([pose])[0]).accepted:
         return pose
-    if prototypes is None:
-        if (whole := judge([pose])[0]).accepted:
-            return pose
-        bare = pose._replace(dropped=tuple(hooks))
-        return bare if judge([bare])[0].logit > whole.logit else pose
-    choices = [*dict.fromkeys([(), *zip(hooks[:_HOOKS_TRIED_SINGLY]), tuple(hooks)])]
-    poses = [pose._replace(dropped=dropped) for dropped in choices]
-    likeness = prototypes.score([each.of(ink) for each in poses])
-    costs = [sum(_HOOK_COST + _LENGTH_COST * hook.length for hook in each) for each in choices]
+    bare = pose._replace(dropped=tuple(hooks))
+    return bare if judge([bare])[0].logit > whole.logit else pose
+
+
+def _ways_to_unhook(ink: Ink, pose: Pose) -> list[Pose]:
+    """The whole, without each hook, and without all. None if it has no hook."""
+    hooks = find_hooks(ink, pose.strokes)
+    choices = dict.fromkeys([(), *zip(hooks[:_HOOKS_TRIED_SINGLY]), tuple(hooks)]) if hooks else ()
+    return [pose._replace(dropped=dropped) for dropped in choices]
+
+
+def _likeliest(poses: Sequence[Pose], likeness: np.ndarray) -> Pose:
+    """By `likeness` (poses, classes). A hook goes only if a class fits clearly better without."""
+    costs = [sum(_HOOK_COST + _LENGTH_COST * hook.length for hook in p.dropped) for p in poses]
     return poses[((likeness + _WHOLE_WEIGHT * likeness[0]).max(axis=1) - costs).argmax()]

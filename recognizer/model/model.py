@@ -198,7 +198,7 @@ class Model:
 
     def pose(self, drawing: Any) -> Pose:
         """Which strokes of a drawing are classified, and which way round."""
-        return self._ranker.pose(drawing, {})
+        return self._ranker.poses([drawing], [{}])[0]
 
     @property
     def _ranker(self) -> Ranker:

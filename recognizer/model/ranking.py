@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ class Ranking(NamedTuple):
 
 _TINY = 1e-12
 _Judged = tuple[Ranking, Verdict]
+_Known = dict[Pose, _Judged]
 
 
 @dataclass(frozen=True)
@@ -47,36 +49,36 @@ class Ranker:
         if usable:
             frames, loaded = zip(*usable, strict=True)
             judged = self._judged(self.classifier.weigh(Batch.of(frames, loaded, self.pipeline)))
-        rankings = (
-            self._posed_ranking(each.sample, as_given) if self.normaliser else as_given[0]
-            for each, as_given in zip(usable, judged, strict=True)
-        )
+            judged = self._posed(loaded, judged) if self.normaliser else judged
+        rankings = (ranking for ranking, _ in judged)
         return [each if isinstance(each, InputError) else next(rankings) for each in outcomes]
 
     def weigh(self, samples: Sequence[Any]) -> Evidence:
         frames = [self.pipeline.frontend.extract(sample) for sample in samples]
         return self.classifier.weigh(Batch.of(frames, samples, self.pipeline))
 
-    def pose(self, drawing: Any, known: dict[Pose, _Judged]) -> Pose:
-        """Each pose that has to be classified is added to those that are `known`."""
+    def poses(self, drawings: Sequence[Any], known: Sequence[_Known]) -> list[Pose]:
+        """Each pose that has to be classified is added to those of its drawing that are `known`."""
         if not self.normaliser:
-            return Pose.as_drawn(drawing)
+            return list(map(Pose.as_drawn, drawings))
 
-        def judge(poses: Sequence[Pose]) -> list[Verdict]:
-            self._learn(drawing, poses, known)
-            return [known[pose][1] for pose in poses]
+        def judge(drawing: Any, own: _Known, poses: Sequence[Pose]) -> list[Verdict]:
+            return [verdict for _, verdict in self._learn([(drawing, p, own) for p in poses])]
 
-        return self.normaliser.pose(drawing, judge, self.classifier.prototypes)
+        judges = [partial(judge, *each) for each in zip(drawings, known, strict=True)]
+        return self.normaliser.poses(drawings, judges, self.classifier.prototypes)
 
-    def _posed_ranking(self, drawing: Any, as_drawn: _Judged) -> Ranking:
-        known = {Pose.as_drawn(drawing): as_drawn}
-        self._learn(drawing, [pose := self.pose(drawing, known)], known)
-        return known[pose][0]
+    def _posed(self, drawings: Sequence[Any], as_drawn: Sequence[_Judged]) -> list[_Judged]:
+        known = [{Pose.as_drawn(d): each} for d, each in zip(drawings, as_drawn, strict=True)]
+        return self._learn([*zip(drawings, self.poses(drawings, known), known, strict=True)])
 
-    def _learn(self, drawing: Any, poses: Sequence[Pose], known: dict[Pose, _Judged]) -> None:
-        if new := [pose for pose in poses if pose not in known]:
-            judged = self._judged(self.weigh([pose.of(drawing) for pose in new]))
-            known.update(zip(new, judged, strict=True))
+    def _learn(self, asked: Sequence[tuple[Any, Pose, _Known]]) -> list[_Judged]:
+        """Drawings in poses. Those that are not yet known are classified together."""
+        if new := [(drawing, pose, known) for drawing, pose, known in asked if pose not in known]:
+            judged = self._judged(self.weigh([pose.of(drawing) for drawing, pose, _ in new]))
+            for (_, pose, known), each in zip(new, judged, strict=True):
+                known[pose] = each
+        return [known[pose] for _, pose, known in asked]
 
     def _judged(self, evidence: Evidence) -> list[_Judged]:
         # Far from the best class the posteriors underflow, but the order still matters.
