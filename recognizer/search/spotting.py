@@ -22,7 +22,9 @@ _WAIT = 4  # for a better match
 _SLOWEST = 3  # times a word's usual length
 _CONTEXT = 16  # that a decision looks at, on either side
 _BLOCK = 256
-_MOST_IDLE = 12  # the `idling` benchmark shows what this saves, and how it delays words
+# The longest that sound waits, and how well the rest of a word is taken to match at best.
+# `scripts/speed.py listening --only idling` shows what they save, and how they delay words.
+_MOST_IDLE, _BEST_COSINE = 12, 0.8
 _CHANCE = 0.18  # no lower score counts
 _COMMONEST = 8.0  # nor one that talk reaches more than exp(this) times an hour, about 3,000
 _HOPELESS = -4.0  # log odds at which a hypothesis is of no use even to its neighbours
@@ -76,7 +78,7 @@ class Spotter:
         self._left = keywords.lengths.repeat(keywords.lengths + 1) - self._passed
         needed = (verification.levels * keywords.lengths).repeat(keywords.lengths + 1)
         # A path whose total is below this scores less than talk may, however well it goes on.
-        self._promising = needed - keywords.costs.gains(np.ones(1)) * self._left
+        self._promising = needed - keywords.costs.gains(np.full(1, _BEST_COSINE)) * self._left
         # The latest frames from step number `_first` on, and the scores of their whole steps.
         self._frames: np.ndarray | None = None
         self._first, self._scores = 0, np.zeros((1, len(keywords)), np.float32)

@@ -76,10 +76,10 @@ def idling(setting: Setting) -> Iterator[str]:
         stream, stops = KeywordStream(setting.model, RATE), range(CHUNK, len(sound), CHUNK)
         return next((at / RATE for at in stops if stream.feed(sound[at - CHUNK : at])), np.nan)
 
-    yield "| Most steps that wait | Share of a core | Added delay: mean, most |\n|---|---|---|"
+    yield "| Steps, cosine | Share of a core | Added delay: mean, most |\n|---|---|---|"
     prompt = None
-    for steps in (0, 4, 8, 12, 16, 24):
-        with patch("recognizer.search.spotting._MOST_IDLE", steps):
+    for steps, cosine in [(0, 1), (8, 0.8), (12, 1), (12, 0.8), (12, 0.6), (16, 0.8)]:
+        with patch.multiple("recognizer.search.spotting", _MOST_IDLE=steps, _BEST_COSINE=cosine):
             times = np.array([*map(first_word, takes)])
             stream, start = KeywordStream(setting.model, RATE), time.process_time()
             for at in range(0, len(setting.talk), CHUNK):
@@ -87,7 +87,8 @@ def idling(setting: Setting) -> Iterator[str]:
             share = (time.process_time() - start) * RATE / len(setting.talk)
         prompt = times if prompt is None else prompt
         added = 1000 * (times - prompt)
-        yield f"| {steps} | {share:.2%} | {np.nanmean(added):.0f}, {np.nanmax(added):.0f} ms |"
+        delays = f"{np.nanmean(added):.0f}, {np.nanmax(added):.0f} ms"
+        yield f"| {steps}, {cosine} | {share:.2%} | {delays} |"
 
 
 def _many_words(setting: Setting) -> Model:
