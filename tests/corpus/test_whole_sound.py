@@ -154,6 +154,22 @@ def test_a_wav_with_wide_sizes_is_whole_without_ffmpeg(tmp_path, read, monkeypat
         load_sample(write(tmp_path / "a", mark + saved[4:-9000]))
 
 
+def test_cool_edits_floats_are_not_taken_for_integers(read):
+    samples = (NOISE * 2**15).astype("<f4").tobytes()
+    form = struct.pack("<IHHIIHHHH", 20, 1, 1, RATE, 4 * RATE, 4, 32, 2, 1)
+    body = b"WAVEfmt " + form + b"data" + struct.pack("<I", len(samples)) + samples
+    np.testing.assert_allclose(
+        read(b"RIFF" + struct.pack("<I", len(body)) + body), NOISE, atol=1e-4
+    )
+
+
+def test_a_tag_after_no_samples_is_no_sound(read):
+    form = struct.pack("<IHHIIHH", 16, 1, 1, RATE, 2 * RATE, 2, 16)
+    body = b"WAVEfmt " + form + b"data\0\0\0\0LIST\x10\0\0\0INFOINAM\4\0\0\0yes\0"
+    with pytest.raises(InputError, match="no sound"):
+        read(b"RIFF" + struct.pack("<I", len(body)) + body)
+
+
 def test_24_bits_in_four_bytes_are_refused_and_not_taken_for_floats(read):
     """As `arecord -f S24_LE` writes them."""
     samples = np.rint(np.abs(NOISE) * 2**23).astype("<i4").tobytes()

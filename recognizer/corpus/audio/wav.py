@@ -15,6 +15,7 @@ WIDE_MARKS = (b"RF64", b"BW64")  # whose sizes are of 64 bits, in a "ds64" chunk
 _ORDERS = {b"RIFF": "<", b"RIFX": ">"} | dict.fromkeys(WIDE_MARKS, "<")
 TAIL_BYTES = 9  # enough for `is_sound`
 _MOST_CHUNKS = 64  # before the samples
+_COOL_EDIT = b"\2\0\1\0"  # ends a format whose integers are really floats, as FFmpeg knows
 _EXTENSIBLE = 0xFFFE  # the real format's tag follows
 # By a format's tag and its bytes a sample.
 _TYPES = {(1, 1): "u1", (1, 2): "i2", (1, 3): "i3", (1, 4): "i4", (3, 4): "f4", (3, 8): "f8"}
@@ -59,6 +60,9 @@ def read_layout(read_at: ReadAt) -> tuple[range | None, Pcm | None]:
         name, size = struct.unpack(f"{order}4sI", read_at(place, 8).ljust(8, b"\0"))
         place += 8
         if name == b"data":
+            # A size of 0 usually stands for an unknown one.
+            if not size and read_at(place, 4) in (b"LIST", b"id3 ", b"ID3 "):
+                raise InputError("the recording holds no sound samples")
             return range(place, place + (size if wide_size is None else wide_size)), pcm
         if name == b"ds64" and read_at(0, 4) in WIDE_MARKS:
             wide_size = int.from_bytes(read_at(place + 8, 8), "little")
@@ -72,7 +76,7 @@ def read_layout(read_at: ReadAt) -> tuple[range | None, Pcm | None]:
                 raise InputError(
                     "its 24-bit samples take 4 bytes each; record as S24_3LE or S32_LE"
                 )
-            plain = type and frame_bytes == channels * width > 0
+            plain = type and frame_bytes == channels * width > 0 and form[16:20] != _COOL_EDIT
             pcm = Pcm(rate, channels, f"{order}{type}") if plain else None
         place += size + size % 2
     return None, None
