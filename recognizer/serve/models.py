@@ -9,13 +9,13 @@ from threading import BoundedSemaphore
 from typing import NamedTuple, Self
 
 import numpy as np
-import soxr
 
 from recognizer.api.spotting import FALSE_ALARMS, check_false_alarms
 from recognizer.api.transcription import as_grammar, transcribe
 from recognizer.errors import InputError, UsageError
 from recognizer.model import Model
 from recognizer.search.grammar import Grammar
+from recognizer_features.audio.resampling import resampler
 from recognizer_features.samples import Audio
 
 RECORDING_SECONDS = 120
@@ -81,11 +81,10 @@ def joined(blocks: Iterator[Audio]) -> Audio:
     """
     first = next(blocks)
     rate, kept, samples = min(first.rate, _HIGHEST_RATE), [], 0
-    resampler = soxr.ResampleStream(first.rate, rate, 1) if rate < first.rate else None
+    resample = resampler(first.rate, rate)
     for block in chain([first], blocks):
         if (samples := samples + len(block.samples)) > RECORDING_SECONDS * first.rate:
             raise InputError(TOO_LONG)
-        kept.append(resampler.resample_chunk(block.samples) if resampler else block.samples)
-    if resampler:
-        kept.append(resampler.resample_chunk(first.samples[:0], last=True))
+        kept.append(resample(block.samples, False))
+    kept.append(resample(first.samples[:0], True))
     return Audio(np.concatenate(kept), rate)

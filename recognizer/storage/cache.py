@@ -159,14 +159,22 @@ class MemoryCache:
 _in_memory = MemoryCache()
 
 
+def cache_folder() -> Path:
+    """The one that RECOGNIZER_CACHE names, or else the user's own."""
+    place = os.environ.get("RECOGNIZER_CACHE", "")
+    return Path(user_cache_dir("hmm-recognizer") if place in ("", "off", "memory") else place)
+
+
 @contextmanager
 def feature_cache(wanted: bool = True) -> Iterator[FeatureCache | MemoryCache]:
     """Where RECOGNIZER_CACHE says: in a folder, by default the user's own; "memory"; or "off"."""
-    place = os.environ.get("RECOGNIZER_CACHE") or user_cache_dir("hmm-recognizer")
+    place = os.environ.get("RECOGNIZER_CACHE")
     if wanted and place == "memory":
         yield _in_memory
         return
-    entries = FeatureCache(Path(place, "features.sqlite") if wanted and place != "off" else None)
+    entries = FeatureCache(
+        cache_folder() / "features.sqlite" if wanted and place != "off" else None
+    )
     try:
         yield entries
         entries.commit()

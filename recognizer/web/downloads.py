@@ -3,17 +3,15 @@
 import hashlib
 import io
 import logging
-import os
 import tarfile
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from platformdirs import user_cache_dir
-
 from recognizer.errors import InputError
 from recognizer.runtime.files import write_together
+from recognizer.storage.cache import cache_folder
 
 logger = logging.getLogger(__name__)
 
@@ -48,9 +46,7 @@ def fetch(packages: Sequence[Package]) -> list[dict[str, bytes]]:
     """The files of each package, by their paths in it."""
     import requests
 
-    place = os.environ.get("RECOGNIZER_CACHE", "")
-    folder = Path(user_cache_dir("hmm-recognizer") if place in ("", "off", "memory") else place)
-    folder /= "web"
+    folder = cache_folder() / "web"
     missing = [each for each in packages if not _is_cached(each, folder)]
     for number, package in enumerate(missing):
         logger.info("Downloading %s", package.name)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import soxr
 
 from recognizer.corpus import Clip, load_sample
 from recognizer.corpus.annotations.tiers import Timed
@@ -14,6 +13,7 @@ from recognizer.corpus.audio.codec import wav_bytes
 from recognizer.errors import InputError
 from recognizer.evaluation.report.error_examples import RECORDINGS
 from recognizer.progress import track
+from recognizer_features.audio.resampling import resampler
 from recognizer_features.audio.spectra import power_spectra, split_frames
 from recognizer_features.samples import Audio
 
@@ -60,7 +60,7 @@ def cut_excerpts(
 
 def audible(sound: Any) -> Audio:
     """At one rate and one level, so that a list of them can be heard through."""
-    samples = soxr.resample(sound.samples, sound.rate, _RATE)
+    samples = resampler(sound.rate, _RATE)(sound.samples, True)
     samples = np.pad(samples, (0, max(_WINDOW - len(samples), 0)))
     return Audio(samples * (_PEAK / max(np.abs(samples).max(), _PEAK / _MOST_GAIN)), _RATE)
 
